@@ -1,0 +1,163 @@
+package model
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strconv"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Lenient is how all feed JSON is read: a repeated name or an emoji cut in half
+// must not block the feed.
+var Lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// scanner walks JSON in one pass and hands out slices of its source. It takes
+// any shape, so only broken syntax is an error, and the first error sticks.
+type scanner struct {
+	dec jsontext.Decoder
+	buf bytes.Buffer
+	src []byte
+	err error
+}
+
+var scanners = sync.Pool{New: func() any { return new(scanner) }}
+
+// scan lets read consume src, which must hold one value.
+func scan(src []byte, read func(*scanner)) error {
+	s := scanners.Get().(*scanner)
+	defer scanners.Put(s)
+	s.buf, s.src, s.err = *bytes.NewBuffer(src), src, nil
+	s.dec.Reset(&s.buf, Lenient)
+	read(s)
+	switch {
+	case errors.Is(s.err, io.EOF):
+		return io.ErrUnexpectedEOF
+	case s.err == nil && len(bytes.TrimSpace(src[s.dec.InputOffset():])) > 0:
+		return errors.New("text follows the JSON value")
+	}
+	return s.err
+}
+
+func (s *scanner) value() Value {
+	if s.err != nil {
+		return nil
+	}
+	v, err := s.dec.ReadValue()
+	s.err = err
+	end := int(s.dec.InputOffset())
+	return s.src[end-len(v) : end : end]
+}
+
+// each calls item for every part of a container that opens with the given
+// bracket, and returns the container's exact bytes. It skips any other value.
+func (s *scanner) each(opening, closing jsontext.Kind, item func()) Value {
+	if s.err != nil || s.dec.PeekKind() != opening {
+		return s.value()
+	}
+	if _, s.err = s.dec.ReadToken(); s.err != nil {
+		return nil
+	}
+	start := s.dec.InputOffset() - 1
+	for s.err == nil && s.dec.PeekKind() != closing {
+		item()
+	}
+	if s.err == nil {
+		_, s.err = s.dec.ReadToken()
+	}
+	end := s.dec.InputOffset()
+	return s.src[start:end:end]
+}
+
+// object calls member for each name; member must consume the value.
+func (s *scanner) object(member func(name []byte)) Value {
+	return s.each('{', '}', func() { member(s.value().unquoted()) })
+}
+
+// array calls item for each element; item must consume it.
+func (s *scanner) array(item func()) Value { return s.each('[', ']', item) }
+
+// Value is one JSON value exactly as Doorloom wrote it. Nil means absent.
+type Value []byte
+
+// Kind is the value's first byte, normalised as jsontext does it.
+func (v Value) Kind() jsontext.Kind { return jsontext.Value(v).Kind() }
+
+// Missing reports whether the value is absent or null.
+func (v Value) Missing() bool { return len(v) == 0 || v[0] == 'n' }
+
+// Text is a string's content, any other value's spelling, or "" when missing.
+func (v Value) Text() string {
+	if v.Missing() {
+		return ""
+	}
+	return string(v.unquoted())
+}
+
+// Int reads an integer, also one that PHP wrote as a string. Anything else is 0.
+func (v Value) Int() int64 {
+	n, _ := v.integer()
+	return n
+}
+
+// True reports whether the value is true, or 1 as PHP sometimes writes it.
+func (v Value) True() bool { return string(v) == "true" || v.Int() == 1 }
+
+func (v Value) integer() (int64, bool) {
+	n, err := strconv.ParseInt(string(v.unquoted()), 10, 64)
+	if err != nil {
+		return 0, false
+	}
+	return n, true
+}
+
+func (v Value) unquoted() []byte {
+	if len(v) < 2 || v[0] != '"' {
+		return v
+	}
+	if bytes.IndexByte(v, '\\') < 0 && utf8.Valid(v) {
+		return v[1 : len(v)-1]
+	}
+	// The error only reports broken UTF-8, which comes back as U+FFFD.
+	text, _ := jsontext.AppendUnquote(nil, v)
+	return text
+}
+
+// Member is one name and value of an object.
+type Member struct {
+	Name  string
+	Value Value
+}
+
+// Object is a JSON object's members in their original order.
+type Object []Member
+
+// Object splits an object one level deep. Any other value gives nil.
+func (v Value) Object() Object {
+	var members Object
+	_ = scan(v, func(s *scanner) {
+		s.object(func(name []byte) { members = append(members, Member{string(name), s.value()}) })
+	})
+	return members
+}
+
+// Array splits an array one level deep. Any other value gives nil.
+func (v Value) Array() []Value {
+	var items []Value
+	_ = scan(v, func(s *scanner) { s.array(func() { items = append(items, s.value()) }) })
+	return items
+}
+
+// Get finds a member. Of two with one name the last wins, as in PHP.
+func (o Object) Get(name string) Value {
+	for i := len(o) - 1; i >= 0; i-- {
+		if o[i].Name == name {
+			return o[i].Value
+		}
+	}
+	return nil
+}
