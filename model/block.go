@@ -101,27 +101,31 @@ type Block struct {
 	Headers        []Header // by slot; a block may be sparse
 	Aliases        []BookingAlias
 	Counts         [NumTypes][NumStatuses]uint8
-	Undelivered    int // open and dead events
-	Open           int
+	Undelivered    int   // open and dead events
+	Open           Range // from the first open event to the last; empty if none
+	OpenReadAt     Stamp // when the stalest of them was read
 	Oldest, Newest Stamp
 }
 
 // NewBlock counts the headers, which must be in slot order.
 func NewBlock(number int64, headers []Header, aliases []BookingAlias) *Block {
-	b := &Block{Number: number, Headers: headers, Aliases: aliases}
+	b := &Block{Number: number, Headers: headers, Aliases: aliases, Open: Nothing}
 	for i := range headers {
 		h := &headers[i]
 		b.Counts[h.Type][h.Status]++
 		b.Oldest, b.Newest = earlier(b.Oldest, h.At), max(b.Newest, h.At)
-	}
-	for _, byStatus := range b.Counts {
-		for status, n := range byStatus {
-			if Status(status).Open() {
-				b.Open += int(n)
+		if h.Status.Final() {
+			continue
+		}
+		if h.Status.Undelivered() {
+			b.Undelivered++
+		}
+		if h.Status.Open() {
+			seq := b.Entry(i).Sequence
+			if b.Open.Len() == 0 {
+				b.Open.From = seq
 			}
-			if Status(status).Undelivered() {
-				b.Undelivered += int(n)
-			}
+			b.Open.To, b.OpenReadAt = seq, earlier(b.OpenReadAt, h.StatusAt)
 		}
 	}
 	return b

@@ -58,7 +58,21 @@ func (r Row) Supersedes(held Row) bool {
 		// Saved files have no order, but a dead event never opens again.
 		return held.Status != Dead
 	}
-	return !r.ReadAt.Before(held.ReadAt)
+	return Later(r.ReadAt, held.ReadAt)
+}
+
+// Later reports whether a request begun at t is no older than one begun at
+// held. No request lasts minutes, so a held time that far ahead only shows that
+// the clock was set back, and must not freeze the archive until it catches up.
+func Later(t, held time.Time) bool { return !t.Before(held) || held.Sub(t) > 2*time.Minute }
+
+// MarkRead notes that the API gave this row to a request begun at t. Only a
+// saved file can lack a status: from the API, "unknown" is one more odd word.
+func (r *Row) MarkRead(t time.Time) {
+	r.ReadAt = t
+	if r.Status == NoStatus {
+		r.Status = OtherStatus
+	}
 }
 
 // Page is one reply of the replay feed.

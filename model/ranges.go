@@ -17,13 +17,16 @@ type Range struct {
 	To   int64 `json:"to"`
 }
 
-// Everything is every possible sequence.
-var Everything = Range{1, math.MaxInt64}
+// The widest range and the empty one.
+var (
+	Everything = Range{1, math.MaxInt64}
+	Nothing    = Range{1, 0}
+)
 
 // Above is every sequence greater than seq.
 func Above(seq int64) Range {
 	if seq == math.MaxInt64 {
-		return Range{1, 0}
+		return Nothing
 	}
 	return Range{seq + 1, math.MaxInt64}
 }

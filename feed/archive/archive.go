@@ -1,0 +1,148 @@
+// Package archive is the local copy of one integration's feed: a SQLite file
+// that several processes may share.
+//
+// Every page goes through Merge, which stamps the blocks it changes with a new
+// revision. Refresh then folds the revisions this process has not seen into an
+// immutable model.Snapshot, whoever wrote them. docs/architecture.md gives the
+// file format.
+package archive
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"loomwatch/model"
+)
+
+// Archive is an open archive. It is safe for concurrent use.
+type Archive struct {
+	path string // "" for a throwaway
+	db   *sql.DB
+
+	mu      sync.Mutex // serialises writes and refreshes
+	state   state      // as of the snapshot
+	refs    map[model.Identity]uint32
+	current atomic.Pointer[published]
+}
+
+type published struct {
+	snapshot     *model.Snapshot
+	blockedUntil time.Time
+}
+
+// Open opens an existing archive and loads its index.
+func Open(path string) (*Archive, error) {
+	a, err := connect(path)
+	if err != nil {
+		return nil, err
+	}
+	if err = a.Refresh(); errors.Is(err, errStaleHeaders) {
+		err = a.rebuildHeaders()
+	}
+	if err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
+	return a, nil
+}
+
+// Throwaway makes an empty archive that SQLite deletes when the process ends.
+func Throwaway(feed model.Feed) (*Archive, error) {
+	db, err := sql.Open("sqlite", "file:?_pragma=synchronous(OFF)")
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1) // each connection would get a database of its own
+	a := &Archive{db: db}
+	if err := createSchema(db, feed); err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
+	return a, a.Refresh()
+}
+
+// connect opens the file and checks its format, without loading the index.
+func connect(path string) (*Archive, error) {
+	a := &Archive{path: path}
+	err := a.dial("mode=rw")
+	if _, wal := os.Stat(path + "-wal"); wal != nil && unwritable(err) {
+		// A read-only directory has no room for WAL's side files. With no log to
+		// replay, the file alone is the whole archive.
+		err = a.dial("mode=ro&immutable=1")
+	}
+	return a, a.explain(err)
+}
+
+func (a *Archive) dial(mode string) (err error) {
+	if a.db, err = sql.Open("sqlite", dsn(a.path, mode)); err != nil {
+		return err
+	}
+	connections := runtime.GOMAXPROCS(0) + 2
+	a.db.SetMaxOpenConns(connections)
+	a.db.SetMaxIdleConns(connections)
+	if err = checkFormat(a.db); err != nil {
+		return errors.Join(err, a.db.Close())
+	}
+	return nil
+}
+
+func dsn(path, mode string) string {
+	escaped := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
+	return "file:" + escaped + "?" + mode + "&_txlock=immediate&_pragma=busy_timeout(30000)" +
+		"&_pragma=synchronous(NORMAL)&_pragma=cache_size(-1000)&_pragma=journal_size_limit(16777216)"
+}
+
+// Close releases the file.
+func (a *Archive) Close() error { return a.db.Close() }
+
+// Path is the archive's file, or "" for a throwaway.
+func (a *Archive) Path() string { return a.path }
+
+// Snapshot is the index as of the last write or Refresh.
+func (a *Archive) Snapshot() *model.Snapshot { return a.current.Load().snapshot }
+
+// BlockedUntil is the deadline of the last 429 that any process stored.
+func (a *Archive) BlockedUntil() time.Time { return a.current.Load().blockedUntil }
+
+// ErrDamaged marks an archive whose content can't be trusted.
+var ErrDamaged = errors.New("damaged")
+
+func code(err error) int {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return e.Code() & 0xff
+	}
+	return 0
+}
+
+func unwritable(err error) bool {
+	return code(err) == sqlite3.SQLITE_READONLY || code(err) == sqlite3.SQLITE_CANTOPEN
+}
+
+// explain names the archive and the way out.
+func (a *Archive) explain(err error) error {
+	name := strings.TrimSpace("the archive " + a.path)
+	switch {
+	case err == nil || errors.Is(err, ErrOtherFeed):
+		return err
+	case code(err) == sqlite3.SQLITE_CORRUPT || code(err) == sqlite3.SQLITE_NOTADB:
+		return a.explain(fmt.Errorf("%w (%w)", ErrDamaged, err))
+	case errors.Is(err, ErrDamaged):
+		return fmt.Errorf("%s is %w. It was left as it is, since it may hold the only copy of old events: "+
+			"restore it from a backup, or move it away to download again what Doorloom still retains", name, err)
+	case code(err) == sqlite3.SQLITE_FULL || code(err) == sqlite3.SQLITE_IOERR:
+		return fmt.Errorf("%s: %w. Nothing stored is lost; free some disk space or choose another --archive", name, err)
+	case unwritable(err):
+		return fmt.Errorf("%s: %w. Check its permissions, or browse it with --offline", name, err)
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}

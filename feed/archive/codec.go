@@ -1,0 +1,154 @@
+package archive
+
+import (
+	"encoding/binary"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+
+	"loomwatch/model"
+)
+
+// The options are constant and valid, so neither constructor can fail.
+var (
+	packer = sync.OnceValue(func() *zstd.Encoder {
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<19))
+		return e
+	})
+	unpacker = sync.OnceValue(func() *zstd.Decoder {
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0),
+			zstd.WithDecoderMaxMemory(model.BlockSize*(model.MaxEnvelope+16)))
+		return d
+	})
+	scratch = sync.Pool{New: func() any { return new([]byte) }}
+)
+
+// pack compresses whatever fill appends.
+func pack(fill func([]byte) []byte) []byte {
+	buf := scratch.Get().(*[]byte)
+	defer scratch.Put(buf)
+	*buf = fill((*buf)[:0])
+	return packer().EncodeAll(*buf, make([]byte, 0, len(*buf)/8))
+}
+
+// cursor reads a blob. Past its end it gives zeros and remembers the overrun.
+type cursor struct {
+	data []byte
+	bad  bool
+}
+
+func (c *cursor) take(n uint64) []byte {
+	if n > uint64(len(c.data)) {
+		c.data, c.bad = nil, true
+		return nil
+	}
+	taken := c.data[:n:n]
+	c.data = c.data[n:]
+	return taken
+}
+
+func (c *cursor) uint() uint64 {
+	v, n := binary.Uvarint(c.data)
+	c.bad = c.bad || n <= 0
+	c.data = c.data[max(n, 0):]
+	return v
+}
+
+func (c *cursor) int() int64 {
+	v := c.uint()
+	return int64(v>>1) ^ -int64(v&1)
+}
+
+// below reads a count or a slot, which must be less than limit.
+func (c *cursor) below(limit uint64) int {
+	v := c.uint()
+	c.bad = c.bad || v >= limit
+	return int(v % limit)
+}
+
+func (c *cursor) text() string { return string(c.take(c.uint())) }
+
+func appendText(b []byte, s string) []byte {
+	return append(binary.AppendUvarint(b, uint64(len(s))), s...)
+}
+
+func damagedBlock(block int64) error {
+	return fmt.Errorf("%w (events %s are unreadable)", ErrDamaged, model.BlockRange(block))
+}
+
+// packEnvelopes writes the count, each slot and length, then all the bytes.
+func packEnvelopes(rows []model.Row) []byte {
+	return pack(func(b []byte) []byte {
+		b = binary.AppendUvarint(b, uint64(len(rows)))
+		for i := range rows {
+			b = binary.AppendUvarint(b, uint64(model.SlotOf(rows[i].Sequence)))
+			b = binary.AppendUvarint(b, uint64(len(rows[i].Envelope)))
+		}
+		for i := range rows {
+			b = append(b, rows[i].Envelope...)
+		}
+		return b
+	})
+}
+
+func unpackEnvelopes(block int64, blob []byte, into *model.Envelopes) error {
+	buf, err := unpacker().DecodeAll(blob, into.Data[:0])
+	c := cursor{data: buf}
+	var slots, lengths [model.BlockSize]uint64
+	n := c.below(model.BlockSize + 1)
+	for i := range n {
+		slots[i], lengths[i] = uint64(c.below(model.BlockSize)), c.uint()
+	}
+	// Data starts at the front of the buffer, so that its memory can be reused.
+	c.data = buf[:copy(buf, c.data)]
+	*into = model.Envelopes{Data: c.data}
+	for i := range n {
+		into.BySlot[slots[i]] = c.take(lengths[i])
+	}
+	if err != nil || c.bad {
+		return damagedBlock(block)
+	}
+	return nil
+}
+
+// packStatuses writes the count, then each row's slot, status, delivered_at and
+// read time (Unix milliseconds, as the step from the row before).
+func packStatuses(rows []model.Row) []byte {
+	return pack(func(b []byte) []byte {
+		b = binary.AppendUvarint(b, uint64(len(rows)))
+		var previous int64
+		for i := range rows {
+			r := &rows[i]
+			var readAt int64
+			if !r.ReadAt.IsZero() {
+				readAt = r.ReadAt.UnixMilli()
+			}
+			b = binary.AppendUvarint(b, uint64(model.SlotOf(r.Sequence)))
+			b = binary.AppendVarint(appendText(appendText(b, r.StatusText), r.DeliveredAt), readAt-previous)
+			previous = readAt
+		}
+		return b
+	})
+}
+
+func unpackStatuses(block int64, blob []byte) ([]model.Row, error) {
+	buf, err := unpacker().DecodeAll(blob, nil)
+	c := cursor{data: buf}
+	rows := make([]model.Row, c.below(model.BlockSize+1))
+	var readAt int64
+	for i := range rows {
+		r := &rows[i]
+		r.Sequence = model.BlockRange(block).From + int64(c.below(model.BlockSize))
+		r.StatusText, r.DeliveredAt = c.text(), c.text()
+		r.Status = model.ParseStatus(r.StatusText)
+		if readAt += c.int(); readAt != 0 {
+			r.MarkRead(time.UnixMilli(readAt))
+		}
+	}
+	if err != nil || c.bad {
+		return nil, damagedBlock(block)
+	}
+	return rows, nil
+}

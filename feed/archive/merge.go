@@ -1,0 +1,161 @@
+package archive
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"loomwatch/model"
+)
+
+// ErrOtherFeed means that a page gives a held sequence to a different event.
+var ErrOtherFeed = errors.New("two different events have one sequence")
+
+// Page is what one reply, or one batch of a saved file, adds to the archive.
+type Page struct {
+	ReadAt        time.Time // when the request began
+	Poll          bool      // Head and RetentionDays are to be stored
+	Head          int64
+	RetentionDays int
+	Floor         bool // Expired is to be stored
+	Expired       int64
+	Integration   model.Integration // stored if it has an id
+
+	blocks []incoming
+}
+
+// incoming is a page's records of one block, in sequence order.
+type incoming struct {
+	number  int64
+	records []model.Record
+	packed  packed // set when the block is expected to be new
+}
+
+// Prepare sorts records into blocks and compresses those that are new to s.
+// That is most of a merge's work, and it needs no lock.
+func Prepare(records []model.Record, s *model.Snapshot) *Page {
+	bySequence := func(a, b model.Record) int { return cmp.Compare(a.Sequence, b.Sequence) }
+	if !Ascending(records) {
+		slices.SortStableFunc(records, bySequence)
+	}
+	p := new(Page)
+	for len(records) > 0 {
+		in := incoming{number: model.BlockOf(records[0].Sequence)}
+		n := 1
+		for n < len(records) && model.BlockOf(records[n].Sequence) == in.number {
+			n++
+		}
+		in.records, records = records[:n], records[n:]
+		if s.Block(in.number) == nil && Ascending(in.records) {
+			rows := make([]model.Row, n)
+			for i := range rows {
+				rows[i] = in.records[i].Row
+			}
+			in.packed = packRows(rows)
+		}
+		p.blocks = append(p.blocks, in)
+	}
+	return p
+}
+
+// Ascending reports whether the records are in order with no sequence twice.
+func Ascending(records []model.Record) bool {
+	for i := 1; i < len(records); i++ {
+		if records[i-1].Sequence >= records[i].Sequence {
+			return false
+		}
+	}
+	return true
+}
+
+// Merge stores pages in one transaction: all of them or none. Merging a page
+// again changes nothing.
+func (a *Archive) Merge(pages ...*Page) error {
+	return a.write(func(w *writer) error {
+		for _, p := range pages {
+			for _, in := range p.blocks {
+				if err := w.merge(in); err != nil {
+					return err
+				}
+			}
+			w.state.note(p)
+		}
+		return nil
+	})
+}
+
+func (s *state) note(p *Page) {
+	if p.Integration.ID != 0 {
+		s.Integration = p.Integration
+	}
+	if p.Poll && model.Later(p.ReadAt, s.PolledAt) {
+		if s.PolledAt.IsZero() {
+			s.FirstHead = p.Head
+		}
+		s.Head, s.PolledAt, s.RetentionDays = p.Head, p.ReadAt, p.RetentionDays
+	}
+	if p.Floor && model.Later(p.ReadAt, s.FloorReadAt) {
+		s.Expired, s.FloorReadAt = p.Expired, p.ReadAt
+	}
+}
+
+func (w *writer) merge(in incoming) error {
+	held := w.block(in.number)
+	pruned := w.state.Pruned.Within(model.BlockRange(in.number))
+	if held == nil && in.packed.envelopes != nil && len(pruned) == 0 {
+		return cmp.Or(w.putRows(in.number, in.packed), w.putHeaders(in.number, in.records, nil))
+	}
+	rows, err := readRows(w.tx, in.number)
+	if err != nil {
+		return err
+	}
+	before := len(rows)
+	var changed []model.Record
+	for _, r := range in.records {
+		i, found := slices.BinarySearchFunc(rows, r.Sequence, func(row model.Row, seq int64) int {
+			return cmp.Compare(row.Sequence, seq)
+		})
+		switch {
+		case pruned.Contains(r.Sequence):
+			continue
+		case !found:
+			rows = slices.Insert(rows, i, r.Row)
+		default:
+			if r, err = withHeldBytes(r, rows[i]); err != nil {
+				return err
+			}
+			if !r.Supersedes(rows[i]) {
+				continue
+			}
+			rows[i] = r.Row
+		}
+		if n := len(changed); n > 0 && changed[n-1].Sequence == r.Sequence {
+			changed = changed[:n-1]
+		}
+		changed = append(changed, r)
+	}
+	if len(changed) == 0 {
+		return nil
+	}
+	p := packed{statuses: packStatuses(rows)}
+	if len(rows) > before {
+		p.envelopes = packEnvelopes(rows)
+	}
+	return cmp.Or(w.putRows(in.number, p), w.putHeaders(in.number, changed, held))
+}
+
+// withHeldBytes checks that r is the held event, and keeps the bytes first stored.
+func withHeldBytes(r model.Record, held model.Row) (model.Record, error) {
+	if bytes.Equal(r.Envelope, held.Envelope) {
+		return r, nil
+	}
+	event := model.Decode(held.Envelope)
+	if event.ID != r.Event.ID && event.ID != "" && r.Event.ID != "" {
+		return r, fmt.Errorf("%w: %d was %.40q and is now %.40q", ErrOtherFeed, r.Sequence, event.ID, r.Event.ID)
+	}
+	r.Envelope, r.Event = held.Envelope, event
+	return r, nil
+}

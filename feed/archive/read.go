@@ -1,0 +1,49 @@
+package archive
+
+import (
+	"database/sql"
+	"errors"
+
+	"loomwatch/model"
+)
+
+// Rows implements model.Reader.
+func (a *Archive) Rows(block int64) ([]model.Row, error) {
+	rows, err := readRows(a.db, block)
+	return rows, a.explain(err)
+}
+
+func readRows(q querier, block int64) ([]model.Row, error) {
+	var statuses, packed []byte
+	err := q.QueryRow(`SELECT s.data, e.data FROM statuses s LEFT JOIN envelopes e USING (block) WHERE block = ?`, block).
+		Scan(&statuses, &packed)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var envelopes model.Envelopes
+	if err := unpackEnvelopes(block, packed, &envelopes); err != nil {
+		return nil, err
+	}
+	rows, err := unpackStatuses(block, statuses)
+	for i := range rows {
+		rows[i].Envelope = envelopes.BySlot[model.SlotOf(rows[i].Sequence)]
+	}
+	return rows, err
+}
+
+// Envelopes implements model.Reader.
+func (a *Archive) Envelopes(block int64, into *model.Envelopes) error {
+	var packed []byte
+	err := a.db.QueryRow(`SELECT data FROM envelopes WHERE block = ?`, block).Scan(&packed)
+	if errors.Is(err, sql.ErrNoRows) {
+		*into = model.Envelopes{Data: into.Data[:0]}
+		return nil
+	}
+	if err == nil {
+		err = unpackEnvelopes(block, packed, into)
+	}
+	return a.explain(err)
+}

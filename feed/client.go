@@ -1,0 +1,239 @@
+package feed
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"loomwatch/model"
+)
+
+// DefaultURL is the base URL that Doorloom documents.
+const DefaultURL = "https://api.doorloom.com/api/integrations/v1"
+
+const (
+	requestTimeout = 20 * time.Second
+	shortestSecret = 4 // a shorter key is a placeholder, and masking it would garble every word
+)
+
+// Client calls GET /events, the only call loomwatch makes to Doorloom.
+type Client struct {
+	endpoint *url.URL
+	key      *Key
+	http     *http.Client
+}
+
+// NewClient checks the base URL. A nil transport means the real network.
+func NewClient(base string, key *Key, transport http.RoundTripper) (*Client, error) {
+	u, err := url.Parse(strings.TrimSpace(base))
+	switch {
+	case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
+		return nil, errors.New("the API URL must look like " + DefaultURL)
+	case u.User != nil || u.RawQuery != "":
+		return nil, errors.New("the API URL must end at /v1, with no password or query; the key goes in DOORLOOM_API_KEY or --key-file")
+	case u.Scheme == "http" && !loopback(u):
+		return nil, fmt.Errorf("plain http would send the key to %s in the clear: use https", u.Host)
+	}
+	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/events") + "/events"
+	if transport == nil {
+		t := http.DefaultTransport.(*http.Transport).Clone()
+		t.MaxIdleConnsPerHost = maxInFlight
+		transport = t
+	}
+	return &Client{u, key, &http.Client{Transport: transport, CheckRedirect: sameOrigin}}, nil
+}
+
+func loopback(u *url.URL) bool {
+	addr, err := netip.ParseAddr(u.Hostname())
+	return err == nil && addr.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
+}
+
+func sameOrigin(next *http.Request, via []*http.Request) error {
+	if first := via[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > 3 {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// Params are the five parameters of GET /events. Zero values are left out.
+type Params struct {
+	After      int64
+	Limit      int
+	Property   int64
+	Types      []model.Type
+	Superseded bool
+}
+
+func (p Params) encode() string {
+	v := url.Values{"after_sequence": {strconv.FormatInt(p.After, 10)}}
+	if p.Limit > 0 {
+		v.Set("limit", strconv.Itoa(p.Limit))
+	}
+	if p.Property != 0 {
+		v.Set("property_id", strconv.FormatInt(p.Property, 10))
+	}
+	for _, t := range p.Types {
+		v.Add("types[]", t.String())
+	}
+	if p.Superseded {
+		v.Set("include_superseded", "1") // Laravel rejects "true"
+	}
+	return v.Encode()
+}
+
+// Quota is what a reply's headers say about the rate limit.
+type Quota struct {
+	Limit, Remaining int // Limit is 0 when the headers are absent
+	RetryAfter       time.Duration
+}
+
+// Error is a request that gave no usable page.
+type Error struct {
+	Trouble model.Trouble
+	Message string
+	cause   error
+}
+
+func (e *Error) Error() string { return e.Message }
+func (e *Error) Unwrap() error { return e.cause }
+
+// Events fetches one whole page. The quota is valid with an error too.
+func (c *Client) Events(ctx context.Context, p Params) (model.Page, Quota, *Error) {
+	key := c.key.value()
+	page, quota, err := c.get(ctx, p, key)
+	if err != nil {
+		// A server may quote the request back, at any length.
+		if len(key) >= shortestSecret {
+			err.Message = strings.ReplaceAll(err.Message, key, "[key]")
+		}
+		err.Message = fmt.Sprintf("%.600s", err.Message)
+		return model.Page{}, quota, err
+	}
+	return page, quota, nil
+}
+
+func (c *Client) get(ctx context.Context, p Params, key string) (page model.Page, quota Quota, _ *Error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, fmt.Errorf("no reply within %s", requestTimeout))
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.endpoint.String()+"?"+p.encode(), nil)
+	if err != nil {
+		return page, quota, failure(model.Refused, "%w", err)
+	}
+	req.Header.Set("Authorization", "Bearer "+key)
+	req.Header.Set("Accept", "application/json")
+	req.Header.Set("User-Agent", "loomwatch")
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return page, quota, failure(model.Unreachable, "can't reach %s: %w", c.endpoint.Host, errors.Unwrap(err))
+	}
+	defer func() { _ = resp.Body.Close() }()
+
+	body, err := readBody(resp)
+	if err == nil {
+		page, err = model.DecodePage(body)
+	}
+	return page, readQuota(resp.Header), judge(resp, body, page, p, err)
+}
+
+func readBody(resp *http.Response) ([]byte, error) {
+	tooLong := fmt.Errorf("the reply is %w of %d MiB", model.ErrLimit, model.MaxReply>>20)
+	if resp.ContentLength > model.MaxReply {
+		return nil, tooLong
+	}
+	body := bytes.NewBuffer(make([]byte, 0, max(resp.ContentLength, 32<<10)+bytes.MinRead))
+	n, err := body.ReadFrom(io.LimitReader(resp.Body, model.MaxReply+1))
+	if n > model.MaxReply {
+		return nil, tooLong
+	}
+	return body.Bytes(), err
+}
+
+func readQuota(h http.Header) Quota {
+	q := Quota{RetryAfter: time.Minute}
+	if limit, err := strconv.Atoi(h.Get("X-RateLimit-Limit")); err == nil && limit > 0 {
+		q.Limit = limit
+		if q.Remaining, err = strconv.Atoi(h.Get("X-RateLimit-Remaining")); err != nil {
+			q.Remaining = limit
+		}
+	}
+	if seconds, err := strconv.ParseUint(h.Get("Retry-After"), 10, 32); err == nil {
+		q.RetryAfter = time.Duration(seconds) * time.Second
+	} else if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
+		q.RetryAfter = time.Until(at)
+	} else if reset, err := strconv.ParseUint(h.Get("X-RateLimit-Reset"), 10, 32); err == nil {
+		q.RetryAfter = time.Until(time.Unix(int64(reset), 0))
+	}
+	// The deadline is stored, so one absurd value must not stop every process for good.
+	q.RetryAfter = min(max(q.RetryAfter, time.Second), maxRetryAfter)
+	return q
+}
+
+// judge decides whether a reply is a page worth storing.
+func judge(resp *http.Response, body []byte, page model.Page, p Params, decodeErr error) *Error {
+	said := ""
+	if page.Message != "" {
+		said = ": " + page.Message
+	}
+	switch code := resp.StatusCode; {
+	case code == http.StatusUnauthorized:
+		return failure(model.KeyRejected, "Doorloom rejected the API key (401). Use the key that production has now; do not rotate it")
+	case code == http.StatusTooManyRequests:
+		return failure(model.RateLimited, "rate limited by Doorloom (429)")
+	case code == http.StatusUnprocessableEntity:
+		return failure(model.Refused, "Doorloom refused the request (422)%s", cmp.Or(fieldMessages(page.Errors), said))
+	case code == http.StatusNotFound:
+		return failure(model.Unreachable, "HTTP 404 at %s: check that --url ends at /v1", resp.Request.URL.Path)
+	case code/100 == 3:
+		return failure(model.Unreachable, "HTTP %d redirect to %s, which the key does not follow: check --url", code, resp.Header.Get("Location"))
+	case code != http.StatusOK:
+		return failure(model.Unreachable, "HTTP %d %s%s", code, http.StatusText(code), said)
+	case errors.Is(decodeErr, model.ErrLimit):
+		return failure(model.Refused, "%w", decodeErr)
+	case bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")):
+		return failure(model.Unreachable, "the reply is an HTML page, not JSON: check --url and any proxy")
+	case decodeErr != nil:
+		return failure(model.Unreachable, "the reply is cut off or is not JSON: %w", decodeErr)
+	case !page.Success:
+		return failure(model.Unreachable, "Doorloom replied success: false%s", said)
+	case !page.HasRows || !page.HasCursor:
+		return failure(model.Unreachable, "the reply is not a replay page: it lacks data or cursor.latest_sequence")
+	case page.HasMore && reach(page) <= p.After:
+		return failure(model.Unreachable, "the cursor does not advance past %d, though has_more is true", p.After)
+	}
+	return nil
+}
+
+// reach is the sequence that a page has read up to. Rows are trusted over the cursor.
+func reach(page model.Page) (last int64) {
+	if len(page.Records) == 0 {
+		return page.Next
+	}
+	for i := range page.Records {
+		last = max(last, page.Records[i].Sequence)
+	}
+	return last
+}
+
+func fieldMessages(bag model.Object) string {
+	var text strings.Builder
+	for _, field := range bag {
+		for _, message := range field.Value.Array() {
+			fmt.Fprintf(&text, "; %s: %s", field.Name, message.Text())
+		}
+	}
+	return strings.Replace(text.String(), ";", ":", 1)
+}
+
+func failure(trouble model.Trouble, format string, args ...any) *Error {
+	err := fmt.Errorf(format, args...)
+	return &Error{trouble, err.Error(), errors.Unwrap(err)}
+}

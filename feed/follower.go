@@ -1,0 +1,243 @@
+// Package feed reads Doorloom into an archive.
+//
+// The Follower's loop asks the plan for the most valuable request, waits until
+// the budget allows it, and sends it from a goroutine. Replies come back to the
+// loop, which checks that they belong to the archive's feed and merges them.
+// All of the follower's state belongs to that loop.
+package feed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"loomwatch/feed/archive"
+	"loomwatch/model"
+)
+
+// How long a one-shot command holds out.
+const (
+	giveUpOnErrors = 30 * time.Second
+	giveUpOnBudget = 5 * time.Minute
+)
+
+// Options configure a Follower.
+type Options struct {
+	MaxRPM float64
+	// Follow keeps the head, statuses and history fresh unasked, and never gives
+	// up. Without it, only Read causes requests.
+	Follow bool
+	// OnChange is called from the loop after a merge or a change of the link.
+	OnChange func()
+}
+
+// Follower keeps an archive up to date.
+type Follower struct {
+	client  *Client
+	options Options
+	home    home
+	budget  budget
+	plan    plan
+
+	link      model.Link
+	backoff   *backoff.ExponentialBackOff
+	failedAt  time.Time
+	retryAt   time.Time
+	starvedAt time.Time // since when a read has had no budget
+	leftAt    time.Time
+	inFlight  int
+	fatal     error
+
+	asks    chan *ask
+	replies chan reply
+	stopped chan struct{}
+	public  atomic.Pointer[public]
+}
+
+type public struct {
+	archive *archive.Archive
+	link    model.Link
+}
+
+// NewFollower opens the archive that was last used with the client's host, so
+// that there is something to show before the first reply.
+func NewFollower(client *Client, dir archive.Dir, o Options) (*Follower, error) {
+	f := &Follower{
+		client: client, options: o,
+		home:    home{dir: dir, host: archive.HostName(client.endpoint.Host)},
+		budget:  budget{maxRPM: o.MaxRPM, loopback: loopback(client.endpoint)},
+		plan:    newPlan(o.Follow),
+		link:    model.Link{Online: true},
+		backoff: &backoff.ExponentialBackOff{InitialInterval: 400 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: 15 * time.Second},
+		asks:    make(chan *ask), replies: make(chan reply, maxInFlight), stopped: make(chan struct{}),
+	}
+	if err := f.home.guess(); err != nil {
+		return nil, err
+	}
+	f.publish(time.Now())
+	return f, nil
+}
+
+// State is the archive in use, which changes with the integration, and the link.
+func (f *Follower) State() (*archive.Archive, model.Link) {
+	p := f.public.Load()
+	return p.archive, p.link
+}
+
+// Close closes every archive the follower opened. Call it after Run returns.
+func (f *Follower) Close() error { return f.home.close() }
+
+// Read returns once the archive holds what is needed, or what is left of it is
+// known to be a hole. It fails when ctx ends or the follower gives up.
+func (f *Follower) Read(ctx context.Context, need Need) error {
+	a := &ask{Need: need, began: time.Now(), cancelled: ctx.Done(), done: make(chan struct{})}
+	for queue := f.asks; ; {
+		select {
+		case queue <- a:
+			queue = nil
+		case <-a.done:
+			return nil
+		case <-f.stopped:
+			return f.fatal
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Run follows the feed until ctx ends or, for a one-shot, until it gives up.
+func (f *Follower) Run(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	var requests sync.WaitGroup
+	defer requests.Wait()
+	defer cancel()
+	defer close(f.stopped)
+
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for f.fatal == nil {
+		now := time.Now()
+		timer.Reset(f.step(now, func(r request) { requests.Go(func() { f.replies <- f.fetch(ctx, r) }) }).Sub(now))
+		if f.fatal != nil {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			f.fatal = ctx.Err()
+		case a := <-f.asks:
+			f.plan.add(a)
+		case r := <-f.replies:
+			batch := []reply{r}
+			for len(f.replies) > 0 {
+				batch = append(batch, <-f.replies)
+			}
+			if ctx.Err() == nil {
+				f.absorb(batch, time.Now())
+			}
+		case <-timer.C:
+		}
+	}
+}
+
+// step sends every request that may start now, and says when to look again.
+func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
+	if f.link.Trouble == model.KeyRejected && f.client.key.reload() {
+		f.retryAt = now
+	}
+	// A timer stands still while a laptop sleeps, so nothing waits longer than this.
+	wake = now.Add(time.Second)
+	for {
+		s := f.home.archive.Snapshot()
+		f.budget.block(f.home.archive.BlockedUntil())
+		if f.inFlight == maxInFlight || f.inFlight > 0 && f.link.Trouble != model.NoTrouble {
+			break
+		}
+		if ready := later(f.budget.readyAt(now), f.retryAt); ready.After(now) {
+			wake = sooner(wake, ready)
+			break
+		}
+		pace := pace{now, f.budget.interval(now), f.budget.pollEvery(now), f.budget.yielding(f.inFlight)}
+		r, ok := f.plan.next(s, pace)
+		if !ok {
+			if due := f.plan.polledAt.Add(pace.pollEvery); due.After(now) {
+				wake = sooner(wake, due)
+			}
+			break
+		}
+		f.budget.spend(now)
+		f.inFlight++
+		send(r)
+	}
+	f.considerGivingUp(now)
+	// Those who wait must find the state that ended their wait.
+	done := f.plan.finished(f.home.archive.Snapshot())
+	f.publish(now)
+	for _, a := range done {
+		close(a.done)
+	}
+	return wake
+}
+
+func (f *Follower) considerGivingUp(now time.Time) {
+	if starved := f.budget.yielding(0) || f.link.Trouble == model.RateLimited || now.Before(f.budget.blockedUntil); !starved {
+		f.starvedAt = time.Time{}
+	} else if f.starvedAt.IsZero() {
+		f.starvedAt = now
+	}
+	switch {
+	case f.options.Follow || len(f.plan.asks) == 0:
+	case !f.starvedAt.IsZero() && later(now, f.budget.blockedUntil).Sub(f.starvedAt) > giveUpOnBudget:
+		f.fatal = fmt.Errorf("the rate limit leaves no requests for at least %.0f minutes: try later, or use --offline", giveUpOnBudget.Minutes())
+	case f.link.Trouble == model.Unreachable && now.Sub(f.link.Since) >= giveUpOnErrors:
+		f.fatal = fmt.Errorf("gave up after %s: %s", giveUpOnErrors, f.link.Detail)
+	}
+}
+
+func (f *Follower) publish(now time.Time) {
+	link := f.link
+	link.Verified, link.Holes = f.plan.verified, f.plan.unserved()
+	link.Limit, link.Remaining = f.budget.quota.Limit, f.budget.quota.Remaining
+	link.Yielding, link.PollEvery = f.budget.yielding(0), f.budget.pollEvery(now)
+	link.RetryAt = later(f.retryAt, f.budget.blockedUntil)
+	if link.Trouble == model.NoTrouble && now.Before(f.budget.blockedUntil) {
+		link.Trouble, link.Detail, link.Since = model.RateLimited, "rate limited by Doorloom (429)", f.starvedAt
+	}
+	f.public.Store(&public{f.home.archive, link})
+	if f.options.OnChange != nil {
+		f.options.OnChange()
+	}
+}
+
+// fail backs off. Requests that were already out when another failed count as one.
+func (f *Follower) fail(began, now time.Time, trouble model.Trouble, err error) {
+	if f.link.Trouble != trouble {
+		f.link.Since = began
+	}
+	f.link.Trouble, f.link.Detail = trouble, err.Error()
+	if !began.Before(f.failedAt) {
+		f.failedAt, f.retryAt = now, now.Add(f.backoff.NextBackOff())
+	}
+	if !f.options.Follow && trouble != model.Unreachable && trouble != model.RateLimited {
+		f.fatal = errors.New(f.link.Detail)
+	}
+}
+
+// succeed ends the trouble, unless the request is older than the failure.
+func (f *Follower) succeed(began time.Time) {
+	if !began.Before(f.failedAt) {
+		f.link.Trouble, f.link.Detail, f.link.Since = model.NoTrouble, "", time.Time{}
+		f.backoff.Reset()
+	}
+}
+
+func sooner(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,127 @@
+package feed
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"loomwatch/model"
+)
+
+// land notes that a request is back, and reports whether it still matters.
+func (p *plan) land(r request) bool {
+	before := len(p.flying)
+	p.flying = slices.DeleteFunc(p.flying, func(out request) bool { return out.id == r.id })
+	return len(p.flying) < before
+}
+
+// rest holds a failed request back. A poll waits only for the general backoff.
+func (p *plan) rest(r request, until time.Time) {
+	if r.purpose != poll {
+		p.resting = append(p.resting, rest{r, until})
+	}
+}
+
+// narrow reacts to a reply past a limit by asking for less, until the one event
+// to blame is found and left out. It reports whether that is a way forward.
+func (p *plan) narrow(r request) bool {
+	switch {
+	case r.purpose == poll && r.Limit > 1:
+		p.narrowing, p.narrowAt, p.verified = true, r.snapshot.Cursor(), false
+	case r.purpose != history:
+		return false
+	case !r.filter().none():
+		p.unfiltered = true
+	case r.Limit > 1:
+		p.limits[model.BlockOf(r.After+1)] = r.Limit / 2
+	default:
+		p.refused = p.refused.Plus(model.Range{From: r.After + 1, To: r.After + 1})
+		p.limits[model.BlockOf(r.After+1)] = model.BlockSize
+	}
+	return true
+}
+
+// floorFrom reads the floor off an unfiltered read from 0. An empty read counts
+// only the second time, since calling the whole feed expired can't be taken lightly.
+func (p *plan) floorFrom(r reply) (expired int64, known bool) {
+	if r.After != 0 || !r.filter().none() {
+		return 0, false
+	}
+	switch {
+	case r.first > 0:
+		expired = r.first - 1
+	case p.emptyHead > 0 || r.head == 0:
+		expired = min(p.emptyHead, r.head)
+	default:
+		p.emptyHead, p.floorAt = r.head, time.Time{}
+		return 0, false
+	}
+	p.emptyHead, p.floorAt = 0, r.began
+	return expired, true
+}
+
+// learn takes in a merged reply; s already holds it.
+func (p *plan) learn(r reply, s *model.Snapshot, now time.Time) {
+	if f := r.filter(); !f.none() {
+		p.filtered[f.key()] = p.filtered[f.key()].Plus(r.covered)
+		return
+	}
+	unread := s.Unread()
+	missing := unread.Within(r.covered)
+	if r.purpose == refresh {
+		p.refreshed[model.BlockOf(r.After+1)] = r.began
+		maps.DeleteFunc(p.refreshed, func(_ int64, at time.Time) bool { return now.Sub(at) > time.Hour })
+	}
+	// A read that starts late may have run into expiry, which only the floor can show.
+	if start := r.covered.From; r.covered.Len() > 0 && r.first != start && start > s.Expired && r.After > 0 &&
+		r.began.After(p.floorAt) && !p.absent.Contains(start) {
+		p.floorAt, p.absent = time.Time{}, p.absent.Plus(model.Range{From: start, To: start})
+	}
+	if len(missing) > 0 || len(p.holes) > 0 {
+		all := p.holes.Plus(missing...)
+		p.holes = all.Minus(all.Minus(unread))
+	}
+	if r.purpose == poll {
+		p.chase = !r.chasing && p.wanted(s).Contains(s.Head) && r.Limit > 1
+	}
+	for _, a := range p.asks {
+		if !r.began.Before(a.began) {
+			a.polled = a.polled || r.purpose == poll
+			a.stale = a.stale.Minus(model.RangesOf(r.covered))
+			if r.purpose == refresh && r.covered.Len() == 0 {
+				a.stale = a.stale.Minus(model.RangesOf(r.target))
+			}
+		}
+	}
+}
+
+// prime notes which statuses each new ask must see read again.
+func (p *plan) prime(s *model.Snapshot) {
+	for _, a := range p.asks {
+		if a.Fresh && !a.primed {
+			a.stale, a.primed = openRanges(s, a.Range), true
+		}
+	}
+}
+
+// finished removes and returns the asks that need nothing more.
+func (p *plan) finished(s *model.Snapshot) (done []*ask) {
+	if !p.verified || p.floorAt.IsZero() {
+		return nil
+	}
+	p.prime(s)
+	p.asks = slices.DeleteFunc(p.asks, func(a *ask) bool {
+		if a.Fresh && (!a.polled || p.chase) || len(a.stale) > 0 {
+			return false
+		}
+		unread := p.wanted(s).Within(a.Range)
+		for _, f := range p.filters(a, unread) {
+			if len(unread.Minus(p.filtered[f.key()])) > 0 {
+				return false
+			}
+		}
+		done = append(done, a)
+		return true
+	})
+	return done
+}

@@ -1,0 +1,35 @@
+package model
+
+import "time"
+
+// Trouble is the kind of problem that keeps loomwatch from reading the feed.
+type Trouble uint8
+
+// The kinds of trouble.
+const (
+	NoTrouble   Trouble = iota
+	Unreachable         // no reply, or one that is not a replay page
+	KeyRejected
+	RateLimited
+	Refused // a 422, or input past a limit: the same request will fail again
+	Storage // the archive can't be written
+)
+
+// Link is the state of the connection to Doorloom.
+type Link struct {
+	Online    bool // false with --offline or --file
+	Verified  bool // a poll has shown that the archive belongs to this feed
+	Trouble   Trouble
+	Detail    string    // the latest error; it may quote the server
+	Since     time.Time // when the trouble began
+	RetryAt   time.Time
+	Limit     int  // X-RateLimit-Limit; 0 when not sent
+	Remaining int  // X-RateLimit-Remaining
+	Yielding  bool // what is left of the budget is production's
+	PollEvery time.Duration
+	Holes     Ranges // unread sequences that were asked for and not served
+	Notice    string // a reset feed or a refused event
+}
+
+// StaleAfter is the age at which a poll or a status no longer tells the present.
+func (l Link) StaleAfter() time.Duration { return max(30*time.Second, 3*l.PollEvery) }
