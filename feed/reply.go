@@ -74,12 +74,17 @@ func (f *Follower) absorb(batch []reply, now time.Time) {
 		}
 		if r.err != nil {
 			f.rejected(r, now)
-		} else if f.belongs(r, now) {
+			continue
+		}
+		before := f.home.archive
+		belongs := f.belongs(r, now)
+		if f.home.archive != before || !belongs {
+			good = nil // whatever came just before is suspect too
+		}
+		if belongs {
 			good = append(good, r)
 		}
 	}
-	// A later reply may have moved us to another archive, or cast doubt on this one.
-	good = slices.DeleteFunc(good, func(r reply) bool { return !f.plan.verified })
 	if len(good) == 0 {
 		return
 	}

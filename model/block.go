@@ -105,6 +105,7 @@ type Block struct {
 	Open           Range // from the first open event to the last; empty if none
 	OpenReadAt     Stamp // when the stalest of them was read
 	Oldest, Newest Stamp
+	LastDelivery   Stamp
 }
 
 // NewBlock counts the headers, which must be in slot order.
@@ -114,7 +115,8 @@ func NewBlock(number int64, headers []Header, aliases []BookingAlias) *Block {
 		h := &headers[i]
 		b.Counts[h.Type][h.Status]++
 		b.Oldest, b.Newest = earlier(b.Oldest, h.At), max(b.Newest, h.At)
-		if h.Status.Final() {
+		if h.Status == Delivered {
+			b.LastDelivery = max(b.LastDelivery, h.StatusAt)
 			continue
 		}
 		if h.Status.Undelivered() {

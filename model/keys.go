@@ -46,7 +46,7 @@ func (s *Snapshot) WithLaterOverlaps(chosen Selection) Selection {
 	touched := map[Stream]Ranges{}
 	return s.Select(Range{chosen.At(0).Sequence, Everything.To}, func(e Entry) bool {
 		k := s.Keys(e)
-		nights := Range{int64(k.Nights.First), int64(k.Nights.Last())}
+		nights := k.Nights.asRange()
 		if !chosen.Contains(e.Sequence) && (e.Status == Superseded || len(touched[k.Stream].Within(nights)) == 0) {
 			return false
 		}

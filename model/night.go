@@ -77,6 +77,9 @@ func (s Span) Intersect(o Span) Span { return Between(max(s.First, o.First), min
 // Overlaps reports whether the spans share a night.
 func (s Span) Overlaps(o Span) bool { return max(s.First, o.First) < min(s.End(), o.End()) }
 
+// asRange lets sets of nights reuse the arithmetic of Ranges.
+func (s Span) asRange() Range { return Range{int64(s.First), int64(s.Last())} }
+
 // Stamp is an instant in Unix seconds. Zero means unknown.
 type Stamp uint32
 

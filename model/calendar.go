@@ -1,0 +1,161 @@
+package model
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// Setting is what one event says about one night.
+type Setting struct {
+	*Record       // nil when no retained event covers the night
+	Entry   Value // its entry of dates[]; nil if it has none for the night
+	Context Value // the rest of its data
+}
+
+// Cell is one type on one night.
+type Cell struct {
+	Current Setting
+	// Seen is the last delivered setting, where Current is undelivered: what the
+	// guest probably saw.
+	Seen Setting
+}
+
+// Stay is a booking on one night.
+type Stay struct {
+	*Record // the booking's newest event
+	// Left marks a booking that has moved away or was cancelled, while the last
+	// delivered version still has it here.
+	Left bool
+}
+
+// Day is everything known about one night of one property.
+type Day struct {
+	Cells [3]Cell // by WindowTypes
+	Stays []Stay
+}
+
+// Calendar is a run of one property's nights.
+type Calendar struct {
+	Property int64
+	Nights   Span
+	Days     []Day
+}
+
+// versions is the newest event of a key, and the newest delivered one.
+type versions struct{ newest, delivered int64 }
+
+// older takes in the key's events, newest first.
+func (v *versions) older(e Entry) {
+	if v.newest == 0 {
+		v.newest = e.Sequence
+	}
+	if v.delivered == 0 && e.Status == Delivered {
+		v.delivered = e.Sequence
+	}
+}
+
+// NewCalendar works out each night from the newest event that covers it.
+func NewCalendar(ctx context.Context, s *Snapshot, r Reader, property int64, nights Span) (*Calendar, error) {
+	owned := s.owners(property)
+	cells := make([][3]versions, nights.Count)
+	bookings := map[uint64]*versions{}
+	for e := range s.Backward(Everything) {
+		if !owned[e.Identity] || e.Status == Superseded {
+			continue
+		}
+		part := e.Nights().Intersect(nights)
+		for n := part.First; n < part.End() && e.Type.Windowed(); n++ {
+			cells[n-nights.First][e.Type-Availability].older(e)
+		}
+		if part.Count > 0 && e.Booking != 0 {
+			bookings[e.Booking] = new(versions)
+		}
+	}
+	// A booking's newest version may be on other nights, or at another property.
+	for e := range s.Backward(Everything) {
+		if e.Booking != 0 && e.Status != Superseded && bookings[e.Booking] != nil {
+			bookings[e.Booking].older(e)
+		}
+	}
+
+	var wanted []int64
+	for _, night := range cells {
+		for _, v := range night {
+			wanted = append(wanted, v.newest, v.delivered)
+		}
+	}
+	for _, v := range bookings {
+		wanted = append(wanted, v.newest, v.delivered)
+	}
+	records, err := Fetch(ctx, r, slices.DeleteFunc(wanted, func(seq int64) bool { return seq == 0 })...)
+	if err != nil {
+		return nil, err
+	}
+
+	c := &Calendar{Property: property, Nights: nights, Days: make([]Day, nights.Count)}
+	settings := settings{}
+	for i := range c.Days {
+		night := nights.First + Night(i)
+		for t, v := range cells[i] {
+			cell := &c.Days[i].Cells[t]
+			if cell.Current = settings.of(records[v.newest], night); cell.Current.Record != nil && cell.Current.Status.Undelivered() {
+				cell.Seen = settings.of(records[v.delivered], night)
+			}
+		}
+	}
+	for _, v := range bookings {
+		c.place(records[v.newest], records[v.delivered])
+	}
+	return c, nil
+}
+
+func (c *Calendar) place(newest, delivered *Record) {
+	if newest == nil {
+		return
+	}
+	here, seen := newest.occupies(c.Property), delivered.occupies(c.Property)
+	for i := range c.Days {
+		night := c.Nights.First + Night(i)
+		if left := seen.Contains(night) && newest.Status.Undelivered(); left || here.Contains(night) {
+			stays := c.Days[i].Stays
+			at := 0
+			for at < len(stays) && stays[at].Sequence < newest.Sequence {
+				at++
+			}
+			c.Days[i].Stays = slices.Insert(stays, at, Stay{newest, !here.Contains(night)})
+		}
+	}
+}
+
+// occupies is the nights that this version of a booking takes at a property.
+func (r *Record) occupies(property int64) Span {
+	if r == nil || r.Event.Property != property || r.Event.Cancelled() {
+		return Span{}
+	}
+	return r.Event.Nights
+}
+
+// Cancelled reports whether a booking event says so, in either spelling.
+func (e *Event) Cancelled() bool {
+	return strings.Contains(strings.ToLower(e.Data.Object().Get("status").Text()), "cancel")
+}
+
+// settings splits each windowed event by night only once.
+type settings map[int64]Nightly
+
+func (all settings) of(r *Record, night Night) Setting {
+	if r == nil {
+		return Setting{}
+	}
+	nightly, ok := all[r.Sequence]
+	if !ok {
+		nightly, _ = r.Event.Nightly() // a mismatch leaves only the odd nights unknown
+		all[r.Sequence] = nightly
+	}
+	setting := Setting{Record: r, Context: nightly.Context}
+	if r.Event.Nights.Contains(night) {
+		setting.Entry = nightly.Dates[night-r.Event.Nights.First]
+	}
+	return setting
+}

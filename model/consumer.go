@@ -1,0 +1,160 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	keptSamples = 120
+	trendWindow = time.Minute
+	// A trend needs readings at least this far apart.
+	shortestTrend = 3 * time.Second
+)
+
+// Sample is one reading of a figure.
+type Sample struct {
+	At    time.Time
+	Value int64
+}
+
+// Series is the recent readings of a figure, oldest first. It is immutable.
+type Series []Sample
+
+// With adds a reading.
+func (s Series) With(at time.Time, value int64) Series {
+	return append(slices.Clip(s[max(len(s)-keptSamples+1, 0):]), Sample{at, value})
+}
+
+// Values is the readings without their times.
+func (s Series) Values() []int64 {
+	values := make([]int64, len(s))
+	for i, sample := range s {
+		values[i] = sample.Value
+	}
+	return values
+}
+
+// Change is how the figure moved within the window, and over how long. The
+// duration is zero while there are too few readings to tell.
+func (s Series) Change(window time.Duration) (int64, time.Duration) {
+	if len(s) == 0 {
+		return 0, 0
+	}
+	last := s[len(s)-1]
+	first := s[slices.IndexFunc(s, func(x Sample) bool { return last.At.Sub(x.At) <= window })]
+	if over := last.At.Sub(first.At); over >= shortestTrend {
+		return last.Value - first.Value, over
+	}
+	return 0, 0
+}
+
+// Consumer is what has been read of one store's or application's cursor.
+type Consumer struct {
+	Name    string
+	Passive bool   // shown, but nobody promised that it keeps up
+	Problem string // why the last reading failed
+	Gaps    Ranges // accepted by a store
+	Cursors Series
+	Lags    Series
+	Peak    int64 // the highest cursor seen that the feed had reached too
+}
+
+// Observe adds a reading of the cursor.
+func (c Consumer) Observe(at time.Time, cursor int64, s *Snapshot) Consumer {
+	c.Problem, c.Cursors = "", c.Cursors.With(at, cursor)
+	if !s.PolledAt.IsZero() {
+		c.Lags, c.Peak = c.Lags.With(at, max(s.Head-cursor, 0)), min(max(c.Peak, cursor), s.Head)
+	}
+	return c
+}
+
+// Pace is how a consumer is doing.
+type Pace string
+
+// The paces, as they are shown.
+const (
+	Unreadable    Pace = "unknown"
+	CaughtUp      Pace = "caught up"
+	KeepingUp     Pace = "keeping up"
+	Behind        Pace = "behind"
+	Draining      Pace = "draining"
+	FallingBehind Pace = "falling behind"
+	Stalled       Pace = "stalled"
+	Rewound       Pace = "rewound"
+	Ahead         Pace = "ahead of the head"
+)
+
+// ConsumerLag is a consumer judged at one moment. Nil means unknown.
+type ConsumerLag struct {
+	Consumer
+	Pace      Pace
+	Cursor    *int64
+	Lag       *int64
+	Age       *time.Duration // of the first event past the cursor
+	AtLeast   time.Duration  // Age, or a lower bound while that event is not held
+	ETA       *time.Duration // only while draining
+	ExpiresIn *time.Duration // until Doorloom drops that event
+	Lost      Range          // what it needs and Doorloom has dropped
+}
+
+func (c Consumer) judge(s *Snapshot, now time.Time, link Link, limits Thresholds) ConsumerLag {
+	l := ConsumerLag{Consumer: c, Pace: Unreadable, Lost: Nothing}
+	if c.Problem != "" || len(c.Cursors) == 0 {
+		return l
+	}
+	last := c.Cursors[len(c.Cursors)-1]
+	if age := now.Sub(last.At); age > link.StaleAfter() {
+		l.Problem = "last read " + Age(age) + " ago"
+		return l
+	}
+	cursor := last.Value
+	if l.Cursor = &cursor; s.PolledAt.IsZero() && !s.Saved {
+		return l
+	}
+	if cursor >= s.Head {
+		l.Pace, l.Lag, l.Age = CaughtUp, new(int64(0)), new(time.Duration(0))
+		// Webhooks reach the application before our next poll does, so only a
+		// cursor that was read before the poll began can be ahead of it.
+		if cursor > s.Head && slices.ContainsFunc(c.Cursors, func(x Sample) bool { return x.Value > s.Head && !x.At.After(s.PolledAt) }) {
+			l.Pace, l.Lag, l.Age = Ahead, new(s.Head-cursor), nil
+		}
+		return l
+	}
+	l.Lag, l.Lost = new(s.Head-cursor), Range{cursor + 1, s.Expired}
+	for e := range s.Entries(Above(cursor)) {
+		if e.At == 0 {
+			continue
+		}
+		if l.AtLeast = e.At.Until(StampOf(now)); e.Sequence == cursor+1 {
+			l.Age = new(l.AtLeast)
+			if s.RetentionDays > 0 {
+				l.ExpiresIn = new(max(time.Duration(s.RetentionDays)*24*time.Hour-l.AtLeast, 0))
+			}
+		}
+		break
+	}
+	l.judgePace(limits)
+	return l
+}
+
+func (l *ConsumerLag) judgePace(limits Thresholds) {
+	moved, watched := l.Cursors.Change(trendWindow)
+	growth, over := l.Lags.Change(trendWindow)
+	late := l.AtLeast >= limits.Warn
+	switch {
+	case *l.Cursor < l.Peak:
+		l.Pace = Rewound
+	case growth < 0 && moved > 0 && l.AtLeast > over:
+		seconds := min(float64(*l.Lag)*over.Seconds()/float64(-growth), 100*365*secondsPerDay)
+		l.Pace, l.ETA = Draining, new(time.Duration(seconds*float64(time.Second)))
+	case !late && (l.Age != nil || l.Lost.Len() == 0):
+		l.Pace = KeepingUp
+	case watched > 0 && moved == 0:
+		l.Pace = Stalled
+	case growth > 0:
+		l.Pace = FallingBehind
+	default:
+		l.Pace = Behind
+	}
+}

@@ -1,0 +1,199 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// Exposure is an undelivered event, and what it leaves stale at the receiver.
+type Exposure struct {
+	Entry
+	// Since is when its keys went stale: the first undelivered event, superseded
+	// ones included, after the last delivered one.
+	Since Stamp
+	// Stale is the nights for which it is the newest event, or a booking's stay.
+	Stale    []Span
+	Newest   bool // it is the newest event for at least one key
+	Replaced bool // a later event, also undelivered, has taken over one of its keys
+	Cleared  bool // acknowledged, re-sent or held by the receiver
+}
+
+// Healed reports whether later, delivered events cover all of its keys.
+func (x *Exposure) Healed() bool { return !x.Newest && !x.Replaced && x.Type != Ping }
+
+// Upcoming is its first stale night from tonight on. Passed is true when it has
+// nights and all of them are over; an event without nights matters at once.
+func (x *Exposure) Upcoming(tonight Night) (first Night, passed bool) {
+	for _, span := range x.Stale {
+		if span.Last() >= tonight {
+			return max(span.First, tonight), false
+		}
+	}
+	return tonight, len(x.Stale) > 0
+}
+
+// Waited is how long its keys are known to have been stale. For an open event
+// that ends when its status was read: it may have been delivered since.
+func (x *Exposure) Waited(now Stamp) time.Duration {
+	if x.Status.Open() && x.StatusAt != 0 {
+		now = x.StatusAt
+	}
+	return x.Since.Until(now)
+}
+
+// keyState follows one key from its newest event backwards. A positive value is
+// the position, plus one, of the exposure that is the key's newest event.
+type keyState int32
+
+const (
+	unseen keyState = 0
+	sound  keyState = -1 // a delivered event has been reached
+	ended  keyState = -2 // stale, and the start of that is known
+)
+
+// keyTable holds the keys of undelivered events only, in pages of 32 nights.
+type keyTable map[keyPage]*[32]keyState
+
+type keyPage struct {
+	Stream
+	page Night
+}
+
+// each visits the state of every key of k that is in the table.
+func (t keyTable) each(k Keys, visit func(Night, *keyState)) {
+	for page := k.Nights.First >> 5; page <= k.Nights.Last()>>5; page++ {
+		if states := t[keyPage{k.Stream, page}]; states != nil {
+			part := k.Nights.Intersect(Span{page << 5, 32})
+			for n := part.First; n < part.End(); n++ {
+				visit(n, &states[n&31])
+			}
+		}
+	}
+}
+
+// Exposures lists the open and dead events, oldest first. An open event that
+// has expired is left out: what became of it can't be known.
+func (s *Snapshot) Exposures(cleared Ranges) []Exposure {
+	var all []Exposure
+	keys := keyTable{}
+	var watched streamFilter
+	for e := range s.Undelivered() {
+		if e.Status != Dead && !s.IsOpen(e) {
+			continue
+		}
+		all = append(all, Exposure{Entry: e, Since: e.At, Cleared: cleared.Contains(e.Sequence)})
+		k := s.Keys(e)
+		watched.add(k.Stream, 1)
+		for page := k.Nights.First >> 5; page <= k.Nights.Last()>>5; page++ {
+			if at := (keyPage{k.Stream, page}); keys[at] == nil {
+				keys[at] = new([32]keyState)
+			}
+		}
+	}
+
+	next, following := len(all)-1, 0 // keys whose start is still being looked for
+	for e := range s.Backward(Everything) {
+		if next < 0 && following == 0 {
+			break
+		}
+		k := s.Keys(e)
+		if !watched.mayHave(k.Stream) {
+			continue
+		}
+		var x *Exposure
+		if next >= 0 && all[next].Sequence == e.Sequence {
+			x, next = &all[next], next-1
+		}
+		waiting := e.Status == Superseded || x != nil && !x.Cleared
+		keys.each(k, func(n Night, state *keyState) {
+			if x != nil {
+				x.take(n, *state)
+			}
+			switch {
+			case *state > 0 && waiting:
+				all[*state-1].Since = earlier(all[*state-1].Since, e.At)
+			case *state > 0:
+				*state, following = ended, following-1
+			case *state != unseen || e.Status == Superseded:
+			case waiting:
+				*state, following = keyState(next+2), following+1
+			default:
+				*state = sound
+			}
+		})
+	}
+	return all
+}
+
+// take notes the state in which the event finds one of its keys.
+func (x *Exposure) take(n Night, state keyState) {
+	x.Replaced = x.Replaced || state > 0
+	if state != unseen {
+		return
+	}
+	x.Newest = true
+	last := len(x.Stale) - 1
+	switch {
+	case x.Count == 0:
+	case !x.Type.Windowed() || x.Odd&OddProperty != 0:
+		x.Stale = []Span{x.Nights()}
+	case last >= 0 && x.Stale[last].End() == n:
+		x.Stale[last].Count++
+	default:
+		x.Stale = append(x.Stale, Span{n, 1})
+	}
+}
+
+// streamFilter is a counting Bloom filter. It spares most of a million events a
+// map lookup when only a few streams matter.
+type streamFilter [1 << 13]int32
+
+func (f *streamFilter) slot(s Stream) *int32 {
+	return &f[(s.Subject*8+uint64(s.Type))*0x9e3779b97f4a7c15>>(64-13)]
+}
+
+func (f *streamFilter) add(s Stream, n int32) { *f.slot(s) += n }
+func (f *streamFilter) mayHave(s Stream) bool { return *f.slot(s) != 0 }
+
+// Risk is the exposures judged at one moment.
+type Risk struct {
+	AtRisk      []*Exposure // oldest first
+	Sequences   Ranges      // of AtRisk
+	Properties  []int64     // those with an event at risk, by id
+	ReplayAfter *int64      // nil when nothing needs a replay
+}
+
+// JudgeRisk picks the events at risk: the newest for a key, and failed, dead or
+// open for longer than warnAfter.
+func (s *Snapshot) JudgeRisk(exposures []Exposure, now time.Time, warnAfter time.Duration) Risk {
+	var r Risk
+	tonight, asOf := Tonight(now), s.asOf(now)
+	for i := range exposures {
+		x := &exposures[i]
+		if !x.Newest || x.Cleared {
+			continue
+		}
+		if r.ReplayAfter == nil && x.Sequence > s.Expired {
+			r.ReplayAfter = new(x.Sequence - 1)
+		}
+		if _, passed := x.Upcoming(tonight); passed || x.Status != Failed && x.Status != Dead && x.Waited(asOf) < warnAfter {
+			continue
+		}
+		r.AtRisk, r.Sequences = append(r.AtRisk, x), r.Sequences.extended(x.Sequence)
+		if id := s.PropertyOf(x.Header); id != 0 {
+			r.Properties = append(r.Properties, id)
+		}
+	}
+	slices.Sort(r.Properties)
+	r.Properties = slices.Compact(r.Properties)
+	return r
+}
+
+// asOf is the present or, for saved files, the time of their newest event.
+func (s *Snapshot) asOf(now time.Time) Stamp {
+	if s.Saved {
+		_, newest := s.Period()
+		return newest
+	}
+	return StampOf(now)
+}

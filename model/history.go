@@ -1,0 +1,125 @@
+package model
+
+import (
+	"context"
+	"slices"
+)
+
+// Touch is one event in the history of a night.
+type Touch struct {
+	Setting         // Entry is nil for a booking
+	Before  Setting // the previous event for the same key, if one is held
+}
+
+// Changes is what the event altered on that night, or in its booking.
+func (t Touch) Changes() []Change {
+	switch {
+	case t.Before.Record == nil:
+		return nil
+	case t.Event.Type == Booking:
+		return Diff(t.Before.Event.Data, t.Event.Data)
+	}
+	return append(Diff(t.Before.Entry, t.Entry), Diff(t.Before.Context, t.Context)...)
+}
+
+// NightHistory lists, newest first, every event that touched a night of the
+// properties. That includes the event with which a booking left it.
+func NightHistory(ctx context.Context, s *Snapshot, r Reader, properties []int64, night Night) ([]Touch, error) {
+	owned := s.owners(properties...)
+	here := func(e Entry) bool { return owned[e.Identity] && e.Nights().Contains(night) }
+	bookings := map[uint64]bool{}
+	for e := range s.Entries(Everything) {
+		if e.Booking != 0 && here(e) {
+			bookings[e.Booking] = true
+		}
+	}
+	type pair struct{ event, before int64 }
+	var pairs []pair
+	var wanted []int64
+	last := map[Stream]Entry{}
+	for e := range s.Entries(Everything) {
+		if !here(e) && (e.Booking == 0 || !bookings[e.Booking]) {
+			continue
+		}
+		stream := s.Keys(e).Stream
+		before, known := last[stream]
+		last[stream] = e
+		if here(e) || known && here(before) {
+			pairs, wanted = append(pairs, pair{e.Sequence, before.Sequence}), append(wanted, e.Sequence)
+			if known {
+				wanted = append(wanted, before.Sequence)
+			}
+		}
+	}
+	records, err := Fetch(ctx, r, wanted...)
+	if err != nil {
+		return nil, err
+	}
+	settings := settings{}
+	var touches []Touch
+	for _, p := range slices.Backward(pairs) {
+		if records[p.event] != nil {
+			touches = append(touches, Touch{settings.of(records[p.event], night), settings.of(records[p.before], night)})
+		}
+	}
+	return touches, nil
+}
+
+// Revision is what an event altered on a run of nights, or in a whole thing.
+type Revision struct {
+	Nights  Span  // empty for a booking or a property
+	Against int64 // the previous event; 0 when none is held
+	Changes []Change
+}
+
+// Revisions compares an event with the previous one for each of its keys.
+// Neighbouring nights that changed alike are given together.
+func Revisions(ctx context.Context, s *Snapshot, r Reader, seq int64) ([]Revision, error) {
+	e, held := s.Find(seq)
+	if !held || e.Type == Ping {
+		return nil, nil
+	}
+	keys := s.Keys(e)
+	previous, open := make([]int64, keys.Nights.Count), keys.Nights.Count
+	wanted := []int64{seq}
+	for older := range s.Backward(Range{1, seq - 1}) {
+		if older.Type != e.Type {
+			continue
+		}
+		k := s.Keys(older)
+		part := k.Nights.Intersect(keys.Nights)
+		for n := part.First; n < part.End() && k.Stream == keys.Stream; n++ {
+			if at := &previous[n-keys.Nights.First]; *at == 0 {
+				*at, open, wanted = older.Sequence, open-1, append(wanted, older.Sequence)
+			}
+		}
+		if open == 0 {
+			break
+		}
+	}
+	records, err := Fetch(ctx, r, wanted...)
+	if err != nil || records[seq] == nil {
+		return nil, err
+	}
+	if !keys.Type.Windowed() {
+		var old Value
+		if before := records[previous[0]]; before != nil {
+			old = before.Event.Data
+		}
+		return []Revision{{Against: previous[0], Changes: Diff(old, records[seq].Event.Data)}}, nil
+	}
+	var revisions []Revision
+	settings := settings{}
+	for i, against := range previous {
+		night := keys.Nights.First + Night(i)
+		now, before := settings.of(records[seq], night), settings.of(records[against], night)
+		changes := slices.DeleteFunc(append(Diff(before.Entry, now.Entry), Diff(before.Context, now.Context)...),
+			func(c Change) bool { return c.Field == "date" })
+		if n := len(revisions); n > 0 && revisions[n-1].Against == against && slices.Equal(revisions[n-1].Changes, changes) {
+			revisions[n-1].Nights.Count++
+		} else {
+			revisions = append(revisions, Revision{Span{night, 1}, against, changes})
+		}
+	}
+	return revisions, nil
+}

@@ -1,0 +1,120 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// Delays collects delivery delays in whole seconds, for exact percentiles.
+type Delays struct {
+	fast [64]int
+	slow []uint32
+	n    int
+}
+
+func (d *Delays) add(seconds uint32) {
+	d.n++
+	if int(seconds) < len(d.fast) {
+		d.fast[seconds]++
+	} else {
+		d.slow = append(d.slow, seconds)
+	}
+}
+
+// Percentile is the nearest-rank percentile; ok is false with no deliveries.
+func (d *Delays) Percentile(p int) (delay time.Duration, ok bool) {
+	if d.n == 0 {
+		return 0, false
+	}
+	rank := max((d.n*p+99)/100, 1)
+	for seconds, n := range d.fast {
+		if rank -= n; rank <= 0 {
+			return time.Duration(seconds) * time.Second, true
+		}
+	}
+	return time.Duration(d.slow[rank-1]) * time.Second, true
+}
+
+// Bucket is what happened in one stretch of time.
+type Bucket struct {
+	From, To Stamp // To is not included
+	Mix      Mix   // the events that occurred in it, by their status now
+	Backlog  int64 // the most events waiting at once
+	PeakAt   Stamp
+	Delays   Delays
+}
+
+// Timeline is a period in equal buckets.
+type Timeline struct {
+	Bucket  // the whole period
+	Buckets []Bucket
+	Partial bool // unread events may belong in it
+}
+
+// The backlog is counted every second, or at this many instants if that is fewer.
+const backlogSamples = 1 << 16
+
+// NewTimeline covers count buckets of step each, ending just before end.
+func NewTimeline(s *Snapshot, end Stamp, step time.Duration, count int) *Timeline {
+	seconds := Stamp(max(step/time.Second, 1))
+	count = max(min(count, int(end/seconds)), 1)
+	from := end - min(seconds*Stamp(count), end)
+	t := &Timeline{Bucket: Bucket{From: from, To: end}, Buckets: make([]Bucket, count), Partial: s.unreadSince(from)}
+	for i := range t.Buckets {
+		t.Buckets[i].From, t.Buckets[i].To = from+Stamp(i)*seconds, from+Stamp(i+1)*seconds
+	}
+	grain := (end-from)/backlogSamples + 1
+	sample := func(at Stamp) Stamp { return (min(max(at, from), end) - from + grain - 1) / grain }
+	changes := make([]int32, sample(end)+1)
+
+	for w := range s.Waits(from) {
+		if w.At >= end {
+			continue
+		}
+		changes[sample(w.At)]++
+		if w.Left != 0 {
+			changes[sample(max(w.Left, w.At))]--
+		}
+		if w.At >= from {
+			t.add(w)
+			t.Buckets[(w.At-from)/seconds].add(w)
+		}
+	}
+	var backlog int64
+	for i, change := range changes[:len(changes)-1] {
+		backlog += int64(change)
+		at := from + Stamp(i)*grain
+		t.peak(backlog, at)
+		t.Buckets[(at-from)/seconds].peak(backlog, at)
+	}
+	slices.Sort(t.Delays.slow)
+	for i := range t.Buckets {
+		slices.Sort(t.Buckets[i].Delays.slow)
+	}
+	return t
+}
+
+func (b *Bucket) add(w Wait) {
+	b.Mix[w.Status]++
+	if w.Status == Delivered && w.StatusAt != 0 {
+		b.Delays.add(uint32(w.Left - w.At))
+	}
+}
+
+func (b *Bucket) peak(backlog int64, at Stamp) {
+	if backlog > b.Backlog {
+		b.Backlog, b.PeakAt = backlog, at
+	}
+}
+
+// unreadSince reports whether an unread event may have occurred at or after from.
+func (s *Snapshot) unreadSince(from Stamp) bool {
+	unread := s.Unread()
+	if len(unread) == 0 {
+		return !s.Saved && s.PolledAt.IsZero()
+	}
+	for next := range s.Entries(Above(unread.Max())) {
+		return next.At >= from
+	}
+	return true
+}

@@ -1,0 +1,201 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Level is how bad things are. Known trouble outranks not knowing.
+type Level uint8
+
+// The levels, from best to worst.
+const (
+	OK Level = iota
+	Unknown
+	Warning
+	Critical
+)
+
+// Levels lists them all.
+var Levels = []Level{OK, Unknown, Warning, Critical}
+
+func (l Level) String() string { return [...]string{"ok", "unknown", "warning", "critical"}[l] }
+
+// Cause names a situation, for scripts and tests. Reason.Text is for people.
+type Cause string
+
+// The causes.
+const (
+	Healthy          Cause = "healthy"
+	Unwatched        Cause = "no_consumer"
+	EndpointRefusing Cause = "endpoint_refusing"
+	QueueNotSending  Cause = "queue_not_sending"
+	PropertyFailing  Cause = "property_failing"
+	TypeFailing      Cause = "type_failing"
+	DeliveriesLate   Cause = "deliveries_late"
+	DeadEvents       Cause = "dead_events"
+	StaleData        Cause = "stale_data"
+	ConsumerLate     Cause = "consumer_late"
+	ConsumerRewound  Cause = "consumer_rewound"
+	ConsumerAhead    Cause = "consumer_ahead"
+	ConsumerExpired  Cause = "consumer_past_retention"
+	ConsumerUnknown  Cause = "consumer_unknown"
+	NewGap           Cause = "gap"
+	BadKey           Cause = "key_rejected"
+	Throttled        Cause = "rate_limited"
+	NoContact        Cause = "no_contact"
+	PartialHistory   Cause = "history_incomplete"
+	OldStatuses      Cause = "statuses_stale"
+	NotLive          Cause = "saved_file"
+)
+
+// Reason is one finding in plain words. Text may quote the feed.
+type Reason struct {
+	Level Level
+	Cause Cause
+	Text  string
+}
+
+// Verdict answers: is it broken, whose problem is it, and what to do.
+type Verdict struct {
+	Level   Level
+	Reasons []Reason // worst first; never empty
+}
+
+// Has reports whether one of the reasons has that cause.
+func (v Verdict) Has(c Cause) bool {
+	return slices.ContainsFunc(v.Reasons, func(r Reason) bool { return r.Cause == c })
+}
+
+func (v *Verdict) add(level Level, cause Cause, format string, args ...any) {
+	v.Level = max(v.Level, level)
+	v.Reasons = append(v.Reasons, Reason{level, cause, fmt.Sprintf(format, args...)})
+}
+
+func (t Thresholds) level(age time.Duration) Level {
+	switch {
+	case age >= t.Critical:
+		return Critical
+	case age >= t.Warn:
+		return Warning
+	}
+	return OK
+}
+
+// One failed request is routine, and must not flip the verdict.
+const troubleGrace = 5 * time.Second
+
+func (a *Assessment) judge() Verdict {
+	var v Verdict
+	a.judgeDelivery(&v)
+	watched := false
+	for _, c := range a.Lags {
+		if !c.Passive {
+			watched = true
+			a.judgeConsumer(&v, c)
+		}
+	}
+	if len(a.NewGaps) > 0 {
+		v.add(Warning, NewGap, "Events %s expired before loomwatch read them. If your endpoint missed any, "+
+			"take a snapshot or ask for a full sync; then acknowledge the gap.", a.NewGaps)
+	}
+	a.judgeKnowledge(&v)
+	if v.Level == OK {
+		a.describeHealth(&v, watched)
+	}
+	slices.SortStableFunc(v.Reasons, func(x, y Reason) int { return cmp.Compare(y.Level, x.Level) })
+	return v
+}
+
+// judgeKnowledge finds the reasons why all may not be what it seems.
+func (a *Assessment) judgeKnowledge(v *Verdict) {
+	link, s := a.Link, a.Snapshot
+	heard := "Nothing has been read yet."
+	if a.Polled() {
+		heard = "The last good poll was " + Age(a.PollAge) + " ago."
+	}
+	troubled := link.Trouble != NoTrouble && (a.Now.Sub(link.Since) >= troubleGrace || !a.Fresh || !link.Verified)
+	switch {
+	case s.Saved:
+		v.add(Unknown, NotLive, "These are saved events: they say nothing about the feed now.")
+	case link.Trouble == KeyRejected:
+		v.add(Unknown, BadKey, "%s. %s", link.Detail, heard)
+	case troubled && link.Trouble == RateLimited:
+		v.add(Unknown, Throttled, "Doorloom is rate limiting us; the next request is in %s. %s", Age(link.RetryAt.Sub(a.Now)), heard)
+	case troubled:
+		v.add(Unknown, NoContact, "Can't read the feed: %s. %s", link.Detail, heard)
+	case link.Online && !link.Verified:
+		v.add(Unknown, NoContact, "Waiting for Doorloom's reply. %s", heard)
+	case !a.Fresh && link.Online:
+		v.add(Unknown, NoContact, "Doorloom has not been heard from. %s", heard)
+	case !a.Fresh:
+		v.add(Unknown, NoContact, "Offline, and nothing is keeping the archive fresh. %s", heard)
+	case a.StatusesStale():
+		v.add(Unknown, OldStatuses, "Open statuses are up to %s old: the request budget can't keep up.", Age(a.Delivery.StatusAge))
+	}
+	if len(a.Unread) == 0 {
+		return
+	}
+	text := fmt.Sprintf("History is %d%% read (%s unread), so figures are provisional.", a.History(), Count(a.Unread.Len(), "event"))
+	if len(link.Holes) > 0 {
+		text += fmt.Sprintf(" Doorloom has not served %s.", link.Holes)
+	}
+	if run := s.Held; v.Level == OK && len(run) > 0 {
+		first, _ := s.Find(run[len(run)-1].From)
+		text = fmt.Sprintf("Healthy since event %s, %s ago. %s", Number(first.Sequence), Age(first.At.Until(StampOf(a.Now))), text)
+	}
+	v.add(Unknown, PartialHistory, "%s", text)
+}
+
+func (a *Assessment) describeHealth(v *Verdict, watched bool) {
+	text := "No events are retained."
+	if _, newest := a.Snapshot.Period(); newest != 0 {
+		text = "Nothing is overdue. Last event " + Age(newest.Until(StampOf(a.Now))) + " ago."
+	}
+	if n := len(a.Risk.AtRisk); n > 0 {
+		text += " Doorloom is retrying " + Count(n, "failed event") + "."
+	}
+	v.add(OK, Healthy, "%s", text)
+	if !watched {
+		v.add(OK, Unwatched, "Your application itself is not watched: see --consumer.")
+	}
+}
+
+func (a *Assessment) judgeConsumer(v *Verdict, c ConsumerLag) {
+	level := a.Limits.level(c.AtLeast)
+	switch {
+	case c.Cursor == nil:
+		v.add(Unknown, ConsumerUnknown, "The cursor of %s is unknown: %s.", c.Name, cmp.Or(c.Problem, "not read yet"))
+	case c.Pace == Ahead:
+		v.add(Critical, ConsumerAhead, "%s is at %s, ahead of the head (%s), so it would drop new events. "+
+			"It follows another integration, or the feed was reset.", c.Name, Number(*c.Cursor), Number(a.Snapshot.Head))
+	case c.Lost.Len() > 0:
+		text := "Replay can't complete the picture: a snapshot or full sync is needed."
+		if len(RangesOf(c.Lost).Minus(a.Snapshot.Held)) == 0 {
+			text += " The archive still holds them, so `loomwatch apply` can supply them instead."
+		}
+		v.add(Critical, ConsumerExpired, "%s needs events %s, which Doorloom has dropped. %s", c.Name, c.Lost, text)
+	case c.Pace == Rewound:
+		v.add(max(level, Warning), ConsumerRewound, "%s was rewound from %s to %s. %s",
+			c.Name, Number(c.Peak), Number(*c.Cursor), c.describe())
+	case level > OK:
+		v.add(level, ConsumerLate, "%s is %s. %s", c.Name, c.Pace, c.describe())
+	}
+}
+
+func (l ConsumerLag) describe() string {
+	age := Age(l.AtLeast)
+	if l.Age == nil {
+		age = "at least " + age
+	}
+	text := fmt.Sprintf("It is %s behind, the oldest %s old", Count(*l.Lag, "event"), age)
+	if l.ETA != nil {
+		text += "; it should catch up in " + Age(*l.ETA)
+	}
+	if l.ExpiresIn != nil {
+		text += ". Its next event expires in " + Age(*l.ExpiresIn)
+	}
+	return text + "."
+}

@@ -1,0 +1,43 @@
+package model
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+)
+
+// Age spells a duration in its two largest units, such as "6m12s" or "3d4h".
+func Age(d time.Duration) string {
+	s := int64(max(d, 0) / time.Second)
+	switch {
+	case s < 60:
+		return fmt.Sprintf("%ds", s)
+	case s < 3600:
+		return fmt.Sprintf("%dm%02ds", s/60, s%60)
+	case s < secondsPerDay:
+		return fmt.Sprintf("%dh%02dm", s/3600, s%3600/60)
+	}
+	return fmt.Sprintf("%dd%dh", s/secondsPerDay, s%secondsPerDay/3600)
+}
+
+// Number spells a count or a sequence with thousands separators.
+func Number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
+
+// Count spells "1 event" or "1,204 events".
+func Count[N int | int64](n N, noun string) string {
+	return Number(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
+}
+
+// Label is what people call the property: its alias, or else its id.
+func (id Identity) Label() string {
+	switch {
+	case id.Alias != "":
+		return id.Alias
+	case id.Property == 0:
+		return ""
+	}
+	return "#" + strconv.FormatInt(id.Property, 10)
+}
