@@ -1,0 +1,187 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"loomwatch/model"
+)
+
+// commitTries covers a dropped connection or a deadlock with the user's own
+// queries. Longer trouble is the caller's to wait out.
+const commitTries = 3
+
+// commit writes a batch, or in a dry run only judges it, and counts it.
+func (f *filling) commit(ctx context.Context, b *batch) error {
+	snap := f.src.Snapshot()
+	b.integration, b.polledAt = cmp.Or(b.integration, snap.Integration.ID), snap.PolledAt
+
+	var reported int64
+	progress := func(fraction float64) {
+		if share := int64(len(b.claims)) - readShare(len(b.claims)); !b.recovered {
+			due := max(int64(fraction*float64(share)), reported)
+			f.meter.add(due-reported, 0)
+			reported = due
+		}
+	}
+	o, err := backoff.Retry(ctx, func() (o outcome, err error) {
+		if f.DryRun {
+			o, err = f.judge(ctx, f.db, f.now, b)
+		} else {
+			o, err = f.transact(ctx, b, progress)
+		}
+		if err = f.explain(err); err != nil && !Retryable(err) {
+			err = backoff.Permanent(err)
+		}
+		return o, err
+	}, doubling(f.retryWait), backoff.WithMaxTries(commitTries))
+	if err != nil {
+		return err
+	}
+	progress(1)
+	f.now = o.next
+	f.result.count(b, o)
+	if !f.DryRun && !snap.Saved {
+		f.agreedHead.Store(headOf(snap))
+	}
+	return nil
+}
+
+// judge works out what a batch does. A run's events ascend, so an earlier batch
+// never makes a later one stale, and a dry run needs no memory of its own.
+func (s *store) judge(ctx context.Context, q querier, now state, b *batch) (o outcome, err error) {
+	if err := s.sameIntegration(now.integration, b.integration); err != nil {
+		return o, err
+	}
+	if now.cursor.sequence < b.after {
+		return o, errors.New("its cursor moved back during the run")
+	}
+	o.next, o.gaps = b.advance(now)
+	now.floor = o.next.floor
+	// An unusable event's keys are a guess, so only the floor makes it stale.
+	claims := slices.Clone(b.claims)
+	for i, c := range claims {
+		if c.fate != writable {
+			claims[i].keys = keys{}
+		}
+	}
+	o.stale, err = covered(ctx, q, now, claims)
+	return o, err
+}
+
+func (f *filling) transact(ctx context.Context, b *batch, progress func(float64)) (o outcome, err error) {
+	if !f.now.exists {
+		if err := f.create(ctx, b.integration); err != nil {
+			return o, err
+		}
+	}
+	err = f.inTx(ctx, func(tx *sql.Tx) error {
+		now, err := f.readState(ctx, tx, f.lockRow)
+		if err != nil {
+			return err
+		}
+		if !now.exists {
+			return errors.New("its cursor was removed during the run")
+		}
+		if o, err = f.judge(ctx, tx, now, b); err != nil {
+			return err
+		}
+		if err := f.writeRows(ctx, tx, b, o.stale, progress); err != nil {
+			return err
+		}
+		if err := f.writeUnapplied(ctx, tx, b, o.stale); err != nil {
+			return err
+		}
+		if err := f.writeGaps(ctx, tx, o.gaps); err != nil {
+			return err
+		}
+		return f.writeState(ctx, tx, o.next)
+	})
+	return o, err
+}
+
+// create makes the tables, and the row that every later transaction locks.
+func (f *filling) create(ctx context.Context, integration int64) (err error) {
+	if f.db, err = f.open(true); err != nil {
+		return err
+	}
+	if !f.now.hasTables {
+		if err := f.inTx(ctx, func(tx *sql.Tx) error { return f.createTables(ctx, tx) }); err != nil {
+			return err
+		}
+	}
+	return f.inTx(ctx, func(tx *sql.Tx) error {
+		w := f.inserter(ctx, tx, cursorTable, f.ifAbsent)
+		w.add(0, integration, 0, schemaVersion)
+		return w.flush()
+	})
+}
+
+func (f *filling) inTx(ctx context.Context, work func(*sql.Tx) error) error {
+	tx, err := f.db.BeginTx(ctx, &sql.TxOptions{Isolation: f.isolation})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := work(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+func (s *store) writeRows(ctx context.Context, tx *sql.Tx, b *batch, stale model.Ranges, progress func(float64)) error {
+	nights := s.inserter(ctx, tx, nightsTable, s.ifNewer)
+	bookings := s.inserter(ctx, tx, bookingsTable, s.ifNewer)
+	properties := s.inserter(ctx, tx, propertiesTable, s.ifNewer)
+	dates := map[model.Night]any{}
+	failed := func() error { return cmp.Or(nights.err, bookings.err, properties.err) }
+	seen := 0
+	for k, c := range b.winners.sorted() {
+		if err := failed(); err != nil {
+			return err
+		}
+		if seen++; seen%4096 == 0 {
+			progress(float64(seen) / float64(b.rows+1))
+		}
+		if stale.Contains(c.sequence) {
+			continue
+		}
+		data := c.data[k.night-c.nights.First]
+		switch tableOf(k.typ) {
+		case nightsTable:
+			if dates[k.night] == nil {
+				dates[k.night] = k.night.String()
+			}
+			nights.add(len(data)+len(c.context), k.subject, k.typ.String(), dates[k.night], c.sequence, string(data), string(c.context))
+		case bookingsTable:
+			bookings.add(len(data), k.subject, orNull(c.property), c.sequence, string(data))
+		default:
+			properties.add(len(data), k.subject, k.typ.String(), c.sequence, string(data))
+		}
+	}
+	return cmp.Or(nights.flush(), bookings.flush(), properties.flush())
+}
+
+// writeGaps keeps the table's ranges merged, however many runs passed them.
+func (s *store) writeGaps(ctx context.Context, tx *sql.Tx, added model.Ranges) error {
+	if len(added) == 0 {
+		return nil
+	}
+	gaps, err := readGaps(ctx, tx)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, "DELETE FROM loomwatch_gaps"); err != nil {
+		return err
+	}
+	w := s.inserter(ctx, tx, gapsTable, s.ifAbsent)
+	for _, gap := range gaps.Plus(added...) {
+		w.add(0, gap.From, gap.To)
+	}
+	return w.flush()
+}

@@ -1,0 +1,62 @@
+package target
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+
+	"loomwatch/model"
+)
+
+func (s *store) writeUnapplied(ctx context.Context, tx *sql.Tx, b *batch, stale model.Ranges) error {
+	if b.recovered {
+		var sequences []int64
+		for _, c := range b.claims {
+			sequences = append(sequences, c.sequence)
+		}
+		for chunk := range slices.Chunk(sequences, maxListed) {
+			if _, err := tx.ExecContext(ctx, "DELETE FROM loomwatch_unapplied WHERE sequence IN "+sqlList(chunk)); err != nil {
+				return err
+			}
+		}
+	}
+	w := s.inserter(ctx, tx, unappliedTable, s.ifAbsent)
+	for _, c := range b.aside {
+		if !stale.Contains(c.sequence) {
+			w.add(len(c.data[0]), c.sequence, c.reason, []byte(c.data[0]))
+		}
+	}
+	return w.flush()
+}
+
+// recoverUnapplied applies what an earlier release set aside and this one
+// understands, and drops what has been superseded since.
+func (f *filling) recoverUnapplied(ctx context.Context) error {
+	snap := f.src.Snapshot()
+	for after, more := int64(0), true; more; {
+		b := newBatch(0)
+		b.recovered, more = true, false
+		var row model.Row
+		query := fmt.Sprintf("SELECT sequence, envelope FROM loomwatch_unapplied WHERE sequence > %d ORDER BY sequence LIMIT %d",
+			after, model.BlockSize)
+		err := eachRow(ctx, f.db, query, []any{&row.Sequence, &row.Envelope}, func() {
+			after, more, row.Status = row.Sequence, true, model.NoStatus
+			if e, held := snap.Find(row.Sequence); held {
+				row.Status = e.Status
+			}
+			if c := newChange(row); c.fate != unusable {
+				b.add(c)
+			}
+		})
+		if err != nil {
+			return f.explain(err)
+		}
+		if !b.empty() {
+			if err := f.commit(ctx, b); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
