@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
@@ -15,6 +16,9 @@ import (
 // commitTries covers a dropped connection or a deadlock with the user's own
 // queries. Longer trouble is the caller's to wait out.
 const commitTries = 3
+
+// lockWait is how long each try waits for a turn at a SQLite file.
+const lockWait = 20 * time.Second
 
 // commit writes a batch, or in a dry run only judges it, and counts it.
 func (f *filling) commit(ctx context.Context, b *batch) error {
@@ -123,7 +127,13 @@ func (f *filling) create(ctx context.Context, integration int64) (err error) {
 }
 
 func (f *filling) inTx(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := f.db.BeginTx(ctx, &sql.TxOptions{Isolation: f.isolation})
+	tx, err := backoff.Retry(ctx, func() (*sql.Tx, error) {
+		tx, err := f.db.BeginTx(ctx, &sql.TxOptions{Isolation: f.isolation})
+		if err != nil && (f.busy == nil || !f.busy(err)) {
+			err = backoff.Permanent(err)
+		}
+		return tx, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(f.retryWait)), backoff.WithMaxElapsedTime(lockWait))
 	if err != nil {
 		return err
 	}

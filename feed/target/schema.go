@@ -30,6 +30,9 @@ type dialect struct {
 	ifAbsent    func(t *table) string // ends an INSERT that leaves an existing row alone
 	maxRows     int                   // in one statement; a power of two
 
+	// busy recognises a short wait for the lock that ran out. It is set where the
+	// database's own wait can't be cancelled.
+	busy func(error) bool
 	// advise gives the remedy for a driver's error, and whether it needs a person.
 	advise func(error) (remedy string, setup bool)
 }

@@ -22,7 +22,7 @@ func sqliteDialect(path string) dialect {
 			"{bytes}", "BLOB", "{options}", "", "{clustered}", " WITHOUT ROWID"),
 		tableExists: "SELECT COUNT(*) FROM sqlite_schema WHERE name = 'loomwatch_cursor'",
 		param:       questionMark, ifNewer: onConflictIfNewer, ifAbsent: onConflictNothing,
-		maxRows: 16, advise: adviseSQLite,
+		maxRows: 16, busy: sqliteBusy, advise: adviseSQLite,
 	}
 }
 
@@ -84,7 +84,7 @@ func openSQLite(path string) (*sql.DB, error) {
 	}
 	// mode=rw never creates. It serves readers too, because a read-only
 	// connection can't remove the WAL files that opening makes.
-	options := url.Values{"mode": {"rw"}, "_txlock": {"immediate"}, "_pragma": {"busy_timeout(30000)", "journal_size_limit(16777216)"}}
+	options := url.Values{"mode": {"rw"}, "_txlock": {"immediate"}, "_pragma": {"busy_timeout(2000)", "journal_size_limit(16777216)"}}
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
 	return sql.Open("sqlite", uri.String())
 }
@@ -96,6 +96,11 @@ func (f *sqliteFile) close() (err error) {
 		err, f.db = f.db.Close(), nil
 	}
 	return err
+}
+
+func sqliteBusy(err error) bool {
+	e, ok := errors.AsType[*sqlite.Error](err)
+	return ok && e.Code()&0xff == sqlite3.SQLITE_BUSY
 }
 
 func adviseSQLite(err error) (remedy string, setup bool) {
