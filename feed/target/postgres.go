@@ -25,7 +25,7 @@ func postgresDialect(spec Spec) dialect {
 		isolation: sql.LevelReadCommitted,
 		param:     func(n int) string { return "$" + strconv.Itoa(n) },
 		ifNewer:   onConflictIfNewer, ifAbsent: onConflictNothing,
-		maxRows: 256, advise: advisePostgres,
+		maxRows: 512, advise: advisePostgres,
 	}
 	d.open, d.close = serverPool(spec, func() (driver.Connector, error) {
 		config, err := pgx.ParseConfig(spec.url.String())

@@ -22,7 +22,7 @@ func sqliteDialect(path string) dialect {
 			"{bytes}", "BLOB", "{options}", "", "{clustered}", " WITHOUT ROWID"),
 		tableExists: "SELECT COUNT(*) FROM sqlite_schema WHERE name = 'loomwatch_cursor'",
 		param:       questionMark, ifNewer: onConflictIfNewer, ifAbsent: onConflictNothing,
-		maxRows: 16, busy: sqliteBusy, advise: adviseSQLite,
+		maxRows: 32, busy: sqliteBusy, advise: adviseSQLite,
 	}
 }
 
