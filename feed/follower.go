@@ -34,6 +34,8 @@ type Options struct {
 	Follow bool
 	// OnChange is called from the loop after a merge or a change of the link.
 	OnChange func()
+	// Guard is deferred in every request's goroutine, so that it can meet a panic.
+	Guard func()
 }
 
 // Follower keeps an archive up to date.
@@ -118,11 +120,18 @@ func (f *Follower) Run(ctx context.Context) {
 	defer cancel()
 	defer close(f.stopped)
 
+	send := func(r request) {
+		requests.Go(func() {
+			if f.options.Guard != nil {
+				defer f.options.Guard()
+			}
+			f.replies <- f.fetch(ctx, r)
+		})
+	}
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for f.fatal == nil {
-		now := time.Now()
-		timer.Reset(f.step(now, func(r request) { requests.Go(func() { f.replies <- f.fetch(ctx, r) }) }).Sub(now))
+		timer.Reset(time.Until(f.step(time.Now(), send)))
 		if f.fatal != nil {
 			return
 		}

@@ -67,7 +67,6 @@ func (p *plan) learn(r reply, s *model.Snapshot, now time.Time) {
 		return
 	}
 	unread := s.Unread()
-	missing := unread.Within(r.covered)
 	if r.purpose == refresh {
 		p.refreshed[model.BlockOf(r.After+1)] = r.began
 		maps.DeleteFunc(p.refreshed, func(_ int64, at time.Time) bool { return now.Sub(at) > time.Hour })
@@ -77,10 +76,7 @@ func (p *plan) learn(r reply, s *model.Snapshot, now time.Time) {
 		r.began.After(p.floorAt) && !p.absent.Contains(start) {
 		p.floorAt, p.absent = time.Time{}, p.absent.Plus(model.Range{From: start, To: start})
 	}
-	if len(missing) > 0 || len(p.holes) > 0 {
-		all := p.holes.Plus(missing...)
-		p.holes = all.Minus(all.Minus(unread))
-	}
+	p.holes = p.holes.Plus(unread.Within(r.covered)...).Intersect(unread)
 	if r.purpose == poll {
 		p.chase = !r.chasing && p.wanted(s).Contains(s.Head) && r.Limit > 1
 	}
@@ -114,7 +110,7 @@ func (p *plan) finished(s *model.Snapshot) (done []*ask) {
 		if a.Fresh && (!a.polled || p.chase) || len(a.stale) > 0 {
 			return false
 		}
-		unread := p.wanted(s).Within(a.Range)
+		unread := a.todo(p.wanted(s))
 		for _, f := range p.filters(a, unread) {
 			if len(unread.Minus(p.filtered[f.key()])) > 0 {
 				return false

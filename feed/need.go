@@ -15,6 +15,8 @@ type Need struct {
 	Ascending  bool         // oldest first, as a target needs it
 	// Fresh also asks for a new poll, and for the open statuses in Range again.
 	Fresh bool
+	// HeldOnly leaves what is unread of Range unread.
+	HeldOnly bool
 	// Urgent marks a person's one-off request, which goes on while the rest of
 	// the budget is left to production.
 	Urgent bool
@@ -39,6 +41,14 @@ func (a *ask) abandoned() bool {
 	default:
 		return false
 	}
+}
+
+// todo is what the ask still lacks, of all that is unread.
+func (a *ask) todo(unread model.Ranges) model.Ranges {
+	if a.HeldOnly {
+		return nil
+	}
+	return unread.Within(a.Range)
 }
 
 // filter is one combination of the API's filters. The zero filter is none.

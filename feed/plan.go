@@ -209,7 +209,7 @@ func (p *plan) asked(s *model.Snapshot, at pace) (request, bool) {
 		if stale := a.stale.Minus(p.taken(filter{})); len(stale) > 0 {
 			return span(refresh, hull(stale, stale.Max())), true
 		}
-		unread := p.wanted(s).Within(a.Range)
+		unread := a.todo(p.wanted(s))
 		for _, f := range p.filters(a, unread) {
 			todo := unread.Minus(p.filtered[f.key()]).Minus(p.taken(f))
 			switch {

@@ -23,21 +23,41 @@ type Action struct {
 	Target    string // without credentials
 }
 
-// Cleared is the sequences that no longer count towards the verdict.
-func (s *Snapshot) Cleared() Ranges {
-	var acked Ranges
-	var handled []Range
+// Acked is the sequences whose acknowledgement stands.
+func (s *Snapshot) Acked() (acked Ranges) {
 	for _, a := range s.Actions {
 		switch a.Kind {
 		case Acked:
 			acked = acked.Plus(a.Sequences...)
 		case Unacked:
 			acked = acked.Minus(a.Sequences)
-		case Resent, Received:
+		default:
+		}
+	}
+	return acked
+}
+
+// Cleared is the sequences that no longer count towards the verdict.
+func (s *Snapshot) Cleared() Ranges {
+	var handled []Range
+	for _, a := range s.Actions {
+		if a.Kind == Resent || a.Kind == Received {
 			handled = append(handled, a.Sequences...)
 		}
 	}
-	return acked.Plus(handled...)
+	return s.Acked().Plus(handled...)
+}
+
+// Alarming is the sequences that an acknowledgement would silence: events at
+// risk, other open ones past the warning age, and new gaps.
+func (a *Assessment) Alarming() Ranges {
+	var late Ranges
+	for i := range a.Exposures {
+		if x := &a.Exposures[i]; a.stuck(x) {
+			late = late.extended(x.Sequence)
+		}
+	}
+	return late.Plus(a.Risk.Sequences...).Plus(a.NewGaps...)
 }
 
 // ActionsOn lists what was done about one event, oldest first.

@@ -42,12 +42,14 @@ type Assessment struct {
 	PollAge  time.Duration // meaningless before the first poll
 	Fresh    bool          // the last poll is recent enough to stand for the present
 	Verdict  Verdict
+
+	asOf Stamp
 }
 
 // Assess judges the facts.
 func Assess(f Facts) *Assessment {
 	s := f.Snapshot
-	a := &Assessment{Facts: f, Unread: s.Unread(), Gaps: s.Gaps()}
+	a := &Assessment{Facts: f, Unread: s.Unread(), Gaps: s.Gaps(), asOf: s.asOf(f.Now)}
 	a.NewGaps = a.Gaps.Within(Above(s.FirstHead)).Minus(f.Cleared)
 	// Wall clocks, unlike monotonic ones, run on while a laptop sleeps.
 	a.PollAge = f.Now.Round(0).Sub(s.PolledAt)
@@ -91,6 +93,21 @@ func (f Facts) delivery() (d Delivery) {
 
 // Polled reports whether the head is known at all.
 func (a *Assessment) Polled() bool { return !a.Snapshot.PolledAt.IsZero() }
+
+// KnowsStatuses reports whether a count of open events means anything: it does
+// not before the first poll, nor for files of bare envelopes.
+func (a *Assessment) KnowsStatuses() bool {
+	return a.Polled() || a.Snapshot.Mix()[NoStatus] < a.Snapshot.Len()
+}
+
+// AtRiskByProperty counts the events at risk by property id.
+func (a *Assessment) AtRiskByProperty() map[int64]int {
+	counts := map[int64]int{}
+	for _, x := range a.Risk.AtRisk {
+		counts[a.Snapshot.PropertyOf(x.Header)]++
+	}
+	return counts
+}
 
 // MonitorLag is how far the head is past the newest sequence read.
 func (a *Assessment) MonitorLag() int64 { return a.Snapshot.Head - a.Snapshot.Cursor() }

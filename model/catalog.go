@@ -8,6 +8,7 @@ type Property struct {
 	FormerAliases []string // newest first
 	Events        int
 	Open, Dead    int
+	Checksum      int // changes when it gains or loses an event, or one changes status
 	LastEvent     [NumTypes]Stamp
 	LastDelivery  [NumTypes]Stamp
 }
@@ -44,6 +45,7 @@ func NewCatalog(s *Snapshot) *Catalog {
 				byIdentity[h.Identity] = p
 			}
 			p.Events++
+			p.Checksum += int(b.Entry(i).Sequence) << (4 * h.Status)
 			p.LastEvent[h.Type] = max(p.LastEvent[h.Type], h.At)
 			switch {
 			case h.Status == Delivered:

@@ -51,13 +51,14 @@ func (s Series) Change(window time.Duration) (int64, time.Duration) {
 
 // Consumer is what has been read of one store's or application's cursor.
 type Consumer struct {
-	Name    string
-	Passive bool   // shown, but nobody promised that it keeps up
-	Problem string // why the last reading failed
-	Gaps    Ranges // accepted by a store
-	Cursors Series
-	Lags    Series
-	Peak    int64 // the highest cursor seen that the feed had reached too
+	Name      string
+	Passive   bool   // shown, but nobody promised that it keeps up
+	Problem   string // why the last reading failed
+	Gaps      Ranges // accepted by a store
+	Unapplied int64  // events that a store set aside
+	Cursors   Series
+	Lags      Series
+	Peak      int64 // the highest cursor seen that the feed had reached too
 }
 
 // Observe adds a reading of the cursor.
@@ -134,13 +135,17 @@ func (c Consumer) judge(s *Snapshot, now time.Time, link Link, limits Thresholds
 		}
 		break
 	}
+	if l.Lost.Len() > 0 {
+		l.ExpiresIn = new(time.Duration(0))
+	}
 	l.judgePace(limits)
 	return l
 }
 
 func (l *ConsumerLag) judgePace(limits Thresholds) {
-	moved, watched := l.Cursors.Change(trendWindow)
-	growth, over := l.Lags.Change(trendWindow)
+	window := min(trendWindow, max(limits.Warn, 2*shortestTrend))
+	moved, watched := l.Cursors.Change(window)
+	growth, over := l.Lags.Change(window)
 	late := l.AtLeast >= limits.Warn
 	switch {
 	case *l.Cursor < l.Peak:

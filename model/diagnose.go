@@ -33,18 +33,18 @@ func (t *suspects) add(x *Exposure, id Identity, waited time.Duration) {
 	}
 }
 
-// suspects are the events at risk, and those that leave nothing stale (a ping,
-// nights that have passed) but have waited with nothing accepted since.
+// stuck reports whether an event has waited too long with nothing accepted since.
+// That shows an outage even where it leaves nothing stale, as with a ping or with
+// nights that have passed.
+func (a *Assessment) stuck(x *Exposure) bool {
+	return x.Status.Open() && !x.Cleared && (x.Newest || x.Type == Ping) &&
+		x.At > a.Delivery.LastAccepted && x.Waited(a.asOf) >= a.Limits.Warn
+}
+
 func (a *Assessment) suspects() (t suspects) {
-	s := a.Snapshot
-	now := s.asOf(a.Now)
 	for i := range a.Exposures {
-		x := &a.Exposures[i]
-		waited := x.Waited(now)
-		stuck := x.Status.Open() && !x.Cleared && (x.Newest || x.Type == Ping) &&
-			x.At > a.Delivery.LastAccepted && waited >= a.Limits.Warn
-		if stuck || a.Risk.Sequences.Contains(x.Sequence) {
-			t.add(x, s.Identities[x.Identity], waited)
+		if x := &a.Exposures[i]; a.stuck(x) || a.Risk.Sequences.Contains(x.Sequence) {
+			t.add(x, a.Snapshot.Identities[x.Identity], x.Waited(a.asOf))
 		}
 	}
 	return t
@@ -53,7 +53,7 @@ func (a *Assessment) suspects() (t suspects) {
 // judgeDelivery says whose problem undelivered events are.
 func (a *Assessment) judgeDelivery(v *Verdict) {
 	t := a.suspects()
-	level := a.Limits.level(t.age)
+	level := a.Limits.Level(t.age)
 	if t.dead > 0 {
 		level = max(level, Warning) // waiting won't deliver it
 	}
@@ -71,7 +71,7 @@ func (a *Assessment) judgeDelivery(v *Verdict) {
 	}
 	text := Count(len(a.Risk.AtRisk), "event") + " at risk"
 	if n := len(a.Risk.Properties); n > 0 {
-		text = Count(n, "property") + " stale (" + text + ")"
+		text = Count(n, "property") + " stale"
 	}
 	if after := a.Risk.ReplayAfter; after != nil {
 		text += ". Replay after " + Number(*after)
@@ -83,7 +83,7 @@ func (a *Assessment) blame(t suspects) (Cause, string) {
 	silence := t.openAge
 	if last := a.Delivery.LastAccepted; last != 0 {
 		// Only a read can show a delivery, so silence is known up to the last poll.
-		heard := a.Snapshot.asOf(a.Now)
+		heard := a.asOf
 		if a.Polled() {
 			heard = StampOf(a.Snapshot.PolledAt)
 		}

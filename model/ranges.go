@@ -104,6 +104,9 @@ func (s Ranges) Within(r Range) Ranges {
 	return part
 }
 
+// Intersect is what both sets hold.
+func (s Ranges) Intersect(o Ranges) Ranges { return s.Minus(s.Minus(o)) }
+
 // Contains reports whether seq is in the set.
 func (s Ranges) Contains(seq int64) bool {
 	i := s.search(seq)

@@ -11,6 +11,7 @@ import (
 type Feed struct {
 	Integration   Integration
 	Head          int64     // latest_sequence
+	HeadKnown     bool      // false until a reply gives it; Head is then only the newest event held
 	PolledAt      time.Time // when the request that gave Head began; zero if none has
 	FirstHead     int64     // the head when this archive was first filled
 	Expired       int64     // every sequence up to here is gone from Doorloom
@@ -84,6 +85,13 @@ func searchBlocks(list []*Block, number int64) (int, bool) {
 	return slices.BinarySearchFunc(list, number, func(b *Block, n int64) int { return cmp.Compare(b.Number, n) })
 }
 
+// SameEvents reports whether o has the very same events, statuses and actions,
+// so that whatever was worked out from them still holds.
+func (s *Snapshot) SameEvents(o *Snapshot) bool {
+	return o != nil && s.Expired == o.Expired && len(s.Actions) == len(o.Actions) &&
+		len(s.Blocks) == len(o.Blocks) && (len(s.Blocks) == 0 || &s.Blocks[0] == &o.Blocks[0])
+}
+
 // Block finds a block by number, or gives nil.
 func (s *Snapshot) Block(number int64) *Block {
 	if i, found := searchBlocks(s.Blocks, number); found {
@@ -151,6 +159,14 @@ func (s *Snapshot) Undelivered() iter.Seq[Entry] {
 	}
 }
 
+// UndeliveredSequences is the sequences of the open and dead events.
+func (s *Snapshot) UndeliveredSequences() (set Ranges) {
+	for e := range s.Undelivered() {
+		set = set.extended(e.Sequence)
+	}
+	return set
+}
+
 // IsOpen reports whether e's status can still be read again. An open event that
 // Doorloom has expired keeps its last seen status for ever.
 func (s *Snapshot) IsOpen(e Entry) bool { return e.Status.Open() && e.Sequence > s.Expired }
@@ -193,6 +209,23 @@ func (s *Snapshot) missing(r Range) Ranges {
 		return nil
 	}
 	return RangesOf(r).Minus(s.Held).Minus(s.Pruned)
+}
+
+// WhyMissing finishes the sentence "event N …" for one that is not held.
+func (s *Snapshot) WhyMissing(seq int64) string {
+	switch {
+	case s.Saved:
+		return "is not in the saved files"
+	case seq < 1:
+		return "does not exist: sequences start at 1"
+	case seq > s.Head:
+		return "is past the head, which was " + Number(s.Head) + " at the last poll"
+	case s.Pruned.Contains(seq):
+		return "was pruned from the archive"
+	case seq <= s.Expired:
+		return "expired at Doorloom before it was read"
+	}
+	return "has not been read: Doorloom did not serve it, or the archive needs a sync"
 }
 
 // Complete reports whether nothing that Doorloom retained at the last poll is unread.

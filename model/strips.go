@@ -16,6 +16,7 @@ type Strip struct {
 	// Nights holds, per WindowTypes entry and night, the newest event if that is
 	// from the period or is undelivered.
 	Nights [3][]*Header
+	Beyond [3]bool // such an event also covers later nights
 }
 
 // Strips lists up to limit properties that are troubled or have had events since
@@ -34,12 +35,9 @@ func Strips(a *Assessment, c *Catalog, since Stamp, nights Span, limit int) []St
 			}
 		}
 	}
-	recent, atRisk := map[int64]int{}, map[int64]int{}
+	recent, atRisk := map[int64]int{}, a.AtRiskByProperty()
 	for ref, n := range byIdentity {
 		recent[s.Identities[ref].Property] += n
-	}
-	for _, x := range a.Risk.AtRisk {
-		atRisk[s.PropertyOf(x.Header)]++
 	}
 	var strips []Strip
 	for _, p := range c.Properties {
@@ -83,6 +81,8 @@ func fillStrips(s *Snapshot, strips []Strip, within Range, since Stamp, nights S
 		if e.At < since && !e.Status.Undelivered() {
 			shown = nil
 		}
+		beyond := &strip.Beyond[e.Type-Availability]
+		*beyond = *beyond || shown != nil && e.Nights().End() > nights.End()
 		part := e.Nights().Intersect(nights)
 		for n := part.First; n < part.End(); n++ {
 			strip.Nights[e.Type-Availability][n-nights.First] = shown

@@ -44,6 +44,24 @@ type Bucket struct {
 	Delays   Delays
 }
 
+// Join makes one bucket of neighbouring ones.
+func Join(buckets []Bucket) Bucket {
+	whole := Bucket{From: buckets[0].From, To: buckets[len(buckets)-1].To}
+	for i := range buckets {
+		b := &buckets[i]
+		for status, n := range b.Mix {
+			whole.Mix[status] += n
+		}
+		for seconds, n := range b.Delays.fast {
+			whole.Delays.fast[seconds] += n
+		}
+		whole.Delays.slow, whole.Delays.n = append(whole.Delays.slow, b.Delays.slow...), whole.Delays.n+b.Delays.n
+		whole.peak(b.Backlog, b.PeakAt)
+	}
+	slices.Sort(whole.Delays.slow)
+	return whole
+}
+
 // Timeline is a period in equal buckets.
 type Timeline struct {
 	Bucket  // the whole period
@@ -59,7 +77,7 @@ func NewTimeline(s *Snapshot, end Stamp, step time.Duration, count int) *Timelin
 	seconds := Stamp(max(step/time.Second, 1))
 	count = max(min(count, int(end/seconds)), 1)
 	from := end - min(seconds*Stamp(count), end)
-	t := &Timeline{Bucket: Bucket{From: from, To: end}, Buckets: make([]Bucket, count), Partial: s.unreadSince(from)}
+	t := &Timeline{Buckets: make([]Bucket, count), Partial: s.unreadSince(from)}
 	for i := range t.Buckets {
 		t.Buckets[i].From, t.Buckets[i].To = from+Stamp(i)*seconds, from+Stamp(i+1)*seconds
 	}
@@ -76,7 +94,6 @@ func NewTimeline(s *Snapshot, end Stamp, step time.Duration, count int) *Timelin
 			changes[sample(max(w.Left, w.At))]--
 		}
 		if w.At >= from {
-			t.add(w)
 			t.Buckets[(w.At-from)/seconds].add(w)
 		}
 	}
@@ -84,13 +101,12 @@ func NewTimeline(s *Snapshot, end Stamp, step time.Duration, count int) *Timelin
 	for i, change := range changes[:len(changes)-1] {
 		backlog += int64(change)
 		at := from + Stamp(i)*grain
-		t.peak(backlog, at)
 		t.Buckets[(at-from)/seconds].peak(backlog, at)
 	}
-	slices.Sort(t.Delays.slow)
 	for i := range t.Buckets {
 		slices.Sort(t.Buckets[i].Delays.slow)
 	}
+	t.Bucket = Join(t.Buckets)
 	return t
 }
 

@@ -74,7 +74,8 @@ func (v *Verdict) add(level Level, cause Cause, format string, args ...any) {
 	v.Reasons = append(v.Reasons, Reason{level, cause, fmt.Sprintf(format, args...)})
 }
 
-func (t Thresholds) level(age time.Duration) Level {
+// Level judges how long something has waited.
+func (t Thresholds) Level(age time.Duration) Level {
 	switch {
 	case age >= t.Critical:
 		return Critical
@@ -164,7 +165,7 @@ func (a *Assessment) describeHealth(v *Verdict, watched bool) {
 }
 
 func (a *Assessment) judgeConsumer(v *Verdict, c ConsumerLag) {
-	level := a.Limits.level(c.AtLeast)
+	level := a.Limits.Level(c.AtLeast)
 	switch {
 	case c.Cursor == nil:
 		v.add(Unknown, ConsumerUnknown, "The cursor of %s is unknown: %s.", c.Name, cmp.Or(c.Problem, "not read yet"))

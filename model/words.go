@@ -2,7 +2,9 @@ package model
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -25,6 +27,15 @@ func Age(d time.Duration) string {
 
 // Number spells a count or a sequence with thousands separators.
 func Number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
+
+var sequenceText = regexp.MustCompile(`^(\d+|\d{1,3}(,\d{3})+)$`)
+
+// ParseSequence reads a sequence or a cursor, also as Number spells it.
+func ParseSequence(text string) (int64, bool) {
+	text = strings.TrimSpace(text)
+	n, err := strconv.ParseInt(strings.ReplaceAll(text, ",", ""), 10, 64)
+	return n, err == nil && sequenceText.MatchString(text)
+}
 
 // Count spells "1 event" or "1,204 events".
 func Count[N int | int64](n N, noun string) string {

@@ -91,6 +91,9 @@ func (s *state) note(p *Page) {
 	if p.Integration.ID != 0 {
 		s.Integration = p.Integration
 	}
+	if s.Saved {
+		s.Head = max(s.Head, p.Head)
+	}
 	if p.Poll && model.Later(p.ReadAt, s.PolledAt) {
 		if s.PolledAt.IsZero() {
 			s.FirstHead = p.Head

@@ -52,7 +52,7 @@ type state struct {
 func (s state) feed() model.Feed {
 	return model.Feed{
 		Integration: s.Integration, Head: s.Head, PolledAt: s.PolledAt, FirstHead: s.FirstHead,
-		Expired: s.Expired, RetentionDays: s.RetentionDays, Saved: s.Saved,
+		Expired: s.Expired, RetentionDays: s.RetentionDays, Saved: s.Saved, HeadKnown: s.Head > 0 || !s.PolledAt.IsZero(),
 	}
 }
 

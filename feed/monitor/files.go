@@ -1,0 +1,112 @@
+package monitor
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sync/errgroup"
+
+	"loomwatch/feed/archive"
+	"loomwatch/feed/file"
+	"loomwatch/model"
+)
+
+// Rows in random order rewrite nearly every block they touch, so they are merged
+// in large batches.
+const shuffledBatch = 100_000
+
+// loadFiles fills a throwaway archive, decoding on one core and storing on another.
+func (m *Monitor) loadFiles() error {
+	a, err := archive.Throwaway(model.Feed{Saved: true})
+	if err != nil {
+		return err
+	}
+	m.local = append(m.local, a)
+	for _, name := range m.config.Files {
+		if err := m.loadFile(a, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Monitor) loadFile(a *archive.Archive, name string) error {
+	source := m.config.Stdin
+	if name == "-" {
+		name = "standard input"
+	} else {
+		f, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = f.Close() }()
+		source = f
+	}
+	batches := make(chan []model.Record, 1)
+	g, ctx := errgroup.WithContext(m.ctx)
+	var summary file.Summary
+	g.Go(func() (err error) {
+		defer close(batches)
+		summary, err = file.Read(name, source, func(records []model.Record) error {
+			select {
+			case batches <- records:
+				return nil
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		})
+		return err
+	})
+	g.Go(func() error {
+		var waiting []model.Record
+		for records := range batches {
+			if waiting = append(waiting, records...); scattered(waiting) && len(waiting) < shuffledBatch {
+				continue
+			}
+			if err := store(a, name, waiting); err != nil {
+				return err
+			}
+			waiting = nil
+		}
+		return store(a, name, waiting)
+	})
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	m.warnings = append(m.warnings, summary.Warnings...)
+	return a.Merge(&archive.Page{Head: summary.Head})
+}
+
+// scattered reports whether most records lie in another block than the one before.
+func scattered(records []model.Record) bool {
+	jumps := 0
+	for i := 1; i < len(records); i++ {
+		if model.BlockOf(records[i].Sequence) != model.BlockOf(records[i-1].Sequence) {
+			jumps++
+		}
+	}
+	return jumps > len(records)/2
+}
+
+func store(a *archive.Archive, name string, records []model.Record) error {
+	const remedy = "sequences belong to one feed, so open such files separately"
+	integration := a.Snapshot().Integration
+	for i := range records {
+		named := records[i].Event.Integration
+		if integration.ID == 0 {
+			integration = named
+		}
+		if named.ID != 0 && named.ID != integration.ID {
+			return fmt.Errorf("%s: event %d is from integration %d, and others are from %d; %s",
+				name, records[i].Sequence, named.ID, integration.ID, remedy)
+		}
+	}
+	page := archive.Prepare(records, a.Snapshot())
+	page.Integration = integration
+	err := a.Merge(page)
+	if errors.Is(err, archive.ErrOtherFeed) {
+		return fmt.Errorf("%s: %w; %s", name, err, remedy)
+	}
+	return err
+}

@@ -1,0 +1,275 @@
+// Package monitor is the running monitor. It opens the source, owns the
+// goroutines that keep it and the consumers' cursors fresh, and hands out Views.
+// The screen and the commands get everything through it; the rules are in model.
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"loomwatch/feed"
+	"loomwatch/feed/archive"
+	"loomwatch/feed/target"
+	"loomwatch/model"
+)
+
+// DefaultURL is the base URL that Doorloom documents.
+const DefaultURL = feed.DefaultURL
+
+// How often an archive is checked for what other processes wrote.
+const refreshEvery = time.Second
+
+// Config says where events come from and what else to watch.
+type Config struct {
+	URL, Key, KeyFile string
+	Transport         http.RoundTripper // nil is the real network
+	MaxRPM            float64
+
+	Archive     string // the directory
+	Offline     bool
+	Integration string // which archive, when offline
+
+	Files []string // saved events instead; "-" is Stdin
+	Stdin io.Reader
+
+	// Follow keeps everything fresh and never gives up. Without it, nothing is
+	// read until a method asks for it.
+	Follow bool
+
+	Consumers []string // NAME=SOURCE
+	Targets   []string
+	Receiver  bool   // the one SQL target is what the application reads
+	Secret    string // signs webhook requests
+	Limits    model.Thresholds
+	Who       string // recorded with each action
+}
+
+// UsageError is a mistake in what the user asked for.
+type UsageError struct{ error }
+
+// Usage marks err as the user's mistake.
+func Usage(err error) error { return UsageError{err} }
+
+func (e UsageError) Unwrap() error { return e.error }
+
+// Monitor is an open source of events. It is safe for concurrent use.
+type Monitor struct {
+	config   Config
+	follower *feed.Follower // nil offline and with files
+	warnings []string
+
+	ctx     context.Context
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	onPanic atomic.Pointer[func()]
+
+	mu        sync.Mutex
+	changed   chan struct{}      // closed and replaced at every change
+	local     []*archive.Archive // without a follower: those opened, the current one last
+	problem   error              // why the archive could not be refreshed
+	consumers []*consumer
+	targets   []*Target
+
+	views viewCache
+}
+
+// Open opens the source. It sends no request and never waits for the network.
+func Open(ctx context.Context, c Config) (*Monitor, error) {
+	c.Limits = cmp.Or(c.Limits, model.DefaultThresholds)
+	m := &Monitor{config: c, changed: make(chan struct{})}
+	m.ctx, m.stop = context.WithCancel(ctx)
+	err := m.addConsumers()
+	if err == nil {
+		err = m.openSource()
+	}
+	if err != nil {
+		return nil, errors.Join(err, m.Close())
+	}
+	if m.follower != nil {
+		m.spawn(func() { m.follower.Run(m.ctx) })
+	}
+	if c.Follow {
+		for _, consumer := range m.consumers {
+			m.watch(consumer)
+		}
+	}
+	return m, nil
+}
+
+func (m *Monitor) openSource() error {
+	c := m.config
+	switch {
+	case len(c.Files) > 0:
+		return m.loadFiles()
+	case c.Offline:
+		return m.openOffline()
+	}
+	key, err := feed.NewKey(c.Key, c.KeyFile)
+	if err != nil {
+		return err
+	}
+	client, err := feed.NewClient(cmp.Or(c.URL, DefaultURL), key, c.Transport)
+	if err != nil {
+		return Usage(err)
+	}
+	m.follower, err = feed.NewFollower(client, archive.Dir(c.Archive), feed.Options{MaxRPM: c.MaxRPM, Follow: c.Follow, OnChange: m.notify, Guard: m.guard})
+	if err == nil && c.Follow {
+		m.every(refreshEvery, func() { m.refresh(nil) })
+	}
+	return err
+}
+
+func (m *Monitor) openOffline() error {
+	dir := archive.Dir(m.config.Archive)
+	name, err := dir.Choose(m.config.Integration)
+	if err != nil {
+		return err
+	}
+	if err = m.openLocal(dir.Path(name)); err != nil || !m.config.Follow {
+		return err
+	}
+	pinned := name.File() == m.config.Integration
+	m.every(refreshEvery, func() {
+		// Whoever keeps the archive fresh starts a new one when the feed is reset.
+		latest, err := dir.Latest(name)
+		if err == nil && latest != name && !pinned {
+			if err = m.openLocal(dir.Path(latest)); err == nil {
+				name = latest
+			}
+		}
+		m.refresh(err)
+	})
+	return nil
+}
+
+func (m *Monitor) openLocal(path string) error {
+	a, err := archive.Open(path)
+	if err == nil {
+		m.mu.Lock()
+		m.local = append(m.local, a)
+		m.mu.Unlock()
+	}
+	return err
+}
+
+func (m *Monitor) refresh(problem error) {
+	a, _ := m.source()
+	before := a.Snapshot()
+	problem = cmp.Or(problem, a.Refresh())
+	m.mu.Lock()
+	m.problem = problem
+	m.mu.Unlock()
+	if a.Snapshot() != before {
+		m.notify()
+	}
+}
+
+// OnPanic sets what to do before a panic in one of the monitor's goroutines ends
+// the program, such as giving the terminal back.
+func (m *Monitor) OnPanic(cleanUp func()) { m.onPanic.Store(&cleanUp) }
+
+func (m *Monitor) guard() {
+	if cause := recover(); cause != nil {
+		if cleanUp := m.onPanic.Load(); cleanUp != nil {
+			(*cleanUp)()
+		}
+		panic(cause)
+	}
+}
+
+func (m *Monitor) spawn(work func()) {
+	m.running.Go(func() {
+		defer m.guard()
+		work()
+	})
+}
+
+// every calls do from a goroutine until the monitor closes.
+func (m *Monitor) every(period time.Duration, do func()) {
+	m.spawn(func() {
+		for sleep(m.ctx, period) == nil {
+			do()
+		}
+	})
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Close stops the goroutines and releases files and connections.
+func (m *Monitor) Close() (err error) {
+	m.stop()
+	m.running.Wait()
+	if m.follower != nil {
+		err = m.follower.Close()
+	}
+	for _, a := range m.local {
+		err = errors.Join(err, a.Close())
+	}
+	for _, t := range m.targets {
+		err = errors.Join(err, t.Close())
+	}
+	return err
+}
+
+// source is the archive in use and the state of the link behind it.
+func (m *Monitor) source() (a *archive.Archive, link model.Link) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.follower != nil {
+		a, link = m.follower.State()
+	} else {
+		a = m.local[len(m.local)-1]
+	}
+	if m.problem != nil && link.Trouble == model.NoTrouble {
+		link.Trouble, link.Detail = model.Storage, m.problem.Error()
+	}
+	return a, link
+}
+
+// Snapshot is the index now, with nothing worked out from it.
+func (m *Monitor) Snapshot() *model.Snapshot {
+	a, _ := m.source()
+	return a.Snapshot()
+}
+
+// Link is the state of the connection now.
+func (m *Monitor) Link() model.Link {
+	_, link := m.source()
+	return link
+}
+
+// Warnings is what was wrong with the saved files without stopping their reading.
+func (m *Monitor) Warnings() []string { return m.warnings }
+
+func (m *Monitor) notify() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	close(m.changed)
+	m.changed = make(chan struct{})
+}
+
+// changes is closed at the next change.
+func (m *Monitor) changes() <-chan struct{} {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.changed
+}
+
+// IsUsage reports whether err is a mistake in what the user asked for.
+func IsUsage(err error) bool {
+	_, usage := errors.AsType[UsageError](err)
+	return usage || errors.Is(err, target.ErrUsage)
+}

@@ -1,0 +1,234 @@
+package ui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"loomwatch/feed/monitor"
+	"loomwatch/model"
+	"loomwatch/ui/text"
+)
+
+// scope is a choice of events to apply.
+type scope struct {
+	label string
+	only  func() model.Ranges // nil goes on from the target's cursor
+}
+
+var everything = scope{label: "everything past the target's cursor"}
+
+func oneEvent(seq int64) scope {
+	return scope{fmt.Sprintf("event %d", seq), func() model.Ranges { return model.Ranges{{From: seq, To: seq}} }}
+}
+
+// applyDialog previews a run and asks. Once one has started, it shows that.
+type applyDialog struct {
+	*app
+	scopes  []scope
+	targets []*monitor.Target
+	choice  applyChoice
+	preview loader[applyChoice, outcome]
+	meter   *meter
+	redraw  ticker
+}
+
+type applyChoice struct {
+	scope, target int
+	acceptGap     bool
+}
+
+// outcome is how a run or a preview ended.
+type outcome struct {
+	result monitor.Result
+	err    error
+}
+
+// meter carries a run's progress to the screen.
+type meter struct {
+	began       time.Time
+	done, total atomic.Int64
+}
+
+func (m *meter) note(p monitor.Progress) {
+	m.done.Store(p.Done)
+	m.total.Store(p.Total)
+}
+
+func (m *meter) draw(t *theme) string {
+	done, total := m.done.Load(), m.total.Load()
+	filled, rest := text.Bar(done, total, 16)
+	return t.accent.of(filled) + t.border.of(rest) + " " + text.Progress(done, total, time.Since(m.began))
+}
+
+func (a *app) applyAction(scopes ...scope) action {
+	return a.writes(on(keys.apply, func() {
+		targets, err := a.monitor.Targets()
+		if err != nil {
+			a.complain(err)
+			return
+		}
+		if a.applying != nil && a.applying.finished {
+			a.applying = nil
+		}
+		a.modal = &applyDialog{app: a, scopes: scopes, targets: targets}
+	}))
+}
+
+func (d *applyDialog) target() *monitor.Target { return d.targets[d.choice.target] }
+
+// job describes the choice. Listing a large view takes a while, so it is called off the loop.
+func (s scope) job(acceptGap bool, m *meter) monitor.Job {
+	job := monitor.Job{AcceptGap: acceptGap, Progress: m.note}
+	if s.only != nil {
+		job.Only = s.only()
+	}
+	return job
+}
+
+func (d *applyDialog) sync() tea.Cmd {
+	if d.applying != nil {
+		return d.redraw.while(!d.applying.finished, 200*time.Millisecond)
+	}
+	if d.meter == nil || d.choice != d.preview.subject {
+		d.meter = &meter{began: time.Now()}
+	}
+	chosen, target, acceptGap, meter := d.scopes[d.choice.scope], d.target(), d.choice.acceptGap, d.meter
+	previewing := d.preview.load(d.ctx, d.choice, 0, func(ctx context.Context) (o outcome, _ error) {
+		job := chosen.job(acceptGap, meter)
+		job.DryRun = true
+		o.result, o.err = d.monitor.Apply(ctx, target, job)
+		return o, nil
+	})
+	return tea.Batch(previewing, d.redraw.while(!d.preview.ready, 200*time.Millisecond))
+}
+
+func (*applyDialog) typed(tea.KeyMsg) {}
+
+func (d *applyDialog) actions() []action {
+	switch run := d.applying; {
+	case run != nil && run.finished:
+		return []action{on(called(keys.accept, "close"), d.close), quietly(keys.cancel, d.close)}
+	case run != nil:
+		return []action{on(called(keys.cancel, "hide"), d.close), on(keys.stop, run.cancel)}
+	}
+	var actions []action
+	if d.preview.ready && d.preview.value.err == nil {
+		actions = append(actions, action{key: called(keys.yes, "apply"), do: func() tea.Cmd { return d.start(false) }})
+		if d.scopes[d.choice.scope].only == nil && !d.view.Snapshot.Saved {
+			actions = append(actions, action{key: keys.keepFollowing, do: func() tea.Cmd { return d.start(true) }})
+		}
+	}
+	if _, gap := monitor.Gap(d.preview.value.err); gap && d.preview.ready {
+		actions = append(actions, on(keys.acceptGap, func() { d.choice.acceptGap = true }))
+	}
+	if len(d.scopes) > 1 {
+		actions = append(actions, on(keys.scope, func() { d.choice = applyChoice{scope: (d.choice.scope + 1) % len(d.scopes), target: d.choice.target} }))
+	}
+	if len(d.targets) > 1 {
+		actions = append(actions, on(keys.target, func() { d.choice = applyChoice{scope: d.choice.scope, target: (d.choice.target + 1) % len(d.targets)} }))
+	}
+	return append(actions, on(keys.cancel, d.close), quietly(keys.no, d.close))
+}
+
+func (d *applyDialog) over(body []string, room size) []string {
+	t, width := d.theme, dialogWidth(room)
+	target, label := d.target(), d.scopes[d.choice.scope].label
+	var lines []string
+	switch run := d.applying; {
+	case run != nil && run.finished:
+		target, label, lines = run.target, run.label, t.outcome(run.target, run.outcome, width)
+	case run != nil:
+		target, label, lines = run.target, run.label, []string{run.progressLine(t), t.faint.of("The monitor stays live. Cancelling keeps what is done.")}
+	case !d.preview.ready:
+		lines = []string{t.faint.of("Working out what would happen; nothing is written."), d.meter.draw(t)}
+	default:
+		if lines = t.outcome(target, d.preview.value, width); d.preview.value.err == nil {
+			lines = append(lines, "", t.strong.of("Nothing is written until you press y."))
+		}
+	}
+	kind := "a store that your application does not read, so it clears no alarm"
+	switch {
+	case target.Webhook():
+		kind = "your webhook handler: this sends it real requests"
+	case target.Receiver:
+		kind = "the store that your application reads"
+	}
+	head := []string{t.faint.of("Events  ") + label}
+	for i, line := range text.Wrap(text.Safe(target.String()), width-8) {
+		head = append(head, t.faint.of([...]string{"Target  ", "        "}[min(i, 1)])+t.strong.of(line))
+	}
+	return t.dialog(body, room, "Apply", "", slices.Concat(head, []string{text.Spaces(8) + t.faint.of(kind), ""}, lines))
+}
+
+func (t *theme) outcome(target *monitor.Target, o outcome, width int) []string {
+	var lines []string
+	switch gap, isGap := monitor.Gap(o.err); {
+	case isGap:
+		lines = paragraphs(t.warn, width, fmt.Sprintf("Events %s are gone from Doorloom and the archive, so a snapshot or full sync is needed. "+
+			"The run stops before them unless you accept the gap.", gap))
+	case errors.Is(o.err, context.Canceled):
+		lines = paragraphs(t.warn, width, "Cancelled. What was done until then is kept.")
+	case o.err != nil:
+		lines = paragraphs(t.bad, width, text.Safe(o.err.Error()))
+		if len(o.result.Accepted) == 0 {
+			return lines
+		}
+	}
+	for _, sentence := range monitor.Outcome(target, o.result) {
+		lines = append(lines, text.Wrap(text.Safe(sentence), width)...)
+	}
+	return lines
+}
+
+// applyRun is a run under way or just ended. It outlives its dialog.
+type applyRun struct {
+	meter
+	target   *monitor.Target
+	label    string
+	cancel   func()
+	round    atomic.Pointer[outcome] // the totals so far, once it is following
+	finished bool
+	outcome  outcome
+}
+
+func (d *applyDialog) start(follow bool) tea.Cmd {
+	a, chosen, acceptGap := d.app, d.scopes[d.choice.scope], d.choice.acceptGap
+	ctx, cancel := context.WithCancel(a.ctx)
+	run := &applyRun{meter: meter{began: time.Now()}, target: d.target(), label: chosen.label, cancel: cancel}
+	a.applying = run
+	return a.write(func() then {
+		defer cancel()
+		job := chosen.job(acceptGap, &run.meter)
+		job.Follow, job.Round = follow, func(r monitor.Result, err error) { run.round.Store(&outcome{r, err}) }
+		result, err := a.monitor.Apply(ctx, run.target, job)
+		return func() tea.Cmd {
+			run.finished, run.outcome = true, outcome{result, err}
+			if _, shown := a.modal.(*applyDialog); shown {
+				return nil
+			}
+			if a.say("%s", strings.Join(monitor.Outcome(run.target, result), " ")); err != nil {
+				a.complain(err)
+			}
+			return nil
+		}
+	})
+}
+
+func (r *applyRun) progressLine(t *theme) string {
+	name := text.Safe(r.target.Spec().Label())
+	switch round := r.round.Load(); {
+	case round == nil:
+		return r.draw(t)
+	case round.err != nil:
+		return t.warn.of("▲ " + name + ", will try again: " + text.Safe(round.err.Error()))
+	default:
+		return t.good.of("● following") + " into " + name + t.faint.of(" · "+model.Count(round.result.Applied+round.result.Resent, "event")+" so far")
+	}
+}

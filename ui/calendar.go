@@ -1,0 +1,233 @@
+package ui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"loomwatch/model"
+	"loomwatch/model/query"
+	"loomwatch/ui/text"
+)
+
+// calendarScreen shows a month of one property's nights: as a grid where there
+// is room for one, and otherwise as a list.
+type calendarScreen struct {
+	*app
+	room     size
+	property int64
+	night    model.Night
+	month    loader[model.Span, month]
+	fetch    fetcher
+	cursor   cursor // of the list
+}
+
+// month is a calendar with its cells already spelled out.
+type month struct {
+	*model.Calendar
+	cells [][4]nightCell // the three window types, then the stays
+}
+
+// nightCell is one value on one night.
+type nightCell struct {
+	value, seen string // seen is what was last delivered, if that is something else
+	status      model.Status
+	known       bool
+}
+
+const detailHeight = 6
+
+func newCalendar(a *app, property int64) *calendarScreen {
+	c := &calendarScreen{app: a, property: property, night: model.NightOf(a.view.Now.In(model.Kolkata))}
+	if latest := a.view.Catalog().Get(property).Latest(); a.view.Snapshot.Saved && latest != 0 {
+		c.night = model.NightOf(latest.Time().In(model.Kolkata))
+	}
+	return c
+}
+
+func (c *calendarScreen) grid() bool {
+	return !c.room.narrow() && c.room.height >= 2+6*cellHeight+detailHeight
+}
+func (c *calendarScreen) listHeight() int { return max(c.room.height-2-detailHeight, 1) }
+
+func (c *calendarScreen) sync(room size) tea.Cmd {
+	c.room = room
+	v, nights, property := c.view, c.night.Month(), c.property
+	c.cursor.at = int(c.night - nights.First)
+	c.cursor.settle(nights.Count, c.listHeight())
+	return tea.Batch(
+		c.fetch.sync(c.app, query.Scope{Properties: []int64{property}, Range: model.Everything}, 0),
+		c.month.load(c.ctx, nights, c.propertyVersion(property), func(ctx context.Context) (month, error) {
+			calendar, err := model.NewCalendar(ctx, v.Snapshot, v.Reader(), property, nights)
+			if err != nil {
+				return month{}, err
+			}
+			return spell(calendar), nil
+		}))
+}
+
+// propertyVersion changes with the properties' own events. Most events are about
+// other properties, and need no new reading here.
+func (a *app) propertyVersion(properties ...int64) (version int) {
+	for _, id := range properties {
+		version += a.view.Catalog().Get(id).Checksum
+	}
+	// A booking can leave by way of another property's event.
+	return version + int(a.view.Snapshot.Counts[model.Booking].Total()+a.view.Snapshot.Counts[model.Booking][model.Delivered])
+}
+
+func spell(calendar *model.Calendar) month {
+	m := month{calendar, make([][4]nightCell, len(calendar.Days))}
+	for i, day := range calendar.Days {
+		for t, cell := range day.Cells {
+			if cell.Current.Record != nil {
+				m.cells[i][t] = nightCell{value: text.Brief(cell.Current), status: cell.Current.Status, known: true}
+				if cell.Current.Status.Undelivered() {
+					m.cells[i][t].seen = text.Brief(cell.Seen)
+				}
+			}
+		}
+		stays := &m.cells[i][3]
+		for _, stay := range day.Stays {
+			name := text.Guest(&stay.Event)
+			if stay.Left {
+				name = "left: " + name
+			}
+			if !stays.known || severity(stay.Status) > severity(stays.status) {
+				*stays = nightCell{value: name, status: stay.Status, known: true}
+			}
+		}
+		if len(day.Stays) > 1 {
+			stays.value = fmt.Sprintf("%d× %s", len(day.Stays), stays.value)
+		}
+	}
+	return m
+}
+
+func (c *calendarScreen) day() (model.Day, bool) {
+	if !c.month.good() {
+		return model.Day{}, false
+	}
+	return c.month.value.Days[c.night-c.month.value.Nights.First], true
+}
+
+func (c *calendarScreen) goToDate(typed string) (tea.Cmd, error) {
+	typed, nights := strings.TrimSpace(typed), c.night.Month()
+	if day, err := strconv.Atoi(typed); err == nil && day >= 1 && day <= nights.Count {
+		c.night = nights.First + model.Night(day-1)
+		return nil, nil
+	}
+	if typed == "" {
+		return nil, errors.New("type a date, such as 13 Oct")
+	}
+	night, err := query.Night(typed, c.view.Now)
+	if err == nil {
+		c.night = night
+	}
+	return nil, err
+}
+
+func (c *calendarScreen) shiftMonth(by int) {
+	nights := c.night.Month()
+	other := model.NightOf(nights.First.Time().AddDate(0, by, 0)).Month()
+	c.night = min(other.First+c.night-nights.First, other.Last())
+}
+
+func (c *calendarScreen) actions() []action {
+	across, down := model.Night(7), model.Night(1)
+	if c.grid() {
+		across, down = down, across
+	}
+	nights := c.night.Month()
+	actions := []action{
+		on(called(keys.open, "history"), func() { c.push(newNight(c.app, c.property, c.night)) }),
+		on(keys.date, func() {
+			c.ask("Go to a night", "Such as 13 Oct, 2026-10-13, today, or 13 for this month's.", "", c.goToDate)
+		}),
+		quietly(keys.earlier, func() { c.shiftMonth(-1) }), on(called(keys.later, "next month"), func() { c.shiftMonth(1) }),
+		quietly(keys.pageUp, func() { c.shiftMonth(-1) }), quietly(keys.pageDown, func() { c.shiftMonth(1) }),
+		quietly(keys.left, func() { c.night -= across }), quietly(keys.right, func() { c.night += across }),
+		quietly(keys.up, func() { c.night -= down }), quietly(keys.down, func() { c.night += down }),
+		quietly(keys.halfUp, func() { c.night -= 7 }), quietly(keys.halfDown, func() { c.night += 7 }),
+		quietly(keys.top, func() { c.night = nights.First }), quietly(keys.bottom, func() { c.night = nights.Last() }),
+	}
+	if day, ok := c.day(); ok {
+		actions = append(actions, action{key: keys.copy, do: func() tea.Cmd {
+			identity := c.view.Catalog().Get(c.property).Identity
+			return c.copy("a summary of the night", text.NightTicket(identity, c.night, day, c.view.Snapshot, c.zone))
+		}})
+	}
+	return append(actions, c.eventsAction(c.property))
+}
+
+// caveat says when a property's history is not all there.
+func (a *app) caveat(f *fetcher) string {
+	switch {
+	case f.busy():
+		return a.theme.warn.of("fetching its history…")
+	case len(a.view.Unread) > 0 && !f.good():
+		return a.theme.warn.of(fmt.Sprintf("history is %d%% read", a.view.History()))
+	}
+	return ""
+}
+
+func (c *calendarScreen) draw() []string {
+	t, p := c.theme, c.view.Catalog().Get(c.property)
+	title := " " + t.heading.of(text.Property(p.Identity)) + "  " + t.strong.of(c.night.Time().Format("January 2006")) + "  " + t.faint.of(text.Safe(p.Name))
+	note := c.caveat(&c.fetch)
+	if note == "" {
+		note = t.faint.of("? is unknown, not free")
+	}
+	lines := []string{spread(title, " "+note+" ", c.room.width)}
+	switch {
+	case !c.month.good():
+		return append(lines, t.pending(c.room, c.month.err)...)
+	case c.grid():
+		lines = append(lines, c.drawGrid()...)
+	default:
+		lines = append(lines, c.drawList()...)
+	}
+	return slices.Concat(lines, c.detail())
+}
+
+// detail tells which event set each of the selected night's values.
+func (c *calendarScreen) detail() []string {
+	t := c.theme
+	day, _ := c.day()
+	lines := []string{t.rule(t.heading.of(c.night.Time().Format("Monday 2 January 2006")), t.faint.of("✓ delivered: "+text.Meaning(model.Delivered)), c.room.width)}
+	line := func(label, value string, r *model.Record, rest string) {
+		when := r.Event.At.Time().In(c.zone).Format(" · 2 Jan 15:04 MST")
+		if r.Event.At == 0 || c.room.narrow() && rest != "" {
+			when = ""
+		}
+		lines = append(lines, " "+t.faint.of(text.Pad(label, 13))+text.Pad(value+" ", 15)+t.statusLabel(r.Status)+t.faint.of(fmt.Sprintf(" · event %d%s", r.Sequence, when))+rest)
+	}
+	for i, cell := range day.Cells {
+		label, seen := model.WindowTypes[i].Short(), ""
+		switch {
+		case cell.Current.Record == nil:
+			lines = append(lines, " "+t.faint.of(text.Pad(label, 13)+text.Cell(cell, c.view.Snapshot, c.zone)))
+			continue
+		case cell.Seen.Record != nil && c.room.narrow():
+			seen = t.warn.of(" · saw " + text.Setting(cell.Seen))
+		case cell.Seen.Record != nil:
+			seen = t.warn.of(fmt.Sprintf(" · the guest probably saw %s, from event %d", text.Setting(cell.Seen), cell.Seen.Sequence))
+		case cell.Current.Status.Undelivered():
+			seen = t.warn.of(" · none was delivered")
+		}
+		line(label, t.strong.of(text.Setting(cell.Current)), cell.Current.Record, seen)
+	}
+	for _, stay := range day.Stays {
+		label, rest := "stay", ""
+		if stay.Left {
+			label, rest = "former stay", t.warn.of(" · the receiver still has it here")
+		}
+		line(label, text.Cut(text.Guest(&stay.Event), 24)+"  "+t.faint.of(text.Nights(stay.Event.Nights, c.night.Time())), stay.Record, rest)
+	}
+	return lines
+}

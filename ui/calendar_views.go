@@ -1,0 +1,91 @@
+package ui
+
+import (
+	"strings"
+	"time"
+
+	"loomwatch/model"
+	"loomwatch/ui/text"
+)
+
+// A grid cell has the date, the three window types and the stays.
+const cellHeight = 5
+
+// cell draws a value after the mark of its status, with the last delivered value
+// beside it where the two may differ.
+func (t *theme) cell(c nightCell, stays bool, width int) string {
+	switch {
+	case !c.known && stays:
+		return ""
+	case !c.known:
+		return t.border.of("  ?")
+	case c.seen != "":
+		start := t.mark(c.status) + " " + t.status[c.status].of(c.value)
+		bare := strings.TrimSuffix(strings.TrimPrefix(c.seen, "₹"), " free")
+		return fitting(width, start+t.faint.of(" saw "+c.seen), start+t.faint.of(" saw "+bare))
+	case c.status.Undelivered():
+		return t.mark(c.status) + " " + t.status[c.status].of(c.value)
+	case stays:
+		return t.mark(c.status) + " " + t.info.of(c.value)
+	}
+	return t.mark(c.status) + " " + c.value
+}
+
+func (c *calendarScreen) drawList() []string {
+	t, m := c.theme, c.month.value
+	width := min((c.room.width-8)/4+2, 28)
+	widths := [...]int{width - 2, width + 2, width - 2, c.room.width - 6 - 3*width}
+	header := text.Spaces(8)
+	for i, name := range []string{"availability", "rates", "restrictions", "stays"} {
+		header += text.Fit(name, widths[i])
+	}
+	lines := []string{t.faint.of(strings.TrimRight(header, " "))}
+	for i := c.cursor.top; i < c.cursor.end(len(m.cells), c.listHeight()); i++ {
+		day := (m.Nights.First + model.Night(i)).Time()
+		line := t.faint.of(day.Format("Mon")) + day.Format(" _2 ")
+		for column, cell := range m.cells[i] {
+			line += text.Fit(t.cell(cell, column == 3, widths[column]-1), widths[column]-1) + " "
+		}
+		lines = append(lines, t.row(strings.TrimRight(line, " "), i == c.cursor.at, c.room.width))
+	}
+	return fill(lines, size{c.room.width, c.listHeight() + 1})
+}
+
+func (c *calendarScreen) drawGrid() []string {
+	t, m := c.theme, c.month.value
+	width := (c.room.width - 1) / 7
+	today := model.NightOf(c.view.Now.In(model.Kolkata))
+	monday := m.Nights.First - model.Night((m.Nights.First.Time().Weekday()+6)%7)
+	lines := []string{" "}
+	for day := range 7 {
+		lines[0] += t.faint.of(text.Fit(" "+time.Weekday((day+1)%7).String(), width))
+	}
+	for ; monday <= m.Nights.Last(); monday += 7 {
+		week := fill(nil, size{1, cellHeight})
+		for night := monday; night < monday+7; night++ {
+			box := fill(nil, size{width, cellHeight})
+			if m.Nights.Contains(night) {
+				box = c.gridCell(night, night == today, width)
+			}
+			week = beside(week, box)
+		}
+		lines = append(lines, week...)
+	}
+	return lines
+}
+
+func (c *calendarScreen) gridCell(night model.Night, today bool, width int) []string {
+	t, selected := c.theme, night == c.night
+	date := t.strong.of(night.Time().Format("2"))
+	if today {
+		date += t.accent.of(" today")
+	}
+	box := []string{t.rule(date, "", width-1)}
+	if selected {
+		box[0] = t.activeTab.of(text.Fit(night.Time().Format(" 2 Jan"), width-1))
+	}
+	for row, cell := range c.month.value.cells[night-c.month.value.Nights.First] {
+		box = append(box, t.row(text.Cut(t.cell(cell, row == 3, width-2), width-2), selected, width-1))
+	}
+	return fill(box, size{width, cellHeight})
+}

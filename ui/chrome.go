@@ -1,0 +1,203 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+
+	"loomwatch/feed/monitor"
+	"loomwatch/model"
+	"loomwatch/ui/text"
+)
+
+// above is the header, the verdict and any banner.
+func (a *app) above() []string {
+	lines := append([]string{a.header()}, a.verdict()...)
+	link, banner := a.view.Link, ""
+	switch {
+	case link.Trouble == model.KeyRejected:
+		banner = "Key rejected (401). Put production's key in the --key-file, or restart with it. Browsing goes on."
+	case link.Trouble != model.NoTrouble && link.Online:
+		banner = "Retrying in " + model.Age(link.RetryAt.Sub(a.view.Now)) + ": " + link.Detail
+	case link.Trouble != model.NoTrouble:
+		banner = link.Detail
+	default:
+		banner = link.Notice
+	}
+	if banner != "" {
+		wrapped := paragraphs(a.theme.warn, a.size.width-2, "▲ "+text.Safe(banner))
+		for _, line := range wrapped[:min(len(wrapped), 2)] {
+			lines = append(lines, " "+line)
+		}
+	}
+	return lines
+}
+
+// header gives up the name, then words, then the other tabs' titles, to fit.
+func (a *app) header() string {
+	t := a.theme
+	var tabs, tight, numbers string
+	for i, k := range keys.tabs {
+		number, title := " "+t.faint.of(k.Help().Key), " "+k.Help().Desc
+		if i == a.tab {
+			active := t.activeTab.of(" " + k.Help().Key + title + " ")
+			tabs, tight, numbers = tabs+active, tight+active, numbers+active
+			continue
+		}
+		tabs, tight, numbers = tabs+number+title+" ", tight+number+title, numbers+number+" "
+		if i+1 == a.tab {
+			tight += " "
+		}
+	}
+	name := text.Cut(text.Safe(a.view.Snapshot.Integration.Slug), 24)
+	if a.options.Demo {
+		name += " (demo)"
+	}
+	long, short := a.linkState()
+	brand := " " + t.heading.of("loomwatch") + " "
+	for _, pair := range [][2]string{{brand + t.faint.of(name) + "  " + tabs, long}, {brand + tabs, long}, {brand + tabs, short}, {tabs, short}, {tight, short}} {
+		if text.Width(pair[0])+text.Width(pair[1]) < a.size.width {
+			return spread(pair[0], pair[1], a.size.width)
+		}
+	}
+	return spread(numbers, short, a.size.width)
+}
+
+// linkState tells how current the screen is, at two lengths. Only a recent good
+// poll is green.
+func (a *app) linkState() (long, short string) {
+	t, v := a.theme, a.view
+	link, age := v.Link, "never"
+	if v.Polled() {
+		age = text.Ago(model.StampOf(v.Snapshot.PolledAt), v.Now)
+	}
+	look, word := t.good, "● live"
+	switch {
+	case v.Snapshot.Saved:
+		return t.faint.of("■ saved events "), t.faint.of("■ saved events ")
+	case link.Trouble == model.KeyRejected:
+		look, word = t.bad, "✖ key rejected"
+	case link.Trouble == model.RateLimited:
+		look, word = t.warn, "▲ rate limited"
+	case link.Trouble != model.NoTrouble:
+		look, word = t.bad, "✖ failing"
+	case link.Online && !link.Verified:
+		look, word = t.faint, "○ connecting"
+	case !v.Fresh && !link.Online:
+		look, word = t.warn, "▲ offline"
+	case !v.Fresh || link.Online && v.PollAge > 2*link.PollEvery+2*time.Second:
+		look, word = t.warn, "▲ stale"
+	case !link.Online:
+		word = "● shared"
+	}
+	long, short = look.of(word)+t.faint.of(" · polled "+age), look.of(word)+t.faint.of(" "+strings.TrimSuffix(age, " ago"))
+	if link.Limit > 0 {
+		budget := t.faint
+		if link.Yielding {
+			budget = t.warn
+		}
+		api := fmt.Sprintf("API %d/%d", link.Remaining, link.Limit)
+		long += t.faint.of(" · ") + budget.of(api)
+		if look == t.good {
+			short = look.of("●") + t.faint.of(" "+strings.TrimSuffix(age, " ago")+" · ") + budget.of(api)
+		}
+	}
+	return long + " ", short + " "
+}
+
+// verdict takes up to three lines where the user has come to read it, and one elsewhere.
+func (a *app) verdict() []string {
+	v := a.view.Verdict
+	badge := " " + a.theme.badge[v.Level].of(" "+levelMarks[v.Level]+" "+strings.ToUpper(v.Level.String())+" ") + " "
+	indent := text.Width(badge)
+	width, most := a.size.width-indent-1, 1
+	if a.top() == a.tabs[overviewTab] {
+		most = min(a.size.height/8, 3)
+	}
+	lines := text.Wrap(text.Reasons(v), width)
+	if len(lines) > most {
+		lines = append(lines[:most-1], text.Cut(strings.Join(lines[most-1:], " "), width))
+	}
+	for i := range lines {
+		lines[i], badge = badge+lines[i], text.Spaces(indent)
+	}
+	// A spare line keeps the panels still when the reasons come and go.
+	return fill(lines, size{a.size.width, max(len(lines), min(most, 2))})
+}
+
+// below is the apply run's progress, and a message or the keys.
+func (a *app) below() []string {
+	var lines []string
+	if run := a.applying; run != nil && !run.finished && a.modal == nil {
+		lines = append(lines, " "+run.progressLine(a.theme)+a.theme.faint.of("  a shows it"))
+	}
+	if a.flash.text == "" || !a.flash.until.IsZero() && a.view.Now.After(a.flash.until) {
+		return append(lines, a.footer())
+	}
+	look := a.theme.good
+	if a.flash.bad {
+		look = a.theme.bad
+	}
+	wrapped := paragraphs(look, a.size.width-2, text.Safe(a.flash.text))
+	for _, line := range wrapped[:min(len(wrapped), 3)] {
+		lines = append(lines, " "+line)
+	}
+	return lines
+}
+
+func (a *app) footer() string {
+	hint := func(act action) string {
+		return " " + a.theme.accent.of(act.key.Help().Key) + " " + a.theme.faint.of(act.key.Help().Desc) + " "
+	}
+	var left, right string
+	if a.modal == nil {
+		right = hint(action{key: keys.help}) + hint(action{key: keys.quit})
+	}
+	for _, act := range a.actions() {
+		if !act.quiet && text.Width(left+hint(act)+right) <= a.size.width {
+			left += hint(act)
+		}
+	}
+	return spread(left, right, a.size.width)
+}
+
+// flash is a message in place of the footer. The next key ends it; good news
+// also ends by itself.
+type flash struct {
+	text  string
+	bad   bool
+	until time.Time
+}
+
+func (a *app) say(format string, args ...any) {
+	a.flash = flash{text: fmt.Sprintf(format, args...), until: time.Now().Add(6 * time.Second)}
+}
+
+func (a *app) complain(err error) { a.flash = flash{text: err.Error(), bad: true} }
+
+// alert keeps the verdict in the window's title, and rings when it worsens.
+func (a *app) alert(last *monitor.View) tea.Cmd {
+	v := a.view
+	if last != nil && last.Verdict.Level == v.Verdict.Level && last.Snapshot.Integration == v.Snapshot.Integration {
+		return nil
+	}
+	title := strings.TrimSpace(strings.ToUpper(v.Verdict.Level.String()) + " · loomwatch " + text.Cut(text.Safe(v.Snapshot.Integration.Slug), 40))
+	sequence := ansi.SetWindowTitle(title)
+	// A burst leaves history incomplete for a moment, which is not worth a bell.
+	routine := v.Verdict.Level == model.Unknown && v.Verdict.Reasons[0].Cause == model.PartialHistory
+	if last != nil && v.Verdict.Level > last.Verdict.Level && !routine {
+		sequence += "\a"
+	}
+	return func() tea.Msg {
+		a.emit(sequence)
+		return nil
+	}
+}
+
+// emit sends a sequence that draws nothing. A terminal that is gone ends the
+// program through its input, so the error adds nothing.
+func (a *app) emit(sequence string) { _, _ = io.WriteString(a.out, sequence) }

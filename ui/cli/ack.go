@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loomwatch/feed/monitor"
+	"loomwatch/model"
+	"loomwatch/model/query"
+)
+
+type ack struct {
+	note       string
+	undo, gaps bool
+}
+
+func newAck() *cobra.Command {
+	var src source
+	var a ack
+	cmd := &cobra.Command{
+		Use:   "ack QUERY",
+		Short: "Take at-risk events, or a gap, out of the verdict",
+		Long: "Acknowledge the at-risk events that match, so that they no longer count towards the verdict.\n" +
+			"Who did it, when and why is kept in the archive and shown beside each event.",
+		Example: `  loomwatch ack is:at-risk property:villa-9 --note "prices fixed by hand"
+  loomwatch ack seq:48102 --undo
+  loomwatch ack --gaps --note "full sync done"`,
+		ValidArgsFunction: completeQuery,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			q, err := parseQuery(args)
+			switch {
+			case err != nil:
+				return err
+			case q.Empty() && !a.gaps:
+				return usage("ack needs a query, such as is:at-risk, or --gaps")
+			}
+			return src.with(cmd, func(ctx context.Context, m *monitor.Monitor) error { return a.run(ctx, m, q, queryText(args)) })
+		},
+	}
+	cmd.Flags().StringVar(&a.note, "note", "", "record `TEXT` as the reason")
+	cmd.Flags().BoolVar(&a.undo, "undo", false, "take acknowledgements back")
+	cmd.Flags().BoolVar(&a.gaps, "gaps", false, "include every gap; a lone seq:A..B takes the gaps in that range")
+	src.thresholdFlags(cmd)
+	src.flags(cmd)
+	return cmd
+}
+
+func (a ack) run(ctx context.Context, m *monitor.Monitor, q *query.Query, typed string) error {
+	if err := reading(m, func() error { return m.Sync(ctx) }); err != nil {
+		return err
+	}
+	v := m.View()
+	atRisk := v.Risk.Sequences
+	if a.undo {
+		atRisk = v.Snapshot.Acked() // they are what is:at-risk matched when they were acknowledged
+	}
+	filter, err := q.Bind(v.Snapshot, atRisk)
+	if err != nil {
+		return monitor.Usage(err)
+	}
+	var chosen model.Ranges
+	if !q.Empty() {
+		found, err := filter.Search(ctx, v.Reader(), nil, nil)
+		if err != nil {
+			return err
+		}
+		chosen = found.Ranges()
+	}
+	if a.gaps {
+		chosen = chosen.Plus(v.Gaps...)
+	} else if len(query.Values(typed, "seq")) == 1 && strings.TrimSpace(query.Set(typed, "seq")) == "" {
+		chosen = chosen.Plus(v.Gaps.Within(filter.Scope().Range)...)
+	}
+	changed, err := m.Ack(v, chosen, a.note, a.undo)
+	verb, state := "Acknowledged", "at risk"
+	if a.undo {
+		verb, state = "Took back the acknowledgement of", "acknowledged"
+	}
+	if err == nil && len(changed) == 0 {
+		note("%s", strings.Join(append([]string{"Nothing that matches is " + state + "."}, filter.Notes()...), " "))
+	} else if err == nil {
+		err = output(fmt.Sprintf("%s %s: %s.\n", verb, model.Count(changed.Len(), "event"), changed))
+	}
+	return err
+}

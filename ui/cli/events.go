@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"loomwatch/feed/monitor"
+	"loomwatch/model"
+	"loomwatch/model/query"
+	"loomwatch/ui/text"
+)
+
+type events struct {
+	format string
+	count  bool
+	limit  int
+	follow bool
+}
+
+func newEvents() *cobra.Command {
+	var src source
+	var e events
+	cmd := &cobra.Command{
+		Use:   "events [QUERY]",
+		Short: "List the events that match a query",
+		Long:  "List every matching event in sequence order, after reading what the query needs." + queryHelp(),
+		Example: `  loomwatch events property:villa-9 type:rates night:2026-10-13
+  loomwatch events status:any since:2h --format jsonl > outage.jsonl
+  loomwatch events --file outage.jsonl status:dead --count`,
+		ValidArgsFunction: completeQuery,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			q, err := parseQuery(args)
+			switch limited := cmd.Flags().Changed("limit"); {
+			case err != nil:
+				return err
+			case !slices.Contains([]text.Format{text.Table, text.JSONL, text.CSV}, text.Format(e.format)):
+				return usage("--format is table, jsonl or csv")
+			case e.limit < 0:
+				return usage("--limit must be 0 or more")
+			case e.follow && (e.count || len(src.Files) > 0):
+				return usage("--follow goes with neither --count nor --file")
+			case !limited:
+				e.limit = -1
+			}
+			src.Follow = e.follow
+			return src.with(cmd, func(ctx context.Context, m *monitor.Monitor) error {
+				if e.follow {
+					return logWhile(ctx, m, newLogger(), func() error { return e.run(ctx, m, q) })
+				}
+				return e.run(ctx, m, q)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&e.format, "format", "table", "write `FORMAT`: table, jsonl (the API's rows) or csv")
+	cmd.Flags().BoolVar(&e.count, "count", false, "print only the number of matches")
+	cmd.Flags().IntVar(&e.limit, "limit", 0, "keep only the newest `N`")
+	cmd.Flags().BoolVar(&e.follow, "follow", false, "go on printing events as they come to match")
+	src.thresholdFlags(cmd)
+	src.flags(cmd)
+	return cmd
+}
+
+func gather(ctx context.Context, m *monitor.Monitor, q *query.Query, limit int) (found *monitor.Found, err error) {
+	err = reading(m, func() error {
+		found, err = m.Gather(ctx, q, limit)
+		return err
+	})
+	return found, err
+}
+
+func (e events) run(ctx context.Context, m *monitor.Monitor, q *query.Query) error {
+	enough := e.limit
+	if enough == 0 {
+		enough = 1 // to Gather, 0 means all
+	}
+	found, err := gather(ctx, m, q, enough)
+	if err != nil {
+		return err
+	}
+	matches := found.Selection
+	if e.limit >= 0 {
+		matches = matches.Newest(e.limit)
+	}
+	x := text.Exporter{Format: text.Format(e.format), Zone: time.Local, Terminal: terminal(os.Stdout)}
+	switch {
+	case e.count:
+		err = output(fmt.Sprintln(matches.Len()))
+	case matches.Len() > 0 || e.follow || x.Format == text.CSV:
+		err = cmp.Or(output(x.Header()), x.Write(ctx, os.Stdout, found.Reader, matches))
+	}
+	if err == nil && e.follow {
+		return e.keepPrinting(ctx, m, q, x, found, matches)
+	}
+	explain(found, m.Link())
+	return err
+}
+
+// explain says on stderr why a result is empty or may be short.
+func explain(found *monitor.Found, link model.Link) {
+	s := found.Snapshot
+	if found.Len() == 0 {
+		note("No match. %s", strings.Join(append(found.Filter.Notes(), text.Coverage(s, time.Local)...), "\n"))
+		return
+	}
+	unread := s.Unread()
+	if link.Online {
+		unread = link.Holes // the rest was searched through the API's filters, or can't match
+	}
+	noteUnread(unread.Within(found.Filter.Scope().Range))
+	if found.Filter.Unresolved() {
+		note("%s", strings.Join(found.Filter.Notes(), "\n"))
+	}
+}
+
+// keepPrinting prints each event once, when it first matches.
+func (e events) keepPrinting(ctx context.Context, m *monitor.Monitor, q *query.Query, x text.Exporter, found *monitor.Found, shown model.Selection) error {
+	printed, head := found.Ranges(), found.Snapshot.Head
+	window := model.Everything
+	if shown.Len() == e.limit {
+		// What --limit cut off stays cut off, also when it is read later.
+		if window = model.Above(head); e.limit > 0 {
+			window.From = shown.At(0).Sequence
+		}
+	}
+	for v := m.View(); ; {
+		var err error
+		if v, err = m.Next(ctx, v); err != nil {
+			return err
+		}
+		if v.Reader() != found.Reader {
+			printed, head, window = nil, 0, model.Everything // another feed, with its own sequences
+		}
+		if found, err = v.Search(ctx, q, found, nil); err != nil {
+			return err
+		}
+		// A burst is read newest first; wait for it to be whole, so that it prints in order.
+		ready := window
+		if ahead := v.Unread.Minus(v.Link.Holes).Within(model.Above(head)); len(ahead) > 0 {
+			ready.To = ahead[0].From
+		}
+		fresh := found.Ranges().Within(ready).Minus(printed)
+		if err := x.Write(ctx, os.Stdout, found.Reader, v.Snapshot.Only(fresh)); err != nil {
+			return err
+		}
+		printed = printed.Plus(fresh...)
+	}
+}

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/spf13/cobra"
+
+	"loomwatch/feed/monitor"
+	"loomwatch/model"
+)
+
+func newMetrics() *cobra.Command {
+	var src source
+	var listen string
+	cmd := &cobra.Command{
+		Use:     "metrics",
+		Short:   "Follow the feed and serve Prometheus metrics",
+		Long:    "Follow the feed and serve Prometheus metrics at /metrics. A figure that is not known is left out, never given as 0.",
+		Example: "  loomwatch metrics --listen 127.0.0.1:9797 --consumer pms=file:/var/lib/pms/cursor",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			src.Follow = true
+			return src.with(cmd, func(ctx context.Context, m *monitor.Monitor) error {
+				listener, err := net.Listen("tcp", listen)
+				if err != nil {
+					return err
+				}
+				registry, mux, log := prometheus.NewRegistry(), http.NewServeMux(), newLogger()
+				registry.MustRegister(collector{m})
+				mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+				log.Info("serving", "url", "http://"+listener.Addr().String()+"/metrics")
+				return logWhile(ctx, m, log, func() error { return serve(ctx, listener, mux) })
+			})
+		},
+	}
+	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:9797", "listen on `ADDR`")
+	src.watchFlags(cmd)
+	src.flags(cmd)
+	return cmd
+}
+
+// collector describes nothing in advance, since gauges come and go with what is known.
+type collector struct{ m *monitor.Monitor }
+
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) { gauges(out).collect(c.m.View().Assessment) }
+
+type gauges chan<- prometheus.Metric
+
+// gauge sends a metric if its value is known. Labels come as name, value, ….
+func gauge[N int | int64](out gauges, name, help string, value *N, labels ...string) {
+	if value == nil {
+		return
+	}
+	var names, values []string
+	for i := 0; i < len(labels); i += 2 {
+		names, values = append(names, labels[i]), append(values, strings.ToValidUTF8(labels[i+1], "?"))
+	}
+	out <- prometheus.MustNewConstMetric(prometheus.NewDesc("loomwatch_"+name, help, names, nil), prometheus.GaugeValue, float64(*value), values...)
+}
+
+func truth(b bool) *int {
+	if b {
+		return new(1)
+	}
+	return new(0)
+}
+
+// collect takes its figures from status --json, so that the two can't disagree.
+func (out gauges) collect(a *model.Assessment) {
+	st, s := newStatusJSON(a), a.Snapshot
+	for _, level := range model.Levels {
+		gauge(out, "verdict", "1 for the current verdict and 0 for the others.", truth(level == a.Verdict.Level), "verdict", level.String())
+	}
+	gauge(out, "latest_sequence", "The feed's head at the last good poll.", st.LatestSequence)
+	gauge(out, "last_poll_timestamp_seconds", "When the last good poll began.", when(a.Polled(), s.PolledAt.Unix()))
+	gauge(out, "monitor_lag_events", "The head minus the newest sequence read.", st.Monitor.Lag)
+	gauge(out, "history_complete", "1 when nothing that Doorloom retains is unread.", truth(st.Monitor.Complete))
+	gauge(out, "status_age_seconds", "Time since the stalest open status was read.", st.Monitor.StatusAge)
+	gauge(out, "delivery_open_events", "Events that are pending, delivering or failed.", st.Delivery.Open)
+	gauge(out, "delivery_oldest_open_seconds", "Age of the oldest open event, counting those it superseded.", st.Delivery.Oldest)
+	gauge(out, "at_risk_events", "Undelivered events that leave stale data at the receiver.", st.Delivery.AtRisk)
+	gauge(out, "api_limit_requests", "The API's rate limit per minute.", when(a.Link.Limit > 0, a.Link.Limit))
+	gauge(out, "api_remaining_requests", "What is left of the rate limit this minute.", when(a.Link.Limit > 0, a.Link.Remaining))
+	for kind, mix := range s.Counts {
+		for status, n := range mix {
+			documented := model.Type(kind) != model.OtherType && model.Status(status) != model.NoStatus && model.Status(status) != model.OtherStatus
+			gauge(out, "events", "Events in the archive.", when(n > 0 || documented && a.Polled(), n),
+				"type", model.Type(kind).String(), "status", model.Status(status).String())
+		}
+	}
+	for _, c := range st.Consumers {
+		gauge(out, "consumer_up", "1 when the consumer's cursor could be read.", truth(c.Cursor != nil), "consumer", c.Name)
+		gauge(out, "consumer_lag_events", "The head minus the consumer's cursor.", c.Lag, "consumer", c.Name)
+		gauge(out, "consumer_age_seconds", "Age of the first event past the consumer's cursor.", c.Age, "consumer", c.Name)
+		gauge(out, "consumer_expires_in_seconds", "Time until Doorloom drops that event.", c.ExpiresIn, "consumer", c.Name)
+	}
+}

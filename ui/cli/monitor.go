@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"loomwatch/feed/monitor"
+	"loomwatch/ui"
+)
+
+func screenFlags(cmd *cobra.Command, o *ui.Options) {
+	cmd.Flags().SortFlags = false
+	cmd.Flags().StringVar(&o.Theme, "theme", "auto", "`THEME` for a dark or light background, or auto")
+	cmd.Flags().BoolVar(&o.ReadOnly, "read-only", false, "take away the keys that apply and acknowledge")
+}
+
+// show runs the TUI or, with no terminal to run it on, prints the status.
+func show(ctx context.Context, config monitor.Config, o ui.Options) error {
+	if !slices.Contains([]string{"auto", "dark", "light"}, o.Theme) {
+		return usage("--theme is dark, light or auto")
+	}
+	config.Follow = terminal(os.Stdout)
+	return open(ctx, config, func(ctx context.Context, m *monitor.Monitor) error {
+		if !config.Follow {
+			return status{}.run(ctx, m)
+		}
+		return ui.Run(ctx, m, o)
+	})
+}
+
+func newMonitor() *cobra.Command {
+	var src source
+	var options ui.Options
+	cmd := &cobra.Command{
+		Use:   "loomwatch [QUERY]",
+		Short: "Monitor Doorloom's event replay feed",
+		Long: "Monitor Doorloom's event replay feed: lag, delivery statuses and windows, down to the exact bytes.\n" +
+			"With a query it opens on the matching events. Without a terminal it prints the status." + queryHelp(),
+		Example: `  loomwatch demo
+  DOORLOOM_API_KEY=… loomwatch
+  loomwatch --offline --read-only property:villa-9`,
+		Args:                       cobra.ArbitraryArgs,
+		ValidArgsFunction:          completeQuery,
+		SuggestionsMinimumDistance: 2,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			// On screen a mistyped command shows as a search; a script would never notice.
+			if len(args) > 0 && !terminal(os.Stdout) {
+				if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+					return usage("%q is not a command; did you mean %q?", args[0], near[0])
+				}
+			}
+			if _, err := parseQuery(args); err != nil {
+				return err
+			}
+			if err := src.settle(cmd); err != nil {
+				return err
+			}
+			options.Query = queryText(args)
+			return show(cmd.Context(), src.Config, options)
+		},
+	}
+	screenFlags(cmd, &options)
+	src.watchFlags(cmd)
+	src.flags(cmd)
+	return cmd
+}

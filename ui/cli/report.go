@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"loomwatch/feed/monitor"
+	"loomwatch/model"
+	"loomwatch/model/query"
+	"loomwatch/ui/text"
+)
+
+func newReport() *cobra.Command {
+	var src source
+	var since, until string
+	cmd := &cobra.Command{
+		Use:     "report",
+		Short:   "Write an incident summary in Markdown",
+		Long:    "Write each incident's start, end, peak backlog, properties and bookings, the actions taken and what is still at risk.",
+		Example: "  loomwatch report --since 2026-10-01 --until 2026-10-02 > incident.md",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			to, err := query.Until(until, time.Now())
+			if err != nil {
+				return usage("--until %w", err)
+			}
+			var from model.Stamp
+			if since != "" {
+				if from, err = query.Since(since, time.Now()); err != nil {
+					return usage("--since %w", err)
+				}
+			}
+			if from > to {
+				return usage("--since is after --until")
+			}
+			return src.with(cmd, func(ctx context.Context, m *monitor.Monitor) error {
+				if err := reading(m, func() error { return m.Sync(ctx) }); err != nil {
+					return err
+				}
+				v := m.View()
+				if from == 0 {
+					from, _ = v.Snapshot.Period()
+				}
+				if !cmd.Flags().Changed("until") {
+					to = model.StampOf(v.Now)
+				}
+				report, err := text.Report(ctx, v.Assessment, v.Catalog(), v.Reader(), from, to, time.Local)
+				if err != nil {
+					return err
+				}
+				return output(report)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&since, "since", "", "start at `T`: an age such as 6h, a date or a time (default: the oldest event)")
+	cmd.Flags().StringVar(&until, "until", "now", "end at `T`")
+	src.thresholdFlags(cmd)
+	src.flags(cmd)
+	return cmd
+}

@@ -1,0 +1,211 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"loomwatch/feed/monitor"
+	"loomwatch/model"
+	"loomwatch/ui/text"
+)
+
+type envelopeMode int
+
+const (
+	exactMode envelopeMode = iota
+	indentedMode
+	hexMode
+	changesMode
+	numModes
+)
+
+func (m envelopeMode) String() string { return [...]string{"exact", "indented", "hex", "changes"}[m] }
+
+// envelopeScreen shows one event down to its bytes.
+type envelopeScreen struct {
+	*app
+	room size
+	seq  int64
+	// neighbour finds the event before or after in the list this was opened from.
+	neighbour func(seq int64, step int) (int64, bool)
+
+	opened  loader[envelopeSubject, opened]
+	matches loader[matchSubject, [][]int]
+	term    string
+	match   int
+	reveal  bool // the current match is to be scrolled to
+	top     int
+}
+
+type envelopeSubject struct {
+	seq   int64
+	mode  envelopeMode
+	width int
+	zone  string
+}
+
+type matchSubject struct {
+	envelopeSubject
+	term   string
+	length int
+}
+
+type opened struct {
+	record *model.Record
+	facts  []text.Fact
+	page   page
+}
+
+func newEnvelope(a *app, seq int64, neighbour func(int64, int) (int64, bool)) *envelopeScreen {
+	return &envelopeScreen{app: a, seq: seq, neighbour: neighbour}
+}
+
+func readEvent(ctx context.Context, v *monitor.View, seq int64) (*model.Record, error) {
+	records, err := model.Fetch(ctx, v.Reader(), seq)
+	if err == nil && records[seq] == nil {
+		err = fmt.Errorf("event %d is no longer in the archive", seq)
+	}
+	return records[seq], err
+}
+
+func (e *envelopeScreen) sync(room size) tea.Cmd {
+	e.room = room
+	v, zone, subject := e.view, e.zone, envelopeSubject{e.seq, e.mode, room.width - 2, e.zoneName()}
+	// A final status can't change, but the events to compare with may still arrive.
+	version := e.version
+	if entry, held := v.Snapshot.Find(e.seq); held && entry.Status.Final() && (e.mode != changesMode || len(v.Unread) == 0) {
+		version = -len(v.Snapshot.Actions)
+	}
+	opening := e.opened.load(e.ctx, subject, version, func(ctx context.Context) (o opened, err error) {
+		if o.record, err = readEvent(ctx, v, subject.seq); err != nil {
+			return o, err
+		}
+		doc, err := document(ctx, v, o.record, subject.mode)
+		o.facts, o.page = text.Facts(o.record, v.Snapshot, zone), wrap(doc, subject.width)
+		return o, err
+	})
+	if !e.opened.good() {
+		return opening
+	}
+	page, term := e.opened.value.page, e.term
+	finding := e.matches.load(e.ctx, matchSubject{subject, term, len(page.Text)}, 0, func(context.Context) ([][]int, error) {
+		return page.find(term), nil
+	})
+	if found := e.found(); e.reveal && len(found) > 0 {
+		e.match, e.reveal = (e.match%len(found)+len(found))%len(found), false
+		if line := page.lineOf(found[e.match][0]); line < e.top || line >= e.top+e.height() {
+			e.top = line - e.height()/3
+		}
+	}
+	e.top = max(min(e.top, len(page.lines)-e.height()), 0)
+	return tea.Batch(opening, finding)
+}
+
+func document(ctx context.Context, v *monitor.View, r *model.Record, mode envelopeMode) (text.Doc, error) {
+	switch mode {
+	case indentedMode:
+		return text.Pretty(r.Envelope), nil
+	case hexMode:
+		return text.Hex(r.Envelope), nil
+	case changesMode:
+		revisions, err := model.Revisions(ctx, v.Snapshot, v.Reader(), r.Sequence)
+		return text.Changes(revisions, r.Event.At.Time(), len(v.Unread.Within(model.Range{From: 1, To: r.Sequence})) > 0), err
+	default:
+		return text.Exact(r.Envelope), nil
+	}
+}
+
+func (e *envelopeScreen) found() [][]int {
+	if !e.opened.good() || !e.matches.good() {
+		return nil
+	}
+	return e.matches.value
+}
+
+func (e *envelopeScreen) factLines() []string {
+	t, o := e.theme, e.opened.value
+	var lines []string
+	for i, f := range o.facts {
+		look := style("")
+		switch {
+		case i == 0:
+			look = t.strong
+		case f.Label == "Status":
+			look = t.status[o.record.Status]
+		case f.Label == "Action":
+			look = t.info
+		}
+		wrapped := paragraphs(look, e.room.width-10, f.Text)
+		for j, line := range wrapped[:min(len(wrapped), 2)] {
+			lines = append(lines, " "+t.faint.of(text.Pad([...]string{f.Label, ""}[j], 8))+line)
+		}
+	}
+	return lines[:min(len(lines), e.room.height/2)]
+}
+
+func (e *envelopeScreen) height() int { return max(e.room.height-len(e.factLines())-1, 1) }
+
+func (e *envelopeScreen) draw() []string {
+	t, page := e.theme, e.opened.value.page
+	// The last event stays up while the next loads, which takes under a frame.
+	if e.opened.err != nil || e.opened.value.record == nil {
+		return t.pending(e.room, e.opened.err)
+	}
+	var modes string
+	for m := range numModes {
+		if label := " " + m.String() + " "; m == e.mode {
+			modes += t.activeTab.of(label)
+		} else {
+			modes += t.faint.of(label)
+		}
+	}
+	position := fmt.Sprintf("lines %d–%d of %s", e.top+1, min(e.top+e.height(), len(page.lines)), model.Number(len(page.lines)))
+	if found := e.found(); len(found) > 0 {
+		position = fmt.Sprintf("match %d of %s", e.match+1, model.Number(len(found)))
+	} else if e.term != "" {
+		position = t.warn.of("not in this view")
+	}
+	lines := append(e.factLines(), t.rule(modes, t.faint.of(position), e.room.width))
+	for _, line := range page.draw(t, e.top, e.height(), e.found(), e.match) {
+		lines = append(lines, " "+line)
+	}
+	return lines
+}
+
+func (e *envelopeScreen) step(by int) {
+	if seq, ok := e.neighbour(e.seq, by); ok {
+		e.seq, e.top, e.match, e.reveal = seq, 0, 0, true
+	} else {
+		e.say("No more events that way in this list.")
+	}
+}
+
+func (e *envelopeScreen) actions() []action {
+	jump := func(by int) func() { return func() { e.match, e.reveal = e.match+by, true } }
+	actions := []action{
+		on(keys.view, func() { e.mode, e.top, e.match, e.reveal = (e.mode+1)%numModes, 0, 0, true }),
+		on(keys.previous, func() { e.step(-1) }), on(keys.next, func() { e.step(1) }),
+		on(keys.search, func() {
+			e.searchIn(len(e.factLines()), "", func(term string) { e.term, e.match, e.reveal = term, 0, true }, on(keys.accept, e.close))
+		}),
+	}
+	if len(e.found()) > 0 {
+		actions = append(actions, on(keys.nextMatch, jump(1)), quietly(keys.previousMatch, jump(-1)))
+	}
+	if r := e.opened.value.record; r != nil && r.Sequence == e.seq {
+		actions = append(actions,
+			action{key: keys.copy, do: func() tea.Cmd { return e.copy("the exact bytes", string(r.Envelope)) }},
+			on(keys.save, func() {
+				e.save("Save the exact bytes", "", fmt.Sprintf("event-%d.json", r.Sequence), nil, func(_ context.Context, _ string, w io.Writer) error {
+					_, err := w.Write(r.Envelope)
+					return err
+				})
+			}))
+	}
+	return slices.Concat(actions, []action{e.ticketAction(keys.ticket, e.seq), e.applyAction(oneEvent(e.seq), everything)},
+		moves(e.height(), func(by int) { e.top += by }))
+}

@@ -1,0 +1,195 @@
+package ui
+
+import (
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"loomwatch/model"
+	"loomwatch/ui/text"
+)
+
+// eventsScreen lists the events that match the query, oldest at the top.
+type eventsScreen struct {
+	*app
+	room    size
+	query   string
+	history []string
+	search  search
+
+	following bool
+	selected  int64 // the selection is held by sequence, so new rows never move it
+	offset    int   // and stays on this line of the screen
+	cursor    cursor
+	visible   []model.Entry
+}
+
+// Above the rows are the query and the column names.
+func (e *eventsScreen) height() int { return max(e.room.height-2, 1) }
+
+func (e *eventsScreen) sync(room size) tea.Cmd {
+	e.room = room
+	searching := e.search.sync(e.app, e.query)
+	list := e.search.matches()
+	if e.following {
+		e.cursor = cursor{at: list.Len() - 1}
+	} else {
+		e.cursor.at = list.Search(e.selected)
+		e.cursor.top = e.cursor.at - e.offset
+	}
+	e.cursor.settle(list.Len(), e.height())
+	e.visible = e.visible[:0]
+	for i := e.cursor.top; i < e.cursor.end(list.Len(), e.height()); i++ {
+		e.visible = append(e.visible, list.At(i))
+	}
+	return tea.Batch(searching, e.summarise(e.visible))
+}
+
+func (e *eventsScreen) move(by int) {
+	list := e.search.matches()
+	if list.Len() == 0 {
+		return
+	}
+	e.cursor.at += by
+	e.cursor.settle(list.Len(), e.height())
+	e.following = by == farthest || by > 0 && e.following
+	e.selected, e.offset = list.At(e.cursor.at).Sequence, e.cursor.at-e.cursor.top
+}
+
+// current is the selected event's sequence, or 0.
+func (e *eventsScreen) current() int64 {
+	if at := e.cursor.at - e.cursor.top; at < len(e.visible) {
+		return e.visible[at].Sequence
+	}
+	return 0
+}
+
+func (e *eventsScreen) neighbour(seq int64, step int) (int64, bool) {
+	list := e.search.matches()
+	at := list.Search(seq)
+	if step < 0 || list.Contains(seq) {
+		at += step
+	}
+	if at < 0 || at >= list.Len() {
+		return 0, false
+	}
+	e.selected = list.At(at).Sequence
+	return e.selected, true
+}
+
+// setQuery shows the newest matches of another query.
+func (e *eventsScreen) setQuery(query string) {
+	if query != e.query {
+		e.query, e.following = query, true
+	}
+}
+
+// list goes to the Events screen with a query.
+func (a *app) list(query string) {
+	a.events.setQuery(query)
+	a.goTo(eventsTab)
+}
+
+func (e *eventsScreen) filterActions() []action {
+	return []action{
+		on(keys.filter, func() { e.modal = newQueryBar(e) }),
+		on(keys.property, e.pickProperty), on(keys.kind, e.pickType), on(keys.status, e.pickStatus),
+	}
+}
+
+func (e *eventsScreen) actions() []action {
+	actions, scopes := e.filterActions(), []scope{everything}
+	if seq := e.current(); seq != 0 {
+		scopes = []scope{oneEvent(seq), everything}
+		list := e.search.matches()
+		if e.query != "" && e.search.settled() {
+			scopes = slices.Insert(scopes, 0, scope{"the filtered view: " + model.Count(list.Len(), "event"), list.Ranges})
+		}
+		actions = append(actions, on(keys.open, func() {
+			e.move(0)
+			e.push(newEnvelope(e.app, seq, e.neighbour))
+		}))
+		word := "follow"
+		if e.following {
+			word = "hold"
+		}
+		actions = append(actions, on(called(keys.follow, word), func() {
+			if e.following {
+				e.move(0)
+			} else {
+				e.move(farthest)
+			}
+		}), e.ticketAction(keys.copy, seq), on(keys.export, func() {
+			if e.search.settled() {
+				e.export(list)
+			} else {
+				e.say("The list is not final yet: wait for the search, or mend the query.")
+			}
+		}))
+	}
+	if e.query != "" {
+		actions = append(actions, on(keys.clear, func() { e.setQuery("") }))
+	}
+	return slices.Concat(actions, []action{e.applyAction(scopes...)}, moves(e.height(), e.move))
+}
+
+func (e *eventsScreen) draw() []string {
+	t, table := e.theme, e.newTable(e.room, e.visible)
+	lines := []string{e.queryLine(), table.header()}
+	if err := e.search.problem(); err != nil {
+		if _, typing := e.modal.(*queryBar); !typing {
+			return append(lines[:1], t.notice(e.room, text.Safe(err.Error()), "Press / to mend the query, or esc to clear it.")...)
+		}
+	}
+	for i, entry := range e.visible {
+		lines = append(lines, t.row(table.row(entry), e.cursor.top+i == e.cursor.at, e.room.width))
+	}
+	if len(e.visible) == 0 && e.search.settled() {
+		return append(lines[:1], e.noMatch()...)
+	}
+	return lines
+}
+
+func (e *eventsScreen) noMatch() []string {
+	if e.query == "" && e.view.Snapshot.Len() == 0 {
+		return e.theme.notice(e.room, e.whyEmpty())
+	}
+	var details []string
+	for _, note := range e.search.found.value.Filter.Notes() {
+		details = append(details, text.Safe(note))
+	}
+	if e.search.fetching() {
+		details = append(details, "Asking Doorloom for it now, ahead of other history…")
+	}
+	details = append(append(details, text.Coverage(e.view.Snapshot, e.zone)...), "", "Press / to change the query, or esc to clear it.")
+	return e.theme.notice(e.room, "No match among the events held.", details...)
+}
+
+func (e *eventsScreen) queryLine() string {
+	t := e.theme
+	query := t.accent.of(text.Safe(e.query))
+	if e.query == "" {
+		query = t.faint.of("all events but the superseded")
+	}
+	return spread(" "+t.faint.of("/")+" "+query, e.tally(), e.room.width)
+}
+
+// tally is the number of matches, how far it can be trusted, and the position.
+func (e *eventsScreen) tally() string {
+	t, n := e.theme, e.search.matches().Len()
+	count, state := model.Count(n, "event"), t.good.of("following")
+	if !e.following {
+		count, state = model.Number(min(e.cursor.at+1, n))+" of "+model.Number(n), t.warn.of("held")
+	}
+	switch {
+	case e.search.problem() != nil:
+		return ""
+	case !e.search.settled():
+		count += " so far, searching"
+	case e.search.fetching():
+		count += " so far, fetching"
+	case len(e.view.Unread) > 0:
+		count += " in " + model.Number(e.view.History()) + "% of history"
+	}
+	return " " + t.faint.of(count+" · ") + state + " "
+}

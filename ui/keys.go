@@ -1,0 +1,188 @@
+package ui
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+)
+
+// bind declares a key: how it is shown, its word in the footer, and its names.
+func bind(shown, word string, names ...string) key.Binding {
+	return key.NewBinding(key.WithKeys(names...), key.WithHelp(shown, word))
+}
+
+// keys declares each key once. The footer, the help and the manual come from it.
+var keys = struct {
+	tabs                                                   [5]key.Binding
+	nextTab, previousTab, back, zone, theme, help, quit    key.Binding
+	up, down, left, right, pageUp, pageDown                key.Binding
+	halfUp, halfDown, top, bottom, open                    key.Binding
+	filter, property, kind, status, clear, follow, export  key.Binding
+	period, periodBack, mark, apply                        key.Binding
+	view, search, nextMatch, previousMatch, previous, next key.Binding
+	copy, ticket, save                                     key.Binding
+	sort, events, date, earlier, later, cluster            key.Binding
+	ack, ackAll, undo                                      key.Binding
+	accept, cancel, complete, older, newer, yes, no        key.Binding
+	scope, target, keepFollowing, acceptGap, stop          key.Binding
+}{
+	tabs: [...]key.Binding{
+		bind("1", "Overview", "1"), bind("2", "Events", "2"), bind("3", "Properties", "3"),
+		bind("4", "At risk", "4"), bind("5", "Timeline", "5"),
+	},
+	nextTab: bind("tab", "next screen", "tab"), previousTab: bind("shift+tab", "previous screen", "shift+tab"),
+	back: bind("esc", "back", "esc"), zone: bind("z", "zone", "z"), theme: bind("T", "theme", "T"),
+	help: bind("?", "help", "?"), quit: bind("q", "quit", "q"),
+
+	up: bind("↑ k", "up", "up", "k"), down: bind("↓ j", "down", "down", "j"),
+	left: bind("← h", "left", "left", "h"), right: bind("→ l", "right", "right", "l"),
+	pageUp: bind("pgup", "page up", "pgup", "ctrl+b"), pageDown: bind("pgdn", "page down", "pgdown", "ctrl+f"),
+	halfUp: bind("ctrl+u", "half a page up", "ctrl+u"), halfDown: bind("ctrl+d", "half a page down", "ctrl+d"),
+	top: bind("g", "first", "g", "home"), bottom: bind("G", "last", "G", "end"), open: bind("enter", "open", "enter"),
+
+	filter: bind("/", "filter", "/"), property: bind("p", "property", "p"), kind: bind("t", "type", "t"),
+	status: bind("s", "status", "s"), clear: bind("esc", "clear", "esc"), follow: bind("f", "follow", "f"),
+	export: bind("e", "export", "e"), period: bind("r", "period", "r"), periodBack: bind("R", "shorter period", "R"),
+	mark: bind("space", "mark", " "), apply: bind("a", "apply", "a"),
+
+	view: bind("v", "view", "v", "tab"), search: bind("/", "search", "/"),
+	nextMatch: bind("n", "next match", "n"), previousMatch: bind("N", "previous match", "N"),
+	previous: bind("←", "previous", "left", "h", "["), next: bind("→", "next", "right", "l", "]"),
+	copy: bind("y", "copy", "y"), ticket: bind("Y", "copy summary", "Y"), save: bind("w", "save", "w"),
+
+	sort: bind("s", "sort", "s"), events: bind("E", "events", "E"), date: bind("/", "go to date", "/"),
+	earlier: bind("[", "month before", "["), later: bind("]", "month after", "]"), cluster: bind("c", "cluster", "c"),
+	ack: bind("x", "ack", "x"), ackAll: bind("X", "ack all", "X"), undo: bind("u", "undo ack", "u"),
+
+	accept: bind("enter", "accept", "enter"), cancel: bind("esc", "cancel", "esc"), complete: bind("tab", "complete", "tab"),
+	older: bind("↑", "up", "up", "ctrl+p"), newer: bind("↓", "down", "down", "ctrl+n"),
+	yes: bind("y", "yes", "y"), no: bind("n", "no", "n", "esc"),
+	scope: bind("tab", "other events", "tab"), target: bind("t", "other target", "t"),
+	keepFollowing: bind("f", "apply and follow", "f"), acceptGap: bind("g", "accept the gap", "g"), stop: bind("c", "cancel the run", "c"),
+}
+
+// KeyGroup is one table of the key reference.
+type KeyGroup struct {
+	Title string
+	Keys  []KeyHelp
+}
+
+// KeyHelp is one row of it.
+type KeyHelp struct {
+	Keys, Does string
+	writes     bool // --read-only takes it away
+}
+
+// Keys is the reference behind the help screen and the manual.
+func Keys() []KeyGroup {
+	row := func(does string, bindings ...key.Binding) KeyHelp {
+		shown := make([]string, len(bindings))
+		for i, b := range bindings {
+			shown[i] = b.Help().Key
+		}
+		return KeyHelp{Keys: strings.Join(shown, " "), Does: does}
+	}
+	writing := func(h KeyHelp) KeyHelp {
+		h.writes = true
+		return h
+	}
+	k := &keys
+	return []KeyGroup{
+		{"Everywhere", []KeyHelp{
+			row("go to a screen", k.tabs[:]...),
+			row("next or previous screen", k.nextTab, k.previousTab),
+			row("move; so does the mouse wheel", k.up, k.down),
+			row("move by a page", k.pageUp, k.pageDown),
+			row("move by half a page", k.halfUp, k.halfDown),
+			row("first or last", k.top, k.bottom),
+			row("open, or go back", k.open, k.back),
+			row("local, Kolkata or UTC times", k.zone),
+			row("dark or light theme", k.theme),
+			writing(row("apply events, after a preview", k.apply)),
+			row("help, or quit", k.help, k.quit),
+		}},
+		{"Overview and Timeline", []KeyHelp{
+			row("longer or shorter period", k.period, k.periodBack),
+			row("move along the timeline", k.left, k.right),
+			row("mark one end of a stretch", k.mark),
+			row("list the events of the stretch", k.open),
+		}},
+		{"Events", []KeyHelp{
+			row("type a query; ↑ recalls earlier ones", k.filter),
+			row("pick a property, type or status", k.property, k.kind, k.status),
+			row("clear the query", k.clear),
+			row("follow or hold; moving up holds", k.follow, k.bottom),
+			row("copy a summary for a ticket", k.copy),
+			row("export the list as JSONL or CSV", k.export),
+		}},
+		{"Envelope", []KeyHelp{
+			row("exact, indented, hex or changes", k.view),
+			row("previous or next event", k.previous, k.next),
+			row("search; next or previous match", k.search, k.nextMatch, k.previousMatch),
+			row("copy the bytes, or a summary", k.copy, k.ticket),
+			row("save the exact bytes", k.save),
+		}},
+		{"Properties and Calendar", []KeyHelp{
+			row("find a property, or go to a date", k.search),
+			row("change the list's order", k.sort),
+			row("month before or after", k.earlier, k.later),
+			row("list the property's events", k.events),
+			row("copy the night for a ticket", k.copy),
+			row("night history: one type only", k.kind),
+			row("night history: the whole cluster", k.cluster),
+		}},
+		{"At risk", []KeyHelp{
+			writing(row("acknowledge this one, or all", k.ack, k.ackAll)),
+			writing(row("take an acknowledgement back", k.undo)),
+			row("copy a summary, or export", k.copy, k.export),
+		}},
+	}
+}
+
+// action is what a key does now.
+type action struct {
+	key   key.Binding
+	do    func() tea.Cmd
+	quiet bool // left out of the footer
+}
+
+func on(k key.Binding, do func()) action {
+	return action{key: k, do: func() tea.Cmd {
+		do()
+		return nil
+	}}
+}
+
+func quietly(k key.Binding, do func()) action {
+	act := on(k, do)
+	act.quiet = true
+	return act
+}
+
+// called gives a key another word in the footer.
+func called(k key.Binding, word string) key.Binding {
+	k.SetHelp(k.Help().Key, word)
+	return k
+}
+
+// writes wraps an action that --read-only takes away; its key then says why.
+func (a *app) writes(act action) action {
+	if a.options.ReadOnly {
+		return quietly(act.key, func() { a.say("This key is off: loomwatch was started with --read-only.") })
+	}
+	return act
+}
+
+// farthest is more than any list is long.
+const farthest = 1 << 40
+
+// moves gives the keys that move through a list whose pages are page rows long.
+func moves(page int, by func(rows int)) []action {
+	step := func(k key.Binding, rows int) action { return quietly(k, func() { by(rows) }) }
+	page = max(page, 2)
+	return []action{
+		step(keys.up, -1), step(keys.down, 1), step(keys.pageUp, -page), step(keys.pageDown, page),
+		step(keys.halfUp, -page/2), step(keys.halfDown, page/2), step(keys.top, -farthest), step(keys.bottom, farthest),
+	}
+}

@@ -1,0 +1,87 @@
+package ui
+
+import (
+	"context"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+)
+
+// loader keeps one value up to date off the event loop. A screen calls load after
+// every message; work runs only when the subject or the version has changed.
+type loader[K comparable, V any] struct {
+	value V
+	err   error
+	ready bool // value or err is about the current subject
+
+	subject K
+	version int
+	cancel  context.CancelFunc // set while work runs
+	started bool
+	run     int
+}
+
+// load cancels work on another subject. Work on an older version is left to
+// finish, or a busy feed would never let a slow load end.
+func (l *loader[K, V]) load(ctx context.Context, subject K, version int, work func(context.Context) (V, error)) tea.Cmd {
+	if !l.started || subject != l.subject {
+		l.stop()
+		l.ready, l.err = false, nil
+	} else if l.busy() || version == l.version {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	l.run++
+	l.started, l.subject, l.version, l.cancel = true, subject, version, cancel
+	run := l.run
+	return func() tea.Msg {
+		defer cancel()
+		value, err := work(ctx)
+		return then(func() tea.Cmd {
+			if run == l.run {
+				if l.cancel, l.ready, l.err = nil, true, err; err == nil {
+					l.value = value
+				}
+			}
+			return nil
+		})
+	}
+}
+
+func (l *loader[K, V]) busy() bool { return l.cancel != nil }
+
+// good reports whether value is about the current subject.
+func (l *loader[K, V]) good() bool { return l.ready && l.err == nil }
+
+// stop drops the work in progress, and forgets its subject.
+func (l *loader[K, V]) stop() {
+	if l.busy() {
+		l.cancel()
+	}
+	l.cancel, l.started = nil, false
+	l.run++
+}
+
+// ticker redraws the screen while work reports progress through shared memory.
+type ticker struct{ waiting bool }
+
+func (t *ticker) while(busy bool, every time.Duration) tea.Cmd {
+	if !busy || t.waiting {
+		return nil
+	}
+	t.waiting = true
+	return tea.Tick(every, func(time.Time) tea.Msg {
+		return then(func() tea.Cmd {
+			t.waiting = false
+			return nil
+		})
+	})
+}
+
+// write runs work that changes something outside the program, which then waits
+// for it before it exits.
+func (a *app) write(work func() then) tea.Cmd {
+	done := make(chan then, 1)
+	a.writing.Go(func() { done <- work() })
+	return func() tea.Msg { return <-done }
+}

@@ -1,0 +1,176 @@
+package ui
+
+import (
+	"context"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"loomwatch/model"
+	"loomwatch/model/query"
+	"loomwatch/ui/text"
+)
+
+// nightScreen lists every event that touched one night, newest first.
+type nightScreen struct {
+	*app
+	room     size
+	property int64
+	night    model.Night
+	cluster  bool
+	only     int // index into nightTypes
+
+	history  loader[bool, []nightRow]
+	fetch    fetcher
+	rows     []nightRow // those of the chosen type
+	selected int64
+	cursor   cursor
+}
+
+type nightRow struct {
+	model.Entry
+	record  *model.Record
+	change  string
+	current bool // it set the night's present value
+}
+
+// nightTypes is what the type key steps through; OtherType stands for all.
+var nightTypes = []model.Type{model.OtherType, model.Rates, model.Availability, model.Restrictions, model.Booking}
+
+func newNight(a *app, property int64, night model.Night) *nightScreen {
+	return &nightScreen{app: a, property: property, night: night}
+}
+
+func (n *nightScreen) height() int { return max(n.room.height-6, 1) }
+
+func (n *nightScreen) sync(room size) tea.Cmd {
+	n.room = room
+	v, night, properties := n.view, n.night, []int64{n.property}
+	if n.cluster {
+		properties = v.Catalog().ClusterOf(n.property)
+	}
+	loading := n.history.load(n.ctx, n.cluster, n.propertyVersion(properties...), func(ctx context.Context) ([]nightRow, error) {
+		touches, err := model.NightHistory(ctx, v.Snapshot, v.Reader(), properties, night)
+		rows := make([]nightRow, len(touches))
+		seen := map[model.Stream]bool{}
+		for i, touch := range touches {
+			entry, _ := v.Snapshot.Find(touch.Sequence)
+			stream := v.Snapshot.Keys(entry).Stream
+			rows[i] = nightRow{entry, touch.Record, text.Touch(touch), !seen[stream] && entry.Type.Windowed() && entry.Status != model.Superseded}
+			seen[stream] = seen[stream] || rows[i].current
+		}
+		return rows, err
+	})
+	n.rows = n.rows[:0]
+	for _, row := range n.history.value {
+		if n.only == 0 || row.Type == nightTypes[n.only] {
+			n.rows = append(n.rows, row)
+		}
+	}
+	n.cursor.at = max(n.index(n.selected), 0)
+	n.cursor.settle(len(n.rows), n.height())
+	return tea.Batch(loading, n.fetch.sync(n.app, query.Scope{Properties: properties, Range: model.Everything}, 0))
+}
+
+func (n *nightScreen) index(seq int64) int {
+	return slices.IndexFunc(n.rows, func(r nightRow) bool { return r.Sequence == seq })
+}
+
+func (n *nightScreen) neighbour(seq int64, step int) (int64, bool) {
+	at := n.index(seq) - step
+	if at < 0 || at >= len(n.rows) {
+		return 0, false
+	}
+	n.selected = n.rows[at].Sequence
+	return n.selected, true
+}
+
+func (n *nightScreen) actions() []action {
+	var actions []action
+	if len(n.rows) > 0 {
+		seq := n.rows[n.cursor.at].Sequence
+		actions = append(moves(n.height(), func(by int) { n.selected = n.rows[max(min(n.cursor.at+by, len(n.rows)-1), 0)].Sequence }),
+			on(keys.open, func() {
+				n.selected, n.mode = seq, changesMode
+				n.push(newEnvelope(n.app, seq, n.neighbour))
+			}),
+			n.ticketAction(keys.copy, seq),
+			on(keys.export, func() {
+				all := make([]model.Range, len(n.rows))
+				for i, r := range n.rows {
+					all[i] = model.Range{From: r.Sequence, To: r.Sequence}
+				}
+				n.export(n.view.Snapshot.Only(model.RangesOf(all...)))
+			}))
+	}
+	word := "whole cluster"
+	if n.cluster {
+		word = "this property"
+	}
+	return append(actions,
+		on(keys.kind, func() { n.only, n.selected = (n.only+1)%len(nightTypes), 0 }),
+		on(called(keys.cluster, word), func() { n.cluster = !n.cluster }))
+}
+
+func (n *nightScreen) title() string {
+	t := n.theme
+	subject := text.Property(n.view.Catalog().Get(n.property).Identity)
+	if n.cluster {
+		subject += ", cluster of " + model.Number(len(n.view.Catalog().ClusterOf(n.property)))
+	}
+	noun := "event"
+	if n.only != 0 {
+		noun = nightTypes[n.only].Short() + " event"
+	}
+	note := n.caveat(&n.fetch)
+	if note == "" {
+		note = t.faint.of(model.Count(len(n.rows), noun) + ", newest first")
+	}
+	return spread(" "+t.heading.of(subject)+"  "+t.strong.of(n.night.Time().Format("Mon 2 Jan 2006")), " "+note+" ", n.room.width)
+}
+
+func (n *nightScreen) draw() []string {
+	t, lines := n.theme, []string{n.title()}
+	switch {
+	case n.history.err != nil || !n.history.ready && len(n.rows) == 0:
+		return append(lines, t.pending(n.room, n.history.err)...)
+	case len(n.rows) == 0:
+		advice := append(text.Coverage(n.view.Snapshot, n.zone), "", "Press c to look at the whole cluster, t for another type, or esc to go back.")
+		return append(lines, t.notice(n.room, "None of the events held touched this night.", advice...)...)
+	}
+	visible := n.rows[n.cursor.top:n.cursor.end(len(n.rows), n.height())]
+	entries := make([]model.Entry, len(visible))
+	for i, r := range visible {
+		entries[i] = r.Entry
+	}
+	table := n.newTable(n.room, entries)
+	if !n.cluster && n.room.narrow() {
+		table.property = 0
+	}
+	accepted := func(s string) string {
+		if n.room.narrow() {
+			return ""
+		}
+		return text.Fit(s, table.clock) + "  "
+	}
+	lines = append(lines, " "+t.faint.of(table.columns("seq", "sent "+n.zoneName(), "status", "type", "property")+accepted("accepted")+"  old → new"))
+	for i, r := range visible {
+		at, change := "–", "  "+r.change
+		switch {
+		case r.Status == model.Superseded:
+			change = t.faint.of(change)
+		case r.current:
+			change = t.accent.of("● ") + t.strong.of(r.change)
+		}
+		if r.Status == model.Delivered {
+			at = table.time(r.StatusAt)
+		}
+		lines = append(lines, t.row(table.start(r.Entry)+accepted(t.faint.of(at))+change, n.cursor.top+i == n.cursor.at, n.room.width))
+	}
+	r := n.rows[n.cursor.at]
+	return append(fill(lines, size{n.room.width, n.height() + 2}),
+		t.rule(t.heading.of("Event "+model.Number(r.Sequence)), t.accent.of("● ")+t.faint.of("set the current value"), n.room.width),
+		" "+r.change,
+		" "+t.faint.of("sent at "+text.Time(r.At, n.zone)),
+		" "+t.status[r.Status].of(text.Delivery(r.record, n.view.Snapshot, n.zone)))
+}

@@ -1,0 +1,151 @@
+package ui
+
+import (
+	"context"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"loomwatch/model"
+)
+
+// overview is the first screen: lags, the status mix, windows and the tail.
+type overview struct {
+	*app
+	room     size
+	activity loader[activitySubject, activity]
+	selected int64 // a property of the windows panel; 0 for none
+	tail     []model.Entry
+}
+
+type activitySubject struct {
+	period period
+	nights model.Span
+	strips int
+}
+
+// activity is what the Overview shows of the period.
+type activity struct {
+	activitySubject
+	timeline *model.Timeline
+	strips   []model.Strip
+}
+
+// overviewLayout is the height of each part.
+type overviewLayout struct{ lag, mix, windows, tail int }
+
+func (o *overview) layout() (l overviewLayout) {
+	l.lag = min(len(o.lagRows(o.room.width))+2, o.room.height/2)
+	rest := o.room.height
+	if o.room.narrow() {
+		l.mix = 5
+		rest -= l.mix
+	} else {
+		l.lag = max(l.lag, 6)
+		l.mix = l.lag
+	}
+	rest -= l.lag
+	if l.tail = max(rest*2/5, 0); rest-l.tail < 4 {
+		l.tail = max(rest, 0)
+	}
+	l.windows = max(rest-l.tail, 0)
+	return l
+}
+
+func (o *overview) sync(room size) tea.Cmd {
+	o.room = room
+	v, l := o.view, o.layout()
+	o.tail = o.tail[:0]
+	for e := range v.Snapshot.Backward(model.Everything) {
+		if len(o.tail) >= l.tail-1 {
+			break
+		}
+		o.tail = append(o.tail, e)
+	}
+
+	end, length := o.span()
+	nights := model.Span{First: model.Tonight((end - 1).Time()), Count: o.stripColumns().nights}
+	subject := activitySubject{o.period, nights, l.windows}
+	version := o.periodVersion(length/100) + len(v.Risk.AtRisk)
+	return tea.Batch(o.summarise(o.tail), o.activity.load(o.ctx, subject, version, func(context.Context) (activity, error) {
+		timeline := model.NewTimeline(v.Snapshot, end, length, 1)
+		return activity{subject, timeline, model.Strips(v.Assessment, v.Catalog(), timeline.From, nights, l.windows)}, nil
+	}))
+}
+
+func (o *overview) draw() []string {
+	l, width := o.layout(), o.room.width
+	var lines []string
+	if o.room.narrow() {
+		lines = append(o.lagPanel(size{width, l.lag}), o.mixPanel(size{width, l.mix})...)
+	} else {
+		left := width * 11 / 20
+		lines = beside(o.lagPanel(size{left, l.lag}), o.mixPanel(size{width - left, l.mix}))
+	}
+	if l.windows > 0 {
+		lines = append(lines, o.windowsPanel(size{width, l.windows})...)
+	}
+	table := o.newTable(o.room, o.tail)
+	lines = append(lines, table.header())
+	for _, e := range o.tail {
+		lines = append(lines, " "+table.row(e))
+	}
+	if len(o.tail) == 0 {
+		lines = append(lines, " "+o.theme.faint.of(o.whyEmpty()))
+	}
+	return lines
+}
+
+// whyEmpty says why the archive has no events, and what to do.
+func (a *app) whyEmpty() string {
+	switch v := a.view; {
+	case v.Link.Online && !v.Link.Verified:
+		return "No events yet: waiting for Doorloom's first reply."
+	case v.Link.Online:
+		return "No events yet. They appear here within seconds of Doorloom sending one."
+	}
+	return "The archive holds no events. Run `loomwatch sync` with the key to fill it."
+}
+
+func (o *overview) actions() []action {
+	toEvents := func(act action) action {
+		do := act.do
+		act.do = func() tea.Cmd {
+			o.goTo(eventsTab)
+			return do()
+		}
+		return act
+	}
+	var actions []action
+	for _, act := range o.events.filterActions() {
+		actions = append(actions, toEvents(act))
+	}
+	if o.selected != 0 {
+		actions = append(actions,
+			on(called(keys.open, "calendar"), func() { o.push(newCalendar(o.app, o.selected)) }),
+			quietly(keys.back, func() { o.selected = 0 }))
+	} else if len(o.tail) > 0 {
+		actions = append(actions, on(keys.open, func() { o.push(newEnvelope(o.app, o.tail[0].Sequence, o.neighbour)) }))
+	}
+	return slices.Concat(actions, o.periodActions(), []action{o.applyAction(everything)}, moves(4, o.moveSelection))
+}
+
+// neighbour steps through the whole archive.
+func (o *overview) neighbour(seq int64, step int) (int64, bool) {
+	entries := o.view.Snapshot.Entries(model.Above(seq))
+	if step < 0 {
+		entries = o.view.Snapshot.Backward(model.Range{From: 1, To: seq - 1})
+	}
+	for e := range entries {
+		return e.Sequence, true
+	}
+	return 0, false
+}
+
+func (o *overview) moveSelection(by int) {
+	shown := o.shownStrips(o.layout().windows - 3)
+	if len(shown) > 0 {
+		at := slices.IndexFunc(shown, func(s model.Strip) bool { return s.Property.Property == o.selected })
+		o.selected = shown[max(min(at+by, len(shown)-1), 0)].Property.Property
+	}
+}

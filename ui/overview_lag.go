@@ -1,0 +1,160 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"loomwatch/model"
+	"loomwatch/ui/text"
+)
+
+// Statuses older than this show their age.
+const statusesFresh = 10 * time.Second
+
+// lagRow is one line of the lag panel. One with no history is only its name and state.
+type lagRow struct {
+	name, amount, age, state string
+	history                  model.Series
+	look                     style
+}
+
+func (o *overview) lagPanel(s size) []string {
+	t, v := o.theme, o.view
+	head := "head unknown"
+	if v.Snapshot.HeadKnown {
+		head = "head " + model.Number(v.Snapshot.Head)
+	}
+	return t.box("Sequence lag", t.faint.of(head), "", o.lagRows(s.inner().width), s)
+}
+
+func (o *overview) lagRows(width int) []string {
+	t, v := o.theme, o.view
+	rows := []lagRow{o.deliveryRow()}
+	for _, c := range v.Lags {
+		rows = append(rows, o.consumerRow(c))
+		// The countdown matters once a consumer is in trouble.
+		if outlook := text.ConsumerOutlook(c); outlook != "" && (c.AtLeast >= v.Limits.Warn && o.room.height > 22 || c.ETA != nil || len(c.Gaps) > 0 || c.Unapplied > 0 || c.Lost.Len() > 0) {
+			rows = append(rows, lagRow{state: outlook, look: t.faint})
+		}
+	}
+	rows = append(rows, o.monitorRow())
+	if len(v.Gaps) > 0 {
+		look := t.faint
+		if len(v.NewGaps) > 0 {
+			look = t.warn
+		}
+		rows = append(rows, lagRow{name: "gaps", state: v.Gaps.String() + " expired before they were read", look: look})
+	}
+	if holes := v.Link.Holes; len(holes) > 0 {
+		rows = append(rows, lagRow{name: "unread", state: holes.String() + " not served yet; asking again", look: t.warn})
+	}
+	if n := v.Delivery.Expired; n > 0 {
+		rows = append(rows, lagRow{name: "expired", state: model.Count(n, "event") + " last seen open", look: t.faint})
+	}
+
+	nameWidth, amountWidth, ageWidth, stateWidth := 10, 11, 14, 10
+	for _, r := range rows {
+		nameWidth = max(nameWidth, min(text.Width(r.name)+1, 16))
+		if r.amount != "" {
+			amountWidth, ageWidth = max(amountWidth, text.Width(r.amount)+1), max(ageWidth, text.Width(r.age)+1)
+			stateWidth = max(stateWidth, text.Width(r.state))
+		}
+	}
+	lines := make([]string, len(rows))
+	for i, r := range rows {
+		lines[i] = text.Fit(r.name, nameWidth-1) + " "
+		if r.amount != "" {
+			spark := t.sparkline(r.history.Values(), width-nameWidth-amountWidth-ageWidth-stateWidth-1, r.look)
+			lines[i] += text.Pad(t.strong.of(r.amount), amountWidth) + text.Pad(t.faint.of(r.age), ageWidth) + spark + " "
+		}
+		lines[i] += r.look.of(r.state)
+	}
+	return lines
+}
+
+// current dims good news that is not known to be true now.
+func (o *overview) current(look style) style {
+	if v := o.view; look == o.theme.good && (!v.Fresh || v.Link.Trouble != model.NoTrouble) {
+		return o.theme.faint
+	}
+	return look
+}
+
+func (o *overview) deliveryRow() lagRow {
+	t, v := o.theme, o.view
+	d := v.Delivery
+	if !v.KnowsStatuses() {
+		return lagRow{name: "delivery", state: "unknown", look: t.faint}
+	}
+	r := lagRow{name: "delivery", amount: model.Number(d.Open) + " open", history: v.Backlog, state: "flowing"}
+	r.look = o.current(t.level(v.Limits.Level(d.Oldest)))
+	if d.Open > 0 {
+		r.age = "oldest " + model.Age(d.Oldest)
+	}
+	switch late := d.Oldest >= v.Limits.Warn; {
+	case v.Snapshot.Saved:
+		r.state = "when saved"
+	case d.StatusAge > statusesFresh:
+		r.state, r.look = "statuses "+model.Age(d.StatusAge)+" old", t.warn
+	case !v.Fresh:
+		r.state = "at last poll"
+	case late && d.Trend > 0:
+		r.state = "↑ growing"
+	case late && d.Trend < 0:
+		r.state = "↓ draining"
+	case late:
+		r.state = "overdue"
+	case len(v.Unread) > 0:
+		r.state = "so far"
+	case d.Open == 0:
+		r.state = "clear"
+	}
+	return r
+}
+
+func (o *overview) consumerRow(c model.ConsumerLag) lagRow {
+	t := o.theme
+	r := lagRow{name: text.Safe(c.Name), state: string(c.Pace), history: c.Lags, look: o.current(t.level(o.view.Limits.Level(c.AtLeast)))}
+	switch {
+	case c.Lag == nil:
+		r.state, r.look = "unknown: "+cmp.Or(text.Safe(c.Problem), "not read yet"), t.warn
+		return r
+	case c.Pace == model.Ahead:
+		r.amount, r.look = model.Number(-*c.Lag)+" ahead", t.bad
+		return r
+	case c.Passive && c.Pace != model.CaughtUp && c.Pace != model.Draining && (o.applying == nil || o.applying.finished):
+		r.state, r.look = "not following", t.faint
+	case c.Lost.Len() > 0:
+		r.look = t.bad
+	case c.Pace == model.Rewound:
+		r.look = t.warn
+	}
+	if r.amount = model.Number(*c.Lag) + " behind"; *c.Lag > 0 {
+		r.age = "oldest " + text.Duration(c.Age)
+	}
+	return r
+}
+
+func (o *overview) monitorRow() lagRow {
+	t, v := o.theme, o.view
+	r := lagRow{name: "monitor", look: t.faint}
+	switch {
+	case v.Snapshot.Saved:
+		r.state = model.Count(v.Snapshot.Len(), "saved event") + "; nothing is polled"
+		return r
+	case !v.Polled():
+		r.state = "no good poll yet"
+		return r
+	case !v.Fresh || v.Link.Trouble != model.NoTrouble:
+		r.state, r.look = "no contact", t.warn
+	case v.Link.Yielding:
+		r.state, r.look = "yielding", t.warn
+	case len(v.Unread) > 0:
+		r.state, r.look = "reading", t.info
+	default:
+		r.state, r.look = "in step", t.good
+	}
+	r.amount, r.age, r.history = model.Number(v.MonitorLag())+" behind", fmt.Sprintf("history %d%%", v.History()), v.MonitorLags
+	return r
+}

@@ -1,0 +1,132 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"loomwatch/model"
+	"loomwatch/ui/text"
+)
+
+// stripColumns is the layout of the windows panel.
+type stripColumns struct{ name, kind, nights, figures int }
+
+func (o *overview) stripColumns() stripColumns {
+	c := stripColumns{name: 21, kind: 13, figures: 24}
+	if o.room.narrow() {
+		c = stripColumns{name: 13, figures: 20}
+	}
+	c.nights = max(o.room.inner().width-c.name-c.kind-c.figures-1, 1)
+	return c
+}
+
+// stripRow is one line of nights: one type's, or the worst of all three.
+type stripRow struct {
+	kind   string
+	nights []*model.Header
+	beyond bool
+}
+
+func (o *overview) stripRows(s model.Strip) (rows []stripRow) {
+	if o.room.narrow() {
+		merged := make([]*model.Header, len(s.Nights[0]))
+		for _, nights := range s.Nights {
+			for i, h := range nights {
+				if h != nil && (merged[i] == nil || severity(h.Status) > severity(merged[i].Status)) {
+					merged[i] = h
+				}
+			}
+		}
+		return []stripRow{{nights: merged, beyond: slices.Contains(s.Beyond[:], true)}}
+	}
+	for i, nights := range s.Nights {
+		if s.Beyond[i] || slices.ContainsFunc(nights, func(h *model.Header) bool { return h != nil }) {
+			rows = append(rows, stripRow{model.WindowTypes[i].Short(), nights, s.Beyond[i]})
+		}
+	}
+	if len(rows) == 0 {
+		return []stripRow{{nights: s.Nights[0]}}
+	}
+	return rows
+}
+
+func severity(s model.Status) int {
+	return slices.Index([]model.Status{model.Delivered, model.Delivering, model.Pending, model.OtherStatus, model.Failed, model.Dead}, s)
+}
+
+// shownStrips is the properties whose rows begin within height lines.
+func (o *overview) shownStrips(height int) []model.Strip {
+	strips := o.activity.value.strips
+	for i, s := range strips {
+		if height <= 0 {
+			return strips[:i]
+		}
+		height -= len(o.stripRows(s))
+	}
+	return strips
+}
+
+func (o *overview) windowsPanel(s size) []string {
+	t, c, inner := o.theme, o.stripColumns(), s.inner()
+	nights := o.activity.value.nights
+	dates := axis(min(nights.Count, c.nights), func(i int) string {
+		day := (nights.First + model.Night(i)).Time()
+		switch {
+		case i == 0 || day.Weekday() == time.Monday && day.Day() <= 7:
+			return day.Format("2 Jan")
+		case day.Weekday() == time.Monday:
+			return day.Format("2")
+		}
+		return ""
+	})
+	figures := func(open, dead, last string) string {
+		return text.Right(open, 6) + text.Right(dead, 5) + text.Right(last, c.figures-11)
+	}
+	lines := []string{t.faint.of(spread(text.Spaces(c.name+c.kind)+dates, figures("open", "dead", "last"), inner.width))}
+
+	shown := o.shownStrips(inner.height - 1)
+	for _, strip := range shown {
+		name := text.Safe(strip.Label())
+		if strip.AtRisk > 0 {
+			name = t.warn.of(name)
+		}
+		if !o.room.narrow() && strip.Alias != "" {
+			name = spread(name, t.faint.of(fmt.Sprint(" ", strip.Property.Property)), c.name-2)
+		}
+		counts := figures(t.count(strip.Open, t.strong), t.deadCount(strip.Dead, strip.AtRisk), t.faint.of(text.Ago(strip.Latest(), o.view.Now)))
+		for _, row := range o.stripRows(strip) {
+			line := spread(text.Fit(name, c.name-1)+" "+text.Fit(t.faint.of(row.kind), c.kind)+t.strip(row, c.nights), counts, inner.width)
+			if strip.Property.Property == o.selected && name != "" {
+				line = t.selected.under(t.inverse.under(text.Fit(name, c.name-1)) + text.Skip(line, c.name-1))
+			}
+			lines, name, counts = append(lines, line), "", ""
+		}
+	}
+	if len(shown) == 0 && o.activity.ready {
+		lines = append(lines, t.faint.of("No property is troubled, or had events in this period."))
+	}
+	var footnote string
+	if len(shown) > 0 {
+		footnote = t.faint.of("↑↓ select · › goes on later · 3 lists all " + model.Number(len(o.view.Catalog().Properties)))
+	}
+	return t.box("Property windows", t.faint.of("each night's newest event, "+o.activity.value.period.String()), footnote, lines, s)
+}
+
+func (t *theme) strip(row stripRow, width int) string {
+	var line cells
+	for _, h := range row.nights[:min(len(row.nights), width)] {
+		switch {
+		case h == nil:
+			line.add(t.border, "·")
+		case h.Status == model.Delivered:
+			line.add(t.good, "■") // a full block would run into the rows around it
+		default:
+			line.add(t.status[h.Status], statusShades[h.Status])
+		}
+	}
+	if row.beyond {
+		line.add(t.faint, "›")
+	}
+	return line.String()
+}

@@ -1,0 +1,223 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"loomwatch/model"
+	"loomwatch/ui/text"
+)
+
+// riskScreen lists what is stale at the receiver, and what no longer is.
+type riskScreen struct {
+	*app
+	room     size
+	rows     loader[model.Night, []riskRow]
+	selected int64 // 0 keeps to the first row
+	cursor   cursor
+}
+
+func (r *riskScreen) height() int { return max(r.room.height-len(r.advice())-1-len(r.detail()), 1) }
+
+func (r *riskScreen) sync(room size) tea.Cmd {
+	r.room = room
+	v := r.view
+	version := r.version + len(v.Risk.AtRisk) + int(v.Cleared.Len()+v.Gaps.Len())
+	loading := r.rows.load(r.ctx, model.Tonight(v.Now), version, func(context.Context) ([]riskRow, error) { return riskRows(v.Assessment), nil })
+	rows := r.rows.value
+	if r.cursor.at >= len(rows) || rows[r.cursor.at].sequences.From != r.selected {
+		if at := slices.IndexFunc(rows, func(row riskRow) bool { return row.sequences.From == r.selected }); at >= 0 {
+			r.cursor.at = at
+		}
+	}
+	r.settle(1)
+	var entries []model.Entry
+	for _, row := range rows[r.cursor.top:r.cursor.end(len(rows), r.height())] {
+		if row.Exposure != nil {
+			entries = append(entries, row.Entry)
+		}
+	}
+	return tea.Batch(loading, r.summarise(entries))
+}
+
+// settle steps off a heading, in the given direction where there is a row that way.
+func (r *riskScreen) settle(direction int) {
+	rows := r.rows.value
+	r.cursor.settle(len(rows), r.height())
+	if len(rows) > 0 && rows[r.cursor.at].heading != "" {
+		if r.cursor.top = min(r.cursor.top, r.cursor.at); r.cursor.at == 0 {
+			direction = 1
+		}
+		r.cursor.at += direction
+		r.cursor.settle(len(rows), r.height())
+	}
+}
+
+func (r *riskScreen) move(by int) {
+	r.cursor.at += by
+	r.settle(max(min(by, 1), -1))
+	r.selected = r.current().sequences.From
+}
+
+func (r *riskScreen) current() riskRow {
+	if r.cursor.at >= len(r.rows.value) {
+		return riskRow{}
+	}
+	return r.rows.value[r.cursor.at]
+}
+
+func (r *riskScreen) neighbour(seq int64, step int) (int64, bool) {
+	r.move(step)
+	row := r.current()
+	return row.sequences.From, row.Exposure != nil && row.Sequence != seq
+}
+
+func (r *riskScreen) acknowledge(sequences model.Ranges, undo bool) tea.Cmd {
+	record := func(note string) (tea.Cmd, error) {
+		v := r.view
+		return r.write(func() then {
+			changed, err := r.monitor.Ack(v, sequences, strings.TrimSpace(note), undo)
+			return func() tea.Cmd {
+				switch {
+				case err != nil:
+					r.complain(err)
+				case undo:
+					r.say("Took back the acknowledgement of %s.", model.Count(changed.Len(), "event"))
+				default:
+					r.say("Acknowledged %s; u on a row takes that back.", model.Count(changed.Len(), "event"))
+				}
+				return nil
+			}
+		}), nil
+	}
+	if undo {
+		cmd, _ := record("")
+		return cmd
+	}
+	r.ask("Acknowledge "+model.Count(sequences.Len(), "event"), "Say why, for whoever comes next. They stop counting towards the verdict.", "", record)
+	return nil
+}
+
+func (r *riskScreen) actions() []action {
+	v, row := r.view, r.current()
+	chosen := model.RangesOf(row.sequences)
+	var actions []action
+	scopes := []scope{everything}
+	if row.Exposure != nil {
+		scopes = slices.Insert(scopes, 0, oneEvent(row.Sequence))
+		actions = append(actions, on(keys.open, func() {
+			r.selected = row.Sequence
+			r.push(newEnvelope(r.app, row.Sequence, r.neighbour))
+		}))
+	}
+	if atRisk := v.Risk.Sequences; len(atRisk) > 0 {
+		scopes = slices.Insert(scopes, 0, scope{model.Count(atRisk.Len(), "event") + " at risk", func() model.Ranges { return atRisk }})
+	}
+	actions = append(actions, r.applyAction(scopes...))
+	switch {
+	case row.alarming:
+		actions = append(actions, r.writes(action{key: keys.ack, do: func() tea.Cmd { return r.acknowledge(chosen, false) }}))
+	case row.acked:
+		actions = append(actions, r.writes(action{key: keys.undo, do: func() tea.Cmd { return r.acknowledge(chosen, true) }}))
+	}
+	if len(v.Risk.AtRisk) > 0 {
+		actions = append(actions,
+			r.writes(action{key: keys.ackAll, do: func() tea.Cmd { return r.acknowledge(v.Alarming().Minus(v.NewGaps), false) }}),
+			on(keys.export, func() { r.export(v.Snapshot.Only(v.Risk.Sequences)) }))
+	}
+	if row.Exposure != nil {
+		actions = append(actions, r.ticketAction(keys.copy, row.Sequence))
+	}
+	return append(actions, moves(r.height(), r.move)...)
+}
+
+// advice is the whole verdict, and where a replay must start.
+func (r *riskScreen) advice() []string {
+	t, v := r.theme, r.view
+	var lines []string
+	for _, reason := range v.Verdict.Reasons {
+		if reason.Level != model.OK && reason.Cause != model.StaleData {
+			for i, line := range text.Wrap(text.Safe(reason.Text), r.room.width-4) {
+				lines = append(lines, " "+t.level(reason.Level).of([...]string{levelMarks[reason.Level], " "}[min(i, 1)])+" "+line)
+			}
+		}
+	}
+	lines = lines[:min(len(lines), r.room.height/4)]
+	if after := v.Risk.ReplayAfter; after != nil && len(v.Risk.AtRisk) > 0 {
+		start := " " + t.accent.of("→") + " " + t.strong.of("Replay after "+model.Number(*after))
+		lines = append(lines, fitting(r.room.width,
+			start+t.faint.of(", not from your high-water mark: webhooks can raise that above an event that never arrived."),
+			start+t.faint.of(", not from your own high-water mark.")))
+	}
+	return lines
+}
+
+func (r *riskScreen) draw() []string {
+	t, rows, lines := r.theme, r.rows.value, r.advice()
+	switch {
+	case len(rows) == 0 && !r.rows.ready:
+		return append(lines, t.pending(r.room, nil)...)
+	case len(rows) == 0:
+		return append(lines, t.notice(r.room, "None of the events held is at risk.",
+			"An event is at risk when it failed, died or is overdue, and nothing later has replaced it. The Timeline (5) shows past outages.")...)
+	}
+	height := len(lines) + 1 + r.height()
+	lines = append(lines, " "+t.faint.of(r.columns("first night", "property", "type", "status", "age", "seq", "what is stale")))
+	for i := r.cursor.top; i < r.cursor.end(len(rows), r.height()); i++ {
+		if row := rows[i]; row.heading != "" {
+			lines = append(lines, t.rule(t.level(row.level).of(row.heading), "", r.room.width))
+		} else {
+			lines = append(lines, t.row(r.row(row), i == r.cursor.at, r.room.width))
+		}
+	}
+	return append(fill(lines, size{r.room.width, height}), r.detail()...)
+}
+
+func (r *riskScreen) columns(night, property, kind, status, age, seq, what string) string {
+	if r.room.narrow() {
+		return text.Fit(property, 13) + " " + text.Fit(kind, 13) + text.Fit(status, 13) + text.Fit(age, 7) + nightCount.ReplaceAllString(what, "")
+	}
+	return text.Fit(night, 13) + text.Fit(property, 18) + "  " + text.Fit(kind, 14) + text.Fit(status, 14) + text.Fit(age, 10) + text.Right(seq, 9) + "  " + what
+}
+
+func (r *riskScreen) row(row riskRow) string {
+	t, v := r.theme, r.view
+	if row.Exposure == nil {
+		return fmt.Sprintf("Events %s expired before they were read", row.sequences)
+	}
+	night, age, what := "", "", r.summaries.known[row.Sequence].text
+	if row.alarming {
+		waited := row.Waited(model.StampOf(v.Now))
+		night, age = "now", t.level(max(v.Limits.Level(waited), model.Unknown)).of(model.Age(waited))
+		if len(row.Stale) > 0 {
+			night = text.Night(row.first, v.Now)
+		}
+	}
+	// A later event may have taken over part of its window.
+	if row.Type.Windowed() && len(row.Stale) > 0 && row.Stale[0] != row.Nights() {
+		what = text.Stale(row.Exposure, v.Now) + t.faint.of(" of "+what)
+	}
+	if actions := v.Snapshot.ActionsOn(row.Sequence); row.Cleared && len(actions) > 0 {
+		what = t.info.of(text.Action(actions[len(actions)-1], r.zone))
+	}
+	label := text.Safe(v.Snapshot.Identities[row.Identity].Label())
+	return r.columns(night, label, row.Type.Short(), t.statusLabel(row.Status), age, t.faint.of(fmt.Sprint(row.Sequence)), what)
+}
+
+// detail tells what has been done about the selected row.
+func (r *riskScreen) detail() []string {
+	row := r.current()
+	actions := r.view.Snapshot.ActionsOn(row.sequences.From)
+	if len(actions) == 0 {
+		return nil
+	}
+	lines := []string{r.theme.rule(r.theme.heading.of("Hand-over"), "", r.room.width)}
+	for _, line := range paragraphs(r.theme.info, r.room.width-2, text.Action(actions[len(actions)-1], r.zone)) {
+		lines = append(lines, " "+line)
+	}
+	return lines[:min(len(lines), 4)]
+}

@@ -1,0 +1,71 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+
+	"loomwatch/model"
+)
+
+// riskRow is a heading, a gap or an undelivered event.
+type riskRow struct {
+	heading string
+	level   model.Level
+
+	sequences       model.Range
+	*model.Exposure // nil for a gap
+	first           model.Night
+	alarming, acked bool
+}
+
+// riskRows groups undelivered events by whether they still matter. Those at risk
+// come nearest stay first, the rest newest first.
+func riskRows(a *model.Assessment) []riskRow {
+	tonight, alarming, acked := model.Tonight(a.Now), a.Alarming(), a.Snapshot.Acked()
+	var gaps, atRisk, handled, passed, replaced, healed []riskRow
+	for _, gap := range a.NewGaps {
+		gaps = append(gaps, riskRow{sequences: gap, alarming: true})
+	}
+	for _, gap := range a.Gaps.Intersect(acked) {
+		handled = append(handled, riskRow{sequences: gap, acked: true})
+	}
+	for i := len(a.Exposures) - 1; i >= 0; i-- {
+		x := &a.Exposures[i]
+		first, over := x.Upcoming(tonight)
+		row := riskRow{
+			sequences: model.Range{From: x.Sequence, To: x.Sequence}, Exposure: x, first: first,
+			alarming: alarming.Contains(x.Sequence), acked: acked.Contains(x.Sequence),
+		}
+		switch {
+		case row.alarming:
+			atRisk = append(atRisk, row)
+		case x.Cleared && x.Newest:
+			handled = append(handled, row)
+		case x.Status != model.Failed && x.Status != model.Dead || x.Type == model.Ping:
+			// It is on its way, or leaves nothing stale.
+		case x.Healed():
+			healed = append(healed, row)
+		case over:
+			passed = append(passed, row)
+		default:
+			replaced = append(replaced, row)
+		}
+	}
+	slices.SortFunc(atRisk, func(x, y riskRow) int {
+		return cmp.Or(cmp.Compare(x.first, y.first), cmp.Compare(x.Sequence, y.Sequence))
+	})
+
+	var rows []riskRow
+	section := func(title string, level model.Level, part []riskRow) {
+		if len(part) > 0 {
+			rows = append(append(rows, riskRow{heading: title + " (" + model.Number(len(part)) + ")", level: level, sequences: model.Range{From: -1}}), part...)
+		}
+	}
+	section("Gaps", model.Warning, gaps)
+	section("Stale at the receiver, nearest stay first", max(a.Verdict.Level, model.Warning), atRisk)
+	section("Handled: acknowledged, re-sent or held by the receiver", model.OK, handled)
+	section("Replaced by a later event that is itself undelivered", model.Unknown, replaced)
+	section("Never delivered, but the nights have passed", model.Unknown, passed)
+	section("Healed by a later event", model.OK, healed)
+	return rows
+}

@@ -1,0 +1,45 @@
+// Package ui is the Bubble Tea program.
+//
+// The monitor hands over one immutable View at a time. The root model (app.go)
+// routes keys to a modal or the top screen, and after every message lets that
+// screen sync: it states what it needs, and loaders fetch that off the event
+// loop. Drawing reads only what is in memory, and only the visible rows.
+package ui
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/lipgloss"
+	"github.com/charmbracelet/x/ansi"
+
+	"loomwatch/feed/monitor"
+)
+
+// Options are the user's choices for the screen.
+type Options struct {
+	Query    string // opens on the Events screen
+	Theme    string // dark, light or auto
+	ReadOnly bool
+	Demo     bool
+}
+
+// Run shows the monitor until the user quits or ctx ends.
+func Run(ctx context.Context, m *monitor.Monitor, o Options) error {
+	dark := o.Theme == "dark" || o.Theme == "auto" && lipgloss.HasDarkBackground()
+	work, stop := context.WithCancel(ctx)
+	a := newApp(work, m, o, newTheme(lipgloss.ColorProfile(), dark), os.Stdout)
+	program := tea.NewProgram(a, tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithContext(ctx), tea.WithoutSignalHandler())
+	m.OnPanic(func() { _ = program.ReleaseTerminal() })
+	_, err := program.Run()
+	// An apply that is cut short still has to record what it did, and an export to clean up.
+	stop()
+	a.writing.Wait()
+	a.emit(ansi.SetWindowTitle(""))
+	if ctx.Err() != nil && errors.Is(err, tea.ErrProgramKilled) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,169 @@
+package text
+
+import (
+	"bytes"
+	"context"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sync/errgroup"
+
+	"loomwatch/model"
+)
+
+// Format is a way to write a list of events.
+type Format string
+
+// The formats.
+const (
+	Table Format = "table"
+	JSONL Format = "jsonl"
+	CSV   Format = "csv"
+)
+
+// Exporter writes events in one format.
+type Exporter struct {
+	Format   Format
+	Zone     *time.Location
+	Terminal bool // JSON Lines go to a terminal, so raw control characters are escaped
+}
+
+// Header is the line that comes before the events, if the format has one.
+func (x Exporter) Header() string {
+	switch x.Format {
+	case Table:
+		return tableLine("SEQUENCE", "OCCURRED", "STATUS", "TYPE", "PROPERTY", "SUMMARY")
+	case CSV:
+		return "sequence,status,delivered_at,id,type,occurred_at,property_id,property_alias,first_night,last_night,booking_id,summary\n"
+	default:
+		return ""
+	}
+}
+
+// Write writes the events in order, formatting blocks on every core.
+func (x Exporter) Write(ctx context.Context, w io.Writer, r model.Reader, events model.Selection) error {
+	type formatted struct {
+		text []byte
+		err  error
+	}
+	g, ctx := errgroup.WithContext(ctx)
+	queue := make(chan chan formatted, 2*runtime.GOMAXPROCS(0))
+	g.Go(func() error {
+		defer close(queue)
+		for _, part := range events.Parts() {
+			done := make(chan formatted, 1)
+			select {
+			case queue <- done:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+			g.Go(func() error {
+				rows, err := part.Rows(r)
+				done <- formatted{x.format(rows), err}
+				return nil
+			})
+		}
+		return nil
+	})
+	g.Go(func() error {
+		for done := range queue {
+			block := <-done
+			if block.err != nil {
+				return block.err
+			}
+			if _, err := w.Write(block.text); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return g.Wait()
+}
+
+func (x Exporter) format(rows []model.Row) []byte {
+	var b bytes.Buffer
+	sheet := csv.NewWriter(&b)
+	if x.Format == JSONL && len(rows) > 0 {
+		b.Grow(len(rows) * (len(rows[0].Envelope) + 400))
+	}
+	for _, row := range rows {
+		switch x.Format {
+		case JSONL:
+			b.Write(appendRow(b.AvailableBuffer(), row))
+		case CSV:
+			_ = sheet.Write(csvFields(row.Decode())) // a bytes.Buffer takes everything
+		default:
+			r := row.Decode()
+			b.WriteString(tableLine(strconv.FormatInt(r.Sequence, 10), Time(r.Event.At, x.Zone), Status(&row), Type(&r.Event), Safe(r.Event.Label()), Summary(&r)))
+		}
+	}
+	sheet.Flush()
+	if x.Format == JSONL && x.Terminal {
+		return []byte(SafeJSON(b.String()))
+	}
+	return b.Bytes()
+}
+
+func tableLine(sequence, occurred, status, kind, property, summary string) string {
+	line := fmt.Sprintf("%8s  %-23s  %s  %s  %s  %s", sequence, occurred, Pad(status, 10), Pad(kind, 12), Pad(property, 14), summary)
+	return strings.TrimRight(line, " ") + "\n"
+}
+
+// appendRow writes a row as the API does.
+func appendRow(b []byte, r model.Row) []byte {
+	b = strconv.AppendInt(append(b, `{"sequence":`...), r.Sequence, 10)
+	b = appendNullable(append(b, `,"status":`...), r.StatusText)
+	b = appendNullable(append(b, `,"delivered_at":`...), r.DeliveredAt)
+	b = append(b, `,"event":`...)
+	switch {
+	case len(r.Envelope) == 0:
+		b = append(b, "null"...)
+	case bytes.IndexByte(r.Envelope, '\n') >= 0 || bytes.IndexByte(r.Envelope, '\r') >= 0:
+		// It was valid when stored, so this can't fail.
+		b, _ = jsontext.AppendFormat(b, r.Envelope, model.Lenient, jsontext.PreserveRawStrings(true))
+	default:
+		b = append(b, r.Envelope...)
+	}
+	return append(b, "}\n"...)
+}
+
+func appendNullable(b []byte, s string) []byte {
+	if s == "" {
+		return append(b, "null"...)
+	}
+	b, _ = jsontext.AppendQuote(b, s) // broken UTF-8 is replaced, and only reported
+	return b
+}
+
+func csvFields(r model.Record) []string {
+	e := &r.Event
+	var occurred, property, first, last string
+	if e.At != 0 {
+		occurred = e.At.Time().In(model.Kolkata).Format(time.RFC3339)
+	}
+	if e.Property != 0 {
+		property = strconv.FormatInt(e.Property, 10)
+	}
+	if e.Nights.Count > 0 {
+		first, last = e.Nights.First.String(), e.Nights.Last().String()
+	}
+	return []string{
+		strconv.FormatInt(r.Sequence, 10), cell(Status(&r.Row)), cell(r.DeliveredAt), cell(e.ID), cell(e.TypeName), occurred,
+		property, cell(e.Alias), first, last, cell(e.BookingID), cell(Summary(&r)),
+	}
+}
+
+// cell keeps a spreadsheet from running feed text as a formula.
+func cell(s string) string {
+	s = Safe(s)
+	if start := strings.TrimSpace(s); start != "" && strings.ContainsRune("=+-@＝＋－＠", []rune(start)[0]) {
+		return "'" + s
+	}
+	return s
+}

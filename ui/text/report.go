@@ -1,0 +1,130 @@
+package text
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"loomwatch/model"
+)
+
+// A table in a report lists at most this many rows, and says how many it left out.
+const reportRows = 50
+
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#@]|:/")
+
+// inline keeps feed text from being read as Markdown, HTML or a link.
+func inline(s string) string { return markup.ReplaceAllString(s, `\$0`) }
+
+type report struct {
+	strings.Builder
+	*model.Assessment
+	catalog *model.Catalog
+	zone    *time.Location
+}
+
+func (r *report) line(format string, args ...any) { fmt.Fprintf(r, format+"\n", args...) }
+
+func (r *report) table(rows int, row func(i int) []string, columns ...string) {
+	r.line("\n| %s |\n|%s", strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
+	for i := range min(rows, reportRows) {
+		r.line("| %s |", strings.Join(row(i), " | "))
+	}
+	if rows > reportRows {
+		r.line("\n%s more are not listed.", model.Number(rows-reportRows))
+	}
+}
+
+// Report writes the facts of a period's incidents in Markdown.
+func Report(ctx context.Context, a *model.Assessment, c *model.Catalog, reader model.Reader, from, to model.Stamp, zone *time.Location) (string, error) {
+	r := &report{Assessment: a, catalog: c, zone: zone}
+	s := a.Snapshot
+	r.line("# Doorloom delivery report: %s\n", inline(Safe(s.Integration.Slug)))
+	r.line("From %s to %s. An event is overdue when it died, or its nights or booking stayed stale for %s.\n",
+		Time(from, zone), Time(to, zone), model.Age(a.Limits.Warn))
+	r.line("%s", strings.Join(Coverage(s, zone), " "))
+
+	incidents := s.Incidents(from, to, a.Now, a.Limits.Warn)
+	if len(incidents) == 0 {
+		r.line("\n## Incidents\n\nNone of the events held was overdue in this period.")
+	}
+	for i, incident := range incidents {
+		r.line("\n## Incident %d\n", i+1)
+		if err := r.incident(ctx, incident, reader); err != nil {
+			return "", err
+		}
+	}
+	r.actions(from, to, incidents)
+	r.atRisk()
+	return r.String(), nil
+}
+
+func (r *report) incident(ctx context.Context, in model.Incident, reader model.Reader) error {
+	r.line("- Start: %s", Time(in.Start, r.zone))
+	if in.End == 0 {
+		r.line("- End: not yet")
+	} else {
+		r.line("- End: %s, after %s", Time(in.End, r.zone), model.Age(in.Start.Until(in.End)))
+	}
+	if in.Peak > 0 {
+		r.line("- Peak backlog: %s at %s", model.Count(in.Peak, "event"), Time(in.PeakAt, r.zone))
+	}
+	r.line("- Overdue: %s within %s; now %s", model.Count(in.Mix.Total(), "event"), in.Sequences, Mix(in.Mix))
+	r.line("- Affected: %s and %s", model.Count(len(in.Properties), "property"), model.Count(len(in.Bookings), "booking"))
+
+	ids := slices.SortedFunc(maps.Keys(in.Properties), func(a, b int64) int {
+		return cmp.Or(cmp.Compare(in.Properties[b], in.Properties[a]), cmp.Compare(a, b))
+	})
+	if len(ids) > 0 {
+		r.table(len(ids), func(i int) []string {
+			return []string{r.property(ids[i]), model.Number(in.Properties[ids[i]])}
+		}, "Property", "Overdue events")
+	}
+	bookings := slices.Sorted(maps.Values(in.Bookings))
+	records, err := model.Fetch(ctx, reader, bookings[:min(len(bookings), reportRows)]...)
+	if err == nil && len(bookings) > 0 {
+		// Guests' names stay out: a post-mortem is read widely.
+		r.table(len(bookings), func(i int) []string {
+			record := cmp.Or(records[bookings[i]], &model.Record{})
+			e := &record.Event
+			return []string{inline(Safe(e.BookingID)), r.property(e.Property), window(e), fmt.Sprint(bookings[i]), inline(Status(&record.Row))}
+		}, "Booking", "Property", "Nights", "Event", "Status")
+	}
+	return err
+}
+
+func (r *report) property(id int64) string { return inline(Property(r.catalog.Get(id).Identity)) }
+
+func (r *report) actions(from, to model.Stamp, incidents []model.Incident) {
+	r.line("\n## Actions taken\n")
+	none := true
+	for _, action := range r.Snapshot.Actions {
+		at := model.StampOf(action.At)
+		about := slices.ContainsFunc(incidents, func(in model.Incident) bool { return len(action.Sequences.Within(in.Sequences)) > 0 })
+		if about || at >= from && at <= to {
+			r.line("- %s (%s): %s", model.Count(action.Sequences.Len(), "event"), action.Sequences, inline(Action(action, r.zone)))
+			none = false
+		}
+	}
+	if none {
+		r.line("None were recorded.")
+	}
+}
+
+func (r *report) atRisk() {
+	r.line("\n## Still at risk\n\nAt %s: %s", Time(model.StampOf(r.Now), r.zone), inline(Headline(r.Verdict)))
+	events := r.Risk.AtRisk
+	if len(events) == 0 {
+		r.line("\nNone of the events held is at risk.")
+		return
+	}
+	r.table(len(events), func(i int) []string {
+		x := events[i]
+		return []string{fmt.Sprint(x.Sequence), r.property(r.Snapshot.PropertyOf(x.Header)), x.Type.Short(), Stale(x, r.Now), x.Status.String(), Time(x.Since, r.zone)}
+	}, "Event", "Property", "Type", "Nights", "Status", "Stale since")
+}

@@ -1,0 +1,232 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"loomwatch/model"
+)
+
+// A summary is one line, however long the payload's strings are.
+const longestSummary = 300
+
+// Type is an event's short type name, or the unknown one as it was sent.
+func Type(e *model.Event) string {
+	if e.Type == model.OtherType {
+		return Safe(cmp.Or(e.TypeName, "?"))
+	}
+	return e.Type.Short()
+}
+
+// Summary describes a payload in one line. Payload fields are known only second
+// hand, so whatever is absent is left out.
+func Summary(r *model.Record) string {
+	e := &r.Event
+	var parts []string
+	switch e.Type {
+	case model.Booking:
+		parts = bookingSummary(e)
+	case model.Inventory:
+		parts = []string{inventorySummary(e)}
+	case model.PropertyChanged:
+		parts = []string{cmp.Or(e.Name, fieldNames(e.Data))}
+	case model.Ping:
+		parts = []string{cmp.Or(e.Data.Object().Get("message").Text(), "test event")}
+	case model.OtherType:
+		parts = []string{window(e), fieldNames(e.Data)}
+	default:
+		nightly, _ := e.Nightly() // a summary takes the nights that are there
+		parts = []string{window(e), values(e.Type, nightly.Context, nightly.Dates...)}
+	}
+	if odd := r.Odd(); odd != 0 {
+		parts = append(parts, "[odd: "+strings.Join(odd.List(), "; ")+"]")
+	}
+	return Cut(Safe(join("  ", parts...)), longestSummary)
+}
+
+// join joins the parts that are not empty.
+func join(separator string, parts ...string) string {
+	var b strings.Builder
+	for _, part := range parts {
+		if part != "" && b.Len() > 0 {
+			b.WriteString(separator)
+		}
+		b.WriteString(part)
+	}
+	return b.String()
+}
+
+func window(e *model.Event) string {
+	if e.Nights.Count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s (%s)", Nights(e.Nights, e.At.Time()), model.Count(e.Nights.Count, "night"))
+}
+
+func fieldNames(data model.Value) string {
+	var names []string
+	for _, m := range data.Object() {
+		names = append(names, m.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+func bookingSummary(e *model.Event) []string {
+	data := e.Data.Object()
+	var stay, id string
+	if e.Nights.Count > 0 {
+		stay = fmt.Sprintf("in %s, out %s (%s)", Night(e.Nights.First, e.At.Time()), Night(e.Nights.End(), e.At.Time()), model.Count(e.Nights.Count, "night"))
+	}
+	if e.BookingID != "" {
+		id = "booking " + e.BookingID
+	}
+	return []string{stay, data.Get("status").Text(), id, guest(data)}
+}
+
+func guest(booking model.Object) string { return booking.Get("guest").Object().Get("name").Text() }
+
+// Guest is the name on a booking, or else its id.
+func Guest(e *model.Event) string { return Safe(cmp.Or(guest(e.Data.Object()), "#"+e.BookingID)) }
+
+func inventorySummary(e *model.Event) string {
+	units := e.Data.Object().Get("units")
+	if units.Kind() != '[' {
+		return fieldNames(e.Data)
+	}
+	var inactive, deleted int
+	for _, unit := range units.Array() {
+		switch o := unit.Object(); {
+		case o.Get("deleted").True():
+			deleted++
+		case !o.Get("is_active").Missing() && !o.Get("is_active").True():
+			inactive++
+		}
+	}
+	return join(", ", model.Count(len(units.Array()), "unit"), some(inactive, 0, "inactive"), some(deleted, 0, "deleted"))
+}
+
+// some says that n of all are so, or nothing if none are.
+func some(n, all int, so string) string {
+	switch n {
+	case 0:
+		return ""
+	case all:
+		return so
+	}
+	return fmt.Sprintf("%d %s", n, so)
+}
+
+// nights is the entries of dates[] under one summary.
+type nights []model.Object
+
+// spread is the lowest and highest value of a field, such as "3,100–4,500".
+func (all nights) spread(field string) string {
+	var low, high float64
+	found := false
+	for _, entry := range all {
+		if n, ok := number(entry.Get(field)); ok && found {
+			low, high = min(low, n), max(high, n)
+		} else if ok {
+			low, high, found = n, n, true
+		}
+	}
+	switch {
+	case !found:
+		return ""
+	case low == high:
+		return amount(low)
+	}
+	return amount(low) + "–" + amount(high)
+}
+
+func (all nights) flagged(field, so string) string {
+	n := 0
+	for _, entry := range all {
+		if entry.Get(field).True() {
+			n++
+		}
+	}
+	return some(n, len(all), so)
+}
+
+// around wraps a value in words, unless it is empty.
+func around(before, value, after string) string {
+	if value == "" {
+		return ""
+	}
+	return before + value + after
+}
+
+func values(t model.Type, context model.Value, entries ...model.Value) string {
+	all := make(nights, len(entries))
+	for i, entry := range entries {
+		all[i] = entry.Object()
+	}
+	switch t {
+	case model.Availability:
+		return join(", ", around("", all.spread("available_units"), around(" of ", all.spread("total_units"), "")+" free"), all.flagged("is_blocked", "blocked"))
+	case model.Rates:
+		return around(currency(context), all.spread("base_price"), "")
+	default:
+		return join(", ", all.flagged("stop_sell", "stop-sell"), around("min ", all.spread("min_nights"), ""), around("max ", all.spread("max_nights"), ""))
+	}
+}
+
+// Setting is what an event says about one night: free units, the price, or the
+// minimum stay and stop-sell.
+func Setting(s model.Setting) string {
+	switch {
+	case s.Record == nil:
+		return "unknown"
+	case !s.Event.Type.Windowed():
+		return Summary(s.Record)
+	case s.Event.Type == model.Restrictions && s.Entry != nil:
+		return cmp.Or(values(s.Event.Type, s.Context, s.Entry), "none")
+	}
+	return cmp.Or(values(s.Event.Type, s.Context, s.Entry), "not given")
+}
+
+// Brief is Setting, short enough for a calendar cell.
+func Brief(s model.Setting) string {
+	if s.Record == nil || s.Entry == nil {
+		return "?"
+	}
+	night := nights{s.Entry.Object()}
+	switch s.Event.Type {
+	case model.Availability:
+		return cmp.Or(night.flagged("is_blocked", "blocked"), around("", night.spread("available_units"), " free"), "?")
+	case model.Rates:
+		return cmp.Or(values(model.Rates, s.Context, s.Entry), "?")
+	default:
+		return cmp.Or(night.flagged("stop_sell", "stop"), around("min ", night.spread("min_nights"), ""), "none")
+	}
+}
+
+// Change spells one changed field.
+func Change(c model.Change) string {
+	return Safe(fmt.Sprintf("%s %s → %s", c.Field, cmp.Or(c.Old, "absent"), cmp.Or(c.New, "absent")))
+}
+
+// Touch says what an event did to a night: old → new.
+func Touch(t model.Touch) string {
+	now, changes := Setting(t.Setting), t.Changes()
+	switch {
+	case t.Before.Record == nil:
+		return now
+	case len(changes) == 0:
+		return now + " (unchanged)"
+	case t.Event.Type.Windowed() && Setting(t.Before) != now:
+		return Setting(t.Before) + " → " + now
+	}
+	var fields []string
+	for _, c := range changes {
+		if c.Field != "revision" && c.Field != "updated_at" {
+			fields = append(fields, Change(c))
+		}
+	}
+	if t.Event.Type == model.Booking {
+		now = Guest(&t.Event)
+	}
+	return Cut(now+around(": ", strings.Join(fields, ", "), ""), longestSummary)
+}

@@ -1,0 +1,81 @@
+package text
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"time"
+
+	"loomwatch/model"
+)
+
+// Fact is one labelled line about an event.
+type Fact struct{ Label, Text string }
+
+// Facts describes an event for a person.
+func Facts(r *model.Record, s *model.Snapshot, zone *time.Location) []Fact {
+	e := &r.Event
+	facts := []Fact{
+		{"Event", join("  ", fmt.Sprint(r.Sequence), Safe(e.TypeName), Property(e.Identity), around("id ", Safe(e.ID), ""))},
+		{"Says", Summary(r)},
+		{"Sent", Time(e.At, zone)},
+		{"Status", Delivery(r, s, zone)},
+	}
+	for _, action := range s.ActionsOn(r.Sequence) {
+		facts = append(facts, Fact{"Action", Action(action, zone)})
+	}
+	return append(facts,
+		Fact{"Length", model.Count(len(r.Envelope), "byte")},
+		Fact{"SHA-256", fmt.Sprintf("%x", sha256.Sum256(r.Envelope))})
+}
+
+// EventTicket is an event as plain text for a ticket.
+func EventTicket(r *model.Record, s *model.Snapshot, zone *time.Location) string {
+	var b strings.Builder
+	for _, f := range Facts(r, s, zone) {
+		fmt.Fprintf(&b, "%-9s%s\n", f.Label+":", f.Text)
+	}
+	return b.String()
+}
+
+// Cell tells a night's value and how it stands at the receiver.
+func Cell(c model.Cell, s *model.Snapshot, zone *time.Location) string {
+	if c.Current.Record == nil {
+		return "unknown: no retained event covers this night"
+	}
+	line := fmt.Sprintf("%s, set by event %d at %s; %s", Setting(c.Current), c.Current.Sequence,
+		Time(c.Current.Event.At, zone), Delivery(c.Current.Record, s, zone))
+	switch {
+	case c.Seen.Record != nil:
+		line += fmt.Sprintf(". Last delivered, and probably what the guest saw: %s (event %d)", Setting(c.Seen), c.Seen.Sequence)
+	case c.Current.Status.Undelivered():
+		line += ". No retained event for this night was delivered"
+	}
+	return line
+}
+
+// NightTicket is a night as plain text for a ticket.
+func NightTicket(p model.Identity, night model.Night, day model.Day, s *model.Snapshot, zone *time.Location) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s, night of %s\n", Property(p), night.Time().Format("Monday 2 January 2006"))
+	for i, cell := range day.Cells {
+		fmt.Fprintf(&b, "%-14s%s\n", model.WindowTypes[i].Short()+":", Cell(cell, s, zone))
+	}
+	for _, stay := range day.Stays {
+		label := "stay:"
+		if stay.Left {
+			label = "former stay:"
+		}
+		fmt.Fprintf(&b, "%-14s%s; event %d, %s\n", label, Summary(stay.Record), stay.Sequence, Delivery(stay.Record, s, zone))
+	}
+	return b.String() + strings.Join(Coverage(s, zone), " ") + "\n"
+}
+
+// Stale names what an exposure leaves stale, without reading its envelope.
+func Stale(x *model.Exposure, now time.Time) string {
+	var spans []string
+	for _, span := range x.Stale {
+		spans = append(spans, Nights(span, now))
+	}
+	return strings.Join(spans, ", ")
+}
