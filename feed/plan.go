@@ -269,15 +269,16 @@ func (p *plan) newest(s *model.Snapshot, _ pace) (request, bool) {
 // page reads what is unread of the block at one end of todo.
 func (p *plan) page(s *model.Snapshot, todo model.Ranges, ascending bool) request {
 	last := todo[len(todo)-1]
-	seq := last.To
+	seq, wanted := last.To, p.wanted(s)
+	top := wanted.Within(model.Above(seq - 1))[0].To
 	switch {
 	case ascending:
 		seq = todo[0].From
-	case p.holes.Contains(min(last.To, model.Everything.To-1) + 1):
+	case p.holes.Contains(min(top, model.Everything.To-1) + 1):
 		// Stepping down through a hole might never end; a read from below skips it whole.
 		seq = last.From
 	}
-	r := span(history, hull(p.wanted(s).Minus(p.taken(filter{})), seq))
+	r := span(history, hull(wanted.Minus(p.taken(filter{})), seq))
 	if limit := p.limits[model.BlockOf(seq)]; limit > 0 {
 		// A smaller page must not start on, or run into, what was already refused.
 		r = span(history, todo.Within(model.BlockRange(model.BlockOf(seq)))[0])

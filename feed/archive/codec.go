@@ -14,7 +14,7 @@ import (
 // The options are constant and valid, so neither constructor can fail.
 var (
 	packer = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<19))
+		e, _ := zstd.NewWriter(nil, zstd.WithWindowSize(1<<19))
 		return e
 	})
 	unpacker = sync.OnceValue(func() *zstd.Decoder {

@@ -183,7 +183,7 @@ func (a *Archive) rebuildHeaders() error {
 			if err != nil {
 				return err
 			}
-			return w.index(block, held)
+			return w.putHeaders(block, decode(held), nil)
 		}, `SELECT block FROM statuses`)
 		if err != nil {
 			return err

@@ -109,7 +109,7 @@ func (w *writer) merge(in incoming) error {
 	held := w.block(in.number)
 	pruned := w.state.Pruned.Within(model.BlockRange(in.number))
 	if held == nil && in.packed.envelopes != nil && len(pruned) == 0 {
-		return cmp.Or(w.putRows(in.number, in.packed), w.putHeaders(in.number, in.records, nil))
+		return w.put(in.number, in.packed, in.records, nil)
 	}
 	rows, err := readRows(w.tx, in.number)
 	if err != nil {
@@ -147,7 +147,7 @@ func (w *writer) merge(in incoming) error {
 	if len(rows) > before {
 		p.envelopes = packEnvelopes(rows)
 	}
-	return cmp.Or(w.putRows(in.number, p), w.putHeaders(in.number, changed, held))
+	return w.put(in.number, p, changed, held)
 }
 
 // withHeldBytes checks that r is the held event, and keeps the bytes first stored.

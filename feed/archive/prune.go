@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"cmp"
 	"slices"
 
 	"loomwatch/model"
@@ -32,13 +31,15 @@ func (a *Archive) Prune(choose func(*model.Snapshot) model.Ranges) error {
 func (w *writer) drop(part model.Part, drop model.Ranges) error {
 	number := part.Block.Number
 	if part.Bits.Len() == len(part.Block.Headers) {
-		_, err := w.tx.Exec(`DELETE FROM envelopes WHERE block = ?1; DELETE FROM statuses WHERE block = ?1`, number)
-		return cmp.Or(err, w.index(number, nil))
+		if _, err := w.tx.Exec(`DELETE FROM envelopes WHERE block = ?1; DELETE FROM statuses WHERE block = ?1`, number); err != nil {
+			return err
+		}
+		return w.putHeaders(number, nil, nil)
 	}
 	rows, err := readRows(w.tx, number)
 	if err != nil {
 		return err
 	}
 	rows = slices.DeleteFunc(rows, func(r model.Row) bool { return drop.Contains(r.Sequence) })
-	return cmp.Or(w.putRows(number, packRows(rows)), w.index(number, rows))
+	return w.put(number, packRows(rows), decode(rows), nil)
 }

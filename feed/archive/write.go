@@ -85,13 +85,12 @@ func (w *writer) header(r *model.Record) (model.Header, error) {
 	return r.Header(ref), err
 }
 
-// index stores the headers of rows that have not been decoded yet.
-func (w *writer) index(block int64, rows []model.Row) error {
+func decode(rows []model.Row) []model.Record {
 	records := make([]model.Record, len(rows))
 	for i, row := range rows {
 		records[i] = row.Decode()
 	}
-	return w.putHeaders(block, records, nil)
+	return records
 }
 
 // putHeaders stores the headers of records, over those that held has.
@@ -133,12 +132,17 @@ type packed struct{ envelopes, statuses []byte }
 
 func packRows(rows []model.Row) packed { return packed{packEnvelopes(rows), packStatuses(rows)} }
 
-func (w *writer) putRows(block int64, p packed) error {
+// put stores a block's truth, and the headers of its changed records. Nothing may
+// run after a failure: a full disk ends the transaction, and a later statement
+// would commit on its own.
+func (w *writer) put(block int64, p packed, changed []model.Record, held *model.Block) error {
 	if p.envelopes != nil {
 		if _, err := w.tx.Exec(`REPLACE INTO envelopes VALUES (?, ?)`, block, p.envelopes); err != nil {
 			return err
 		}
 	}
-	_, err := w.tx.Exec(`REPLACE INTO statuses VALUES (?, ?)`, block, p.statuses)
-	return err
+	if _, err := w.tx.Exec(`REPLACE INTO statuses VALUES (?, ?)`, block, p.statuses); err != nil {
+		return err
+	}
+	return w.putHeaders(block, changed, held)
 }

@@ -1,0 +1,68 @@
+package feed
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"loomwatch/model"
+)
+
+func TestTheRequest(t *testing.T) {
+	var got *http.Request
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		got = req
+		w.Header().Set("X-RateLimit-Limit", "60")
+		w.Header().Set("X-RateLimit-Remaining", "0")
+		w.Header().Set("Retry-After", "17")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	defer server.Close()
+	key, _ := NewKey(" 1|abc\n", "")
+	client, err := NewClient(server.URL+"/api/v1/", key, nil)
+	must(t, err)
+	_, quota, failure := client.Events(t.Context(), Params{After: 5, Limit: 200, Property: 902, Types: []model.Type{model.Rates, model.Ping}, Superseded: true})
+
+	const want = "/api/v1/events?after_sequence=5&include_superseded=1&limit=200&property_id=902&types%5B%5D=rates.changed&types%5B%5D=ping"
+	if got.RequestURI != want || got.Header.Get("Authorization") != "Bearer 1|abc" || got.Header.Get("Accept") != "application/json" {
+		t.Errorf("sent %s with %v", got.RequestURI, got.Header)
+	}
+	if quota != (Quota{60, 0, 17 * time.Second}) || failure.Trouble != model.RateLimited {
+		t.Errorf("got %+v, %v", quota, failure)
+	}
+}
+
+func TestURLs(t *testing.T) {
+	for url, ok := range map[string]bool{
+		DefaultURL: true, "http://localhost:80/v1": true, "http://[::1]:80/v1/events": true, "http://127.0.0.9/v1": true,
+		"http://example.com/v1": false, "http://localhost.example.com/v1": false, "example.com/v1": false,
+		"https://me:secret@example.com/v1": false, "https://example.com/v1?key=secret": false, "ftp://example.com": false,
+	} {
+		if _, err := NewClient(url, new(Key), nil); (err == nil) != ok || err != nil && strings.Contains(err.Error(), "secret") {
+			t.Errorf("%s: %v", url, err)
+		}
+	}
+}
+
+func TestKeyFilesAsPeopleSaveThem(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "key")
+	for content, says := range map[string]string{
+		"k3y": "", "k3y\r\n\r\n": "", "\ufeffk3y\n": "", "\xff\xfek\x003\x00y\x00\r\x00\n\x00": "",
+		"Bearer k3y": "only the key", `"k3y"`: "only the key", "DOORLOOM_API_KEY=k3y": "only the key", "k3y\nk3y": "only the key",
+		"\n": "is empty", strings.Repeat("k3y", 4000): "over 8 KiB",
+	} {
+		must(t, os.WriteFile(path, []byte(content), 0o600))
+		key, err := NewKey("ignored", path)
+		if says == "" && (err != nil || key.value() != "k3y") || says != "" && (err == nil || !strings.Contains(err.Error(), says) || strings.Contains(err.Error(), "k3y")) {
+			t.Errorf("%.30q: %v", content, err)
+		}
+	}
+	if _, err := NewKey("", ""); !errors.Is(err, ErrNoKey) {
+		t.Errorf("no key: %v", err)
+	}
+}
