@@ -74,9 +74,9 @@ func (w *world) upcoming(nights int) window {
 // editedNights is mostly a few nights, sometimes a week or two, rarely a season.
 func (w *world) editedNights() window {
 	switch roll := w.rng.IntN(100); {
-	case roll < 72:
+	case roll < 53:
 		return w.upcoming(1 + w.rng.IntN(5))
-	case roll < 96:
+	case roll < 93:
 		return w.upcoming(7 + w.rng.IntN(8))
 	default:
 		return w.upcoming(30 + w.rng.IntN(61))
