@@ -79,10 +79,17 @@ func (a ack) run(ctx context.Context, m *monitor.Monitor, q *query.Query, typed 
 	if a.undo {
 		verb, state = "Took back the acknowledgement of", "acknowledged"
 	}
-	if err == nil && len(changed) == 0 {
-		note("%s", strings.Join(append([]string{"Nothing that matches is " + state + "."}, filter.Notes()...), " "))
-	} else if err == nil {
-		err = output(fmt.Sprintf("%s %s: %s.\n", verb, model.Count(changed.Len(), "event"), changed))
+	switch {
+	case err != nil:
+		return err
+	case len(changed) > 0:
+		return output(fmt.Sprintf("%s %s: %s.\n", verb, model.Count(changed.Len(), "event"), changed))
+	case q.Empty() && !a.undo:
+		note("No gap raises an alarm.")
+	case q.Empty():
+		note("No gap is acknowledged.")
+	default:
+		notes(append([]string{"Nothing that matches is " + state + "."}, filter.Notes()...)...)
 	}
-	return err
+	return nil
 }

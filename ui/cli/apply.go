@@ -92,7 +92,7 @@ func (a apply) run(ctx context.Context, m *monitor.Monitor, t *monitor.Target) e
 		}
 		err = errors.Join(err, output(text.Safe(t.String())+": "+strings.Join(lines, "\n")+"\n"))
 	}
-	if found := result.Found; found != nil && found.Len() == 0 && err == nil {
+	if found := result.Found; found != nil && err == nil {
 		explain(found, m.Link())
 	}
 	if gap || err == nil && result.SetAside+result.Failed > 0 {

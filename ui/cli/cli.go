@@ -3,23 +3,14 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"regexp"
 	"runtime/debug"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"loomwatch/feed/monitor"
-	"loomwatch/model/query"
-	"loomwatch/ui/text"
 )
 
 // Exit codes. status --check has its own.
@@ -45,7 +36,7 @@ func usage(format string, args ...any) error { return monitor.Usage(fmt.Errorf(f
 // Run runs a command line and returns the exit code.
 func Run(ctx context.Context, args []string) int {
 	root := newRoot()
-	root.SetArgs(protectNegations(args))
+	root.SetArgs(protectNegations(root, args))
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	cmd, err := root.ExecuteContextC(ctx)
@@ -58,19 +49,22 @@ func Run(ctx context.Context, args []string) int {
 		if !started || monitor.IsUsage(err) {
 			end.code = exitUsage
 		}
-		if cmd.Name() == "status" && checking(args) {
+		if checking(cmd, args) {
 			end.code = checkUnknown
-			fmt.Println("UNKNOWN: " + text.Safe(err.Error()))
+			printUnknown(err, switchedOn(args, "json"))
 		}
 	}
 	switch {
 	case end.err == nil:
 	case ctx.Err() != nil:
 		note("loomwatch: interrupted; what was finished is kept")
-	case !started:
-		note("loomwatch: %v\nSee `%s --help`.", end.err, cmd.CommandPath())
 	default:
-		note("loomwatch: %v", end.err)
+		lines := describe(end.err)
+		lines[0] = "loomwatch: " + lines[0]
+		if !started {
+			lines = append(lines, "See `"+cmd.CommandPath()+" --help`.")
+		}
+		notes(lines...)
 	}
 	return end.code
 }
@@ -81,10 +75,34 @@ func newRoot() *cobra.Command {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.AddCommand(newDemo(), newStatus(), newEvents(), newShow(), newSync(), newApply(),
 		newAck(), newReport(), newMetrics(), newPrune(), newSim())
+	root.SetFlagErrorFunc(explainFlagError)
+	completeBuiltIns(root)
+	return root
+}
+
+// completeBuiltIns gives Cobra's own commands examples, and has them refuse a
+// wrong argument instead of printing help and succeeding.
+func completeBuiltIns(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Example = "  source <(loomwatch completion bash)"
-	return root
+	completion.Args = cobra.ArbitraryArgs
+	completion.RunE = func(*cobra.Command, []string) error {
+		return usage("completion needs a shell: bash, fish, powershell or zsh")
+	}
+	for _, shell := range completion.Commands() {
+		shell.Example = "  loomwatch completion " + shell.Name() + " > loomwatch." + shell.Name()
+	}
+
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Example = "  loomwatch help apply"
+	help.Args = func(_ *cobra.Command, args []string) error {
+		if _, rest, _ := root.Find(args); len(rest) > 0 {
+			return usage("there is no command %q", rest[0])
+		}
+		return nil
+	}
 }
 
 func buildVersion() string {
@@ -93,64 +111,3 @@ func buildVersion() string {
 	}
 	return version
 }
-
-var negatedTerm = regexp.MustCompile(`^-[A-Za-z]+:`)
-
-// protectNegations keeps a term such as -type:ping from being read as flags.
-func protectNegations(args []string) []string {
-	protected := make([]string, len(args))
-	for i, arg := range args {
-		if protected[i] = arg; negatedTerm.MatchString(arg) {
-			protected[i] = " " + arg
-		}
-	}
-	return protected
-}
-
-func queryText(args []string) string {
-	for i := range args {
-		args[i] = strings.TrimSpace(args[i])
-	}
-	return query.Join(args)
-}
-
-func parseQuery(args []string) (*query.Query, error) {
-	q, err := query.Parse(queryText(args), time.Now())
-	if err != nil {
-		return nil, monitor.Usage(err)
-	}
-	return q, nil
-}
-
-// completeQuery lets the shell complete fields and their fixed values.
-func completeQuery(_ *cobra.Command, _ []string, word string) (options []string, _ cobra.ShellCompDirective) {
-	c := query.Complete(word, len(word), nil)
-	for _, o := range c.Options {
-		options = append(options, cobra.CompletionWithDesc(word[:c.Start]+o.Text, o.Help))
-	}
-	return options, cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp
-}
-
-func queryHelp() string {
-	help := "\n\nQuery terms, all of which must match:"
-	for _, t := range query.Terms {
-		help += "\n  " + text.Pad(t.Example, 34) + " " + t.Help
-	}
-	return help
-}
-
-// note writes to stderr. Its arguments may quote the feed.
-func note(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, text.SafeLines(fmt.Sprintf(format, args...)))
-}
-
-// output writes data that is safe already.
-func output(s string) error {
-	_, err := io.WriteString(os.Stdout, s)
-	return err
-}
-
-func terminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-
-// env gives a flag its value from the environment, unless it was set.
-func env(flag *string, name string) { *flag = cmp.Or(*flag, os.Getenv(name)) }

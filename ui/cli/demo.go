@@ -31,7 +31,7 @@ func newDemo() *cobra.Command {
 		Long: "Run the monitor on a simulated feed with a month of history. Within a minute it plays healthy traffic,\n" +
 			"an endpoint outage and the recovery. Its archive and store are thrown away afterwards.",
 		Example: "  loomwatch demo --theme light",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return demo(cmd.Context(), seed, options) },
 	}
 	screenFlags(cmd, &options)

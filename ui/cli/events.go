@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -106,7 +105,9 @@ func (e events) run(ctx context.Context, m *monitor.Monitor, q *query.Query) err
 func explain(found *monitor.Found, link model.Link) {
 	s := found.Snapshot
 	if found.Len() == 0 {
-		note("No match. %s", strings.Join(append(found.Filter.Notes(), text.Coverage(s, time.Local)...), "\n"))
+		lines := append(found.Filter.Notes(), text.Coverage(s, time.Local)...)
+		lines[0] = "No match. " + lines[0]
+		notes(lines...)
 		return
 	}
 	unread := s.Unread()
@@ -115,7 +116,7 @@ func explain(found *monitor.Found, link model.Link) {
 	}
 	noteUnread(unread.Within(found.Filter.Scope().Range))
 	if found.Filter.Unresolved() {
-		note("%s", strings.Join(found.Filter.Notes(), "\n"))
+		notes(found.Filter.Notes()...)
 	}
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"net"
 	"net/http"
 	"strings"
 
@@ -22,14 +21,15 @@ func newMetrics() *cobra.Command {
 		Short:   "Follow the feed and serve Prometheus metrics",
 		Long:    "Follow the feed and serve Prometheus metrics at /metrics. A figure that is not known is left out, never given as 0.",
 		Example: "  loomwatch metrics --listen 127.0.0.1:9797 --consumer pms=file:/var/lib/pms/cursor",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			listener, err := listenOn(listen)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = listener.Close() }() // serving closes it too
 			src.Follow = true
 			return src.with(cmd, func(ctx context.Context, m *monitor.Monitor) error {
-				listener, err := net.Listen("tcp", listen)
-				if err != nil {
-					return err
-				}
 				registry, mux, log := prometheus.NewRegistry(), http.NewServeMux(), newLogger()
 				registry.MustRegister(collector{m})
 				mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))

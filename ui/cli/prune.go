@@ -23,7 +23,7 @@ func newPrune() *cobra.Command {
 		Long: "Drop old events from the archive for good: they are not read again. Open and at-risk events stay, with the\n" +
 			"later events that overlap them. It works on the archive alone and sends no request.",
 		Example: "  loomwatch prune --before 180d",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if before == "" || len(src.Files) > 0 {
 				return usage("prune needs --before, such as 180d or 2026-10-01, and takes no --file")
@@ -44,8 +44,9 @@ func newPrune() *cobra.Command {
 				if kept > 0 {
 					note("Kept %s that still matter: open, at risk, or overlapping such an event. --force drops them too.", model.Count(kept, "older event"))
 				}
-				return output(fmt.Sprintf("Dropped %s from before %s; the archive holds %s.\n",
-					model.Count(dropped, "event"), text.Time(cutoff, time.Local), model.Number(m.Snapshot().Len())))
+				s := m.Snapshot()
+				return output(fmt.Sprintf("Dropped %s from before %s; the archive of %s holds %s.\n",
+					model.Count(dropped, "event"), text.Time(cutoff, time.Local), text.Safe(s.Integration.Slug), model.Number(s.Len())))
 			})
 		},
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -20,7 +21,7 @@ func newReport() *cobra.Command {
 		Short:   "Write an incident summary in Markdown",
 		Long:    "Write each incident's start, end, peak backlog, properties and bookings, the actions taken and what is still at risk.",
 		Example: "  loomwatch report --since 2026-10-01 --until 2026-10-02 > incident.md",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			to, err := query.Until(until, time.Now())
 			if err != nil {
@@ -40,11 +41,11 @@ func newReport() *cobra.Command {
 					return err
 				}
 				v := m.View()
-				if from == 0 {
-					from, _ = v.Snapshot.Period()
-				}
 				if !cmd.Flags().Changed("until") {
 					to = model.StampOf(v.Now)
+				}
+				if oldest, _ := v.Snapshot.Period(); from == 0 {
+					from = min(cmp.Or(oldest, to), to)
 				}
 				report, err := text.Report(ctx, v.Assessment, v.Catalog(), v.Reader(), from, to, time.Local)
 				if err != nil {

@@ -24,7 +24,12 @@ func newShow() *cobra.Command {
 		Long: "Print one event's envelope. A pipe or a file gets the exact bytes and nothing more;\n" +
 			"a terminal gets control characters escaped, and the event's facts on stderr.",
 		Example: "  loomwatch show 1043 --pretty\n  loomwatch show 1043 | sha256sum",
-		Args:    cobra.ExactArgs(1),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 || strings.TrimSpace(args[0]) == "" {
+				return usage("show needs one sequence or event id")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return src.with(cmd, func(ctx context.Context, m *monitor.Monitor) error {
 				var r *model.Record
@@ -37,8 +42,10 @@ func newShow() *cobra.Command {
 					return fmt.Errorf("%w. %s", err, strings.Join(text.Coverage(m.Snapshot(), time.Local), " "))
 				case err != nil:
 					return err
+				case len(r.Envelope) == 0:
+					return fmt.Errorf("event %d came without an envelope", r.Sequence)
 				case terminal(os.Stdout):
-					note("%s", text.EventTicket(r, m.Snapshot(), time.Local))
+					notes(strings.Split(text.EventTicket(r, m.Snapshot(), time.Local), "\n")...)
 				}
 				switch {
 				case pretty:

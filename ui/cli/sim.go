@@ -1,12 +1,7 @@
 package cli
 
 import (
-	"context"
-	"errors"
-	"net"
-	"net/http"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -30,12 +25,13 @@ func newSim() *cobra.Command {
 		Long:  "Serve a simulated Doorloom feed over HTTP. It accepts any key.",
 		Example: `  loomwatch sim --listen 127.0.0.1:8787 --scenario refusing
   DOORLOOM_API_KEY=any loomwatch --url http://127.0.0.1:8787/v1`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			inRange := c.Events >= 0 && c.Events <= maxSimEvents && c.Properties > 0 && c.Properties <= maxSimProperties &&
-				c.Rate >= 0 && c.Rate <= maxSimRate && c.FaultRate >= 0 && c.FaultRate <= 1 && c.Expired >= 0 && c.Expired < 1<<62
+				c.Rate >= 0 && c.Rate <= maxSimRate && c.FaultRate >= 0 && c.FaultRate <= 1 && c.Expired >= 0 && c.Expired < 1<<62 &&
+				c.RateLimit >= 0 && c.Latency >= 0
 			if !inRange {
-				return usage("the limits are --events 0–%d, --properties 1–%d, --rate 0–%d, --fault-rate 0–1 and --expired 0–2^62",
+				return usage("the limits are --events 0–%d, --properties 1–%d, --rate 0–%d, --fault-rate 0–1 and --expired 0–2^62, and nothing is negative",
 					maxSimEvents, maxSimProperties, maxSimRate)
 			}
 			if scenario != "" {
@@ -43,11 +39,11 @@ func newSim() *cobra.Command {
 					return monitor.Usage(err)
 				}
 			}
-			server := sim.New(c)
-			listener, err := net.Listen("tcp", listen)
+			listener, err := listenOn(listen)
 			if err != nil {
 				return err
 			}
+			server := sim.New(c)
 			note("Serving http://%s/v1 with any key; the head is %d.", listener.Addr(), server.Head())
 			return serve(cmd.Context(), listener, server)
 		},
@@ -65,14 +61,4 @@ func newSim() *cobra.Command {
 	f.DurationVar(&c.Latency, "latency", 0, "hold each reply for `TIME`")
 	f.Float64Var(&c.FaultRate, "fault-rate", 0, "give this `SHARE` of requests a random fault")
 	return cmd
-}
-
-// serve answers requests until ctx ends.
-func serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
 }

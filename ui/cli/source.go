@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/adrg/xdg"
 	"github.com/spf13/cobra"
@@ -17,28 +18,33 @@ import (
 	"loomwatch/model"
 )
 
+// The environment variables. Each gives way to its flag, if it has one.
+const (
+	envKey     = "DOORLOOM_API_KEY"
+	envURL     = "DOORLOOM_API_URL"
+	envSecret  = "DOORLOOM_WEBHOOK_SECRET"
+	envArchive = "LOOMWATCH_ARCHIVE"
+	envTarget  = "LOOMWATCH_TARGET"
+)
+
 // source is the flags that say where events come from and how they are judged.
 type source struct{ monitor.Config }
 
-func (s *source) archiveFlags(cmd *cobra.Command) {
-	cmd.Flags().SortFlags = false
-	cmd.Flags().StringVar(&s.Archive, "archive", "", "keep archives in `DIR` (LOOMWATCH_ARCHIVE; default: your data directory)")
-	cmd.Flags().StringVar(&s.Integration, "integration", "", "offline, the archive to use: a `SLUG`, id or file name")
-}
-
 func (s *source) flags(cmd *cobra.Command) {
 	f := cmd.Flags()
+	f.SortFlags = false
 	f.StringVar(&s.URL, "url", "", "the API's base `URL`, up to /v1 (DOORLOOM_API_URL; default: Doorloom's)")
 	f.StringVar(&s.KeyFile, "key-file", "", "read the API key from `PATH` instead of DOORLOOM_API_KEY")
 	f.Float64Var(&s.MaxRPM, "max-rpm", 0, "send at most `N` requests a minute (default: half of the rate limit)")
-	s.archiveFlags(cmd)
+	f.StringVar(&s.Archive, "archive", "", "keep archives in `DIR` (LOOMWATCH_ARCHIVE; default: your data directory)")
 	f.BoolVar(&s.Offline, "offline", false, "use the archive alone, with no key")
+	f.StringVar(&s.Integration, "integration", "", "offline, the archive to use: a `SLUG`, id or file name")
 	f.StringArrayVar(&s.Files, "file", nil, "read saved events from `PATH` instead; repeatable; - is stdin")
 }
 
 func (s *source) thresholdFlags(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&s.Limits.Warn, "warn-after", model.DefaultThresholds.Warn, "the `AGE` at which waiting is a warning")
-	cmd.Flags().DurationVar(&s.Limits.Critical, "critical-after", model.DefaultThresholds.Critical, "the `AGE` at which it is critical")
+	cmd.Flags().DurationVar(&s.Limits.Warn, "warn-after", model.DefaultThresholds.Warn, "waiting for `TIME`, such as 90s or 1h, is a warning")
+	cmd.Flags().DurationVar(&s.Limits.Critical, "critical-after", model.DefaultThresholds.Critical, "waiting for `TIME` is critical")
 }
 
 func (s *source) watchFlags(cmd *cobra.Command) {
@@ -52,9 +58,15 @@ func (s *source) watchFlags(cmd *cobra.Command) {
 // settle checks the flags and fills in the rest from the environment.
 func (s *source) settle(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed
+	// A script's unset variable must not fall back on production's URL, key or archive.
+	for _, name := range []string{"url", "key-file", "archive", "integration"} {
+		if given(name) && strings.TrimSpace(cmd.Flag(name).Value.String()) == "" {
+			return usage("--%s is empty; give it a value or leave it out", name)
+		}
+	}
 	switch limits := &s.Limits; {
 	case given("max-rpm") && !(s.MaxRPM >= 0.01):
-		return usage("--max-rpm must be above 0")
+		return usage("--max-rpm must be at least 0.01")
 	case s.Integration != "" && !s.Offline:
 		return usage("--integration needs --offline: otherwise the key decides")
 	case cmd.Flags().Lookup("warn-after") == nil:
@@ -67,12 +79,9 @@ func (s *source) settle(cmd *cobra.Command) error {
 	default:
 		limits.Warn = min(limits.Critical, limits.Warn)
 	}
-	env(&s.URL, "DOORLOOM_API_URL")
-	env(&s.Key, "DOORLOOM_API_KEY")
-	env(&s.Secret, "DOORLOOM_WEBHOOK_SECRET")
-	env(&s.Archive, "LOOMWATCH_ARCHIVE")
-	s.Archive = cmp.Or(s.Archive, filepath.Join(xdg.DataHome, "loomwatch"))
-	if url := os.Getenv("LOOMWATCH_TARGET"); url != "" && len(s.Targets) == 0 && cmd.Flags().Lookup("target") != nil {
+	s.URL, s.Key, s.Secret = cmp.Or(s.URL, os.Getenv(envURL)), os.Getenv(envKey), os.Getenv(envSecret)
+	s.Archive = cmp.Or(s.Archive, os.Getenv(envArchive), filepath.Join(xdg.DataHome, "loomwatch"))
+	if url := os.Getenv(envTarget); url != "" && len(s.Targets) == 0 && cmd.Flags().Lookup("target") != nil {
 		s.Targets = []string{url}
 	}
 	s.Stdin, s.Who = os.Stdin, who()
@@ -114,7 +123,10 @@ func open(ctx context.Context, config monitor.Config, use func(context.Context, 
 		defer runtime.KeepAlive(make([]byte, oneShotHeadroom))
 	}
 	m, err := monitor.Open(ctx, config)
-	if err != nil {
+	switch {
+	case err != nil && !config.Offline && len(config.Files) == 0:
+		return advice{err} // no event has been read yet
+	case err != nil:
 		return err
 	}
 	for _, warning := range m.Warnings() {

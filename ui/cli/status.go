@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"loomwatch/feed/monitor"
@@ -24,10 +23,35 @@ const (
 
 var checkCodes = map[model.Level]int{model.OK: 0, model.Warning: 1, model.Critical: 2, model.Unknown: checkUnknown}
 
-// checking looks at the raw arguments, since they may be too wrong to parse.
-func checking(args []string) bool {
-	return slices.Contains(args, "--check") || slices.Contains(args, "--check=true")
+// checking looks at the raw arguments, since they may be too wrong to parse, or
+// to find the command in.
+func checking(cmd *cobra.Command, args []string) bool {
+	return switchedOn(args, "check") && (cmd.Name() == "status" || !cmd.HasParent() && slices.Contains(args, "status"))
 }
+
+func switchedOn(args []string, flag string) (on bool) {
+	for _, arg := range args {
+		if name, value, given := strings.Cut(arg, "="); name == "--"+flag {
+			parsed, err := strconv.ParseBool(value)
+			on = !given || parsed || err != nil
+		}
+	}
+	return on
+}
+
+// printUnknown is the answer of a check that could not be made. If it can't be
+// written, the exit code still says the same.
+func printUnknown(err error, asJSON bool) {
+	reason := strings.Join(describe(err), " ")
+	if asJSON {
+		_ = printJSON(statusJSON{Verdict: model.Unknown.String(), Reasons: []string{reason}})
+		return
+	}
+	_ = output(pluginText("UNKNOWN: " + text.Safe(reason) + "\n"))
+}
+
+// pluginText takes out the bar, which to Nagios starts performance data.
+func pluginText(s string) string { return strings.ReplaceAll(s, "|", "¦") }
 
 type status struct{ json, check bool }
 
@@ -40,7 +64,7 @@ func newStatus() *cobra.Command {
 		Long:  "Print the verdict, the lags and the status mix within seconds. History that is still unread by then is named.",
 		Example: `  loomwatch status --json
   loomwatch status --check --consumer pms=file:/var/lib/pms/cursor`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return src.with(cmd, st.run) },
 	}
 	cmd.Flags().BoolVar(&st.json, "json", false, "print JSON")
@@ -58,10 +82,13 @@ func (st status) run(ctx context.Context, m *monitor.Monitor) error {
 	}
 	v, failure := m.Glance(ctx)
 	var err error
-	if st.json {
+	switch {
+	case st.json:
 		err = printJSON(newStatusJSON(v.Assessment))
-	} else {
-		err = output(statusText(v.Assessment, st.check))
+	case st.check:
+		err = output(pluginText(statusText(v.Assessment)))
+	default:
+		err = output(statusText(v.Assessment))
 	}
 	switch {
 	case err != nil || !st.check:
@@ -72,23 +99,15 @@ func (st status) run(ctx context.Context, m *monitor.Monitor) error {
 	return exit{code: checkCodes[v.Verdict.Level]}
 }
 
-func statusText(a *model.Assessment, plugin bool) string {
+func statusText(a *model.Assessment) string {
+	facts, width := text.Overview(a, time.Local), len("statuses")
+	for _, f := range facts {
+		width = max(width, text.Width(f.Label))
+	}
 	var b strings.Builder
 	b.WriteString(text.Headline(a.Verdict) + "\n")
-	for _, f := range text.Overview(a, time.Local) {
-		b.WriteString(text.Pad(f.Label, 9) + " " + f.Text + "\n")
-	}
-	if plugin {
-		// To Nagios, a bar starts performance data.
-		return strings.ReplaceAll(b.String(), "|", "¦")
+	for _, f := range facts {
+		b.WriteString(text.Pad(f.Label, width) + "  " + f.Text + "\n")
 	}
 	return b.String()
-}
-
-func printJSON(value any) error {
-	encoded, err := json.Marshal(value, jsontext.WithIndent("  "), json.Deterministic(true), model.Lenient)
-	if err != nil {
-		return err
-	}
-	return output(text.SafeJSON(string(encoded)) + "\n")
 }

@@ -17,7 +17,7 @@ func newSync() *cobra.Command {
 		Short:   "Bring the archive fully up to date",
 		Long:    "Bring the archive fully up to date, statuses too. What is settled is never downloaded again.",
 		Example: "  loomwatch sync\n  loomwatch sync --follow --archive /srv/loomwatch",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if src.Offline || len(src.Files) > 0 {
 				return usage("sync reads from Doorloom, so it takes neither --offline nor --file")

@@ -81,8 +81,10 @@ func Pretty(envelope []byte) Doc {
 		parent, before := dec.StackIndex(depth)
 		isName := parent == '{' && before%2 == 0
 		switch {
-		case kind == 0:
+		case depth == 0 && before > 0 && len(bytes.TrimSpace(dec.UnreadBuffer())) == 0:
 			return b.doc()
+		case kind == 0 || depth == 0 && before > 0:
+			return Exact(envelope) // it is not one JSON value, and none of it may be hidden
 		case kind == '}' || kind == ']':
 			if before > 0 {
 				b.newline(depth - 1)

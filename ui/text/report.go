@@ -16,10 +16,15 @@ import (
 // A table in a report lists at most this many rows, and says how many it left out.
 const reportRows = 50
 
-var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#@]|:/")
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#@$]|:/")
+
+// Renderers link a bare www. name.
+var bareLink = regexp.MustCompile(`(?i)(www)\.`)
 
 // inline keeps feed text from being read as Markdown, HTML or a link.
-func inline(s string) string { return markup.ReplaceAllString(s, `\$0`) }
+func inline(s string) string {
+	return bareLink.ReplaceAllString(markup.ReplaceAllString(s, `\$0`), `$1\.`)
+}
 
 type report struct {
 	strings.Builder

@@ -62,7 +62,7 @@ func SafeJSON(s string) string {
 		switch {
 		case r == '\r':
 			b.WriteByte(' ') // in valid JSON it can only be white space
-		case r >= ' ' && unsafe(r):
+		case r != '\n' && r != '\t' && unsafe(r):
 			b.WriteString(jsonEscape(r))
 		default:
 			b.WriteRune(r)

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/term"
+
+	"loomwatch/model"
+	"loomwatch/ui/text"
+)
+
+// note writes one line to stderr. Its arguments may quote the feed.
+func note(format string, args ...any) { notes(fmt.Sprintf(format, args...)) }
+
+// notes writes a line each. A break inside one is escaped like any other control
+// character, so that feed text can't pass for a line of ours.
+func notes(lines ...string) {
+	for _, line := range lines {
+		fmt.Fprintln(os.Stderr, text.Safe(line))
+	}
+}
+
+// output writes data that is safe already.
+func output(s string) error {
+	_, err := io.WriteString(os.Stdout, s)
+	return err
+}
+
+func printJSON(value any) error {
+	encoded, err := json.Marshal(value, jsontext.WithIndent("  "), json.Deterministic(true), model.Lenient)
+	if err != nil {
+		return err
+	}
+	return output(text.SafeJSON(string(encoded)) + "\n")
+}
+
+func terminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// advice is an error that quotes no feed text, so its line breaks are its own.
+type advice struct{ error }
+
+func (a advice) Unwrap() error { return a.error }
+
+// A shorter secret is a placeholder, and masking it would garble ordinary words.
+const shortestSecret = 8
+
+var urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)\S+@`)
+
+// describe words an error, without any secret that was typed in the wrong place.
+func describe(err error) []string {
+	message := urlPassword.ReplaceAllString(err.Error(), "$1***@")
+	for _, name := range []string{envKey, envSecret} {
+		if secret := strings.TrimSpace(os.Getenv(name)); len(secret) >= shortestSecret {
+			message = strings.ReplaceAll(message, secret, "***")
+		}
+	}
+	if _, ours := err.(advice); ours { //nolint:errorlint // what wraps it may add feed text
+		return strings.Split(message, "\n")
+	}
+	// Database drivers list their attempts on indented lines.
+	return []string{strings.ReplaceAll(message, "\n\t", " ")}
+}
