@@ -1,0 +1,202 @@
+package query
+
+import (
+	"slices"
+	"sort"
+
+	"loomwatch/model"
+)
+
+// test marks the events of a block that satisfy a term. Working by the block
+// gives each term a tight loop, and a chance to answer from the block's summary.
+type test func(*model.Block) model.Bits
+
+func not(pass test) test {
+	return func(b *model.Block) model.Bits { return andNot(firstBits(len(b.Headers)), pass(b)) }
+}
+
+// mark is small enough to be inlined together with match.
+func mark(b *model.Block, match func(*model.Header) bool) (bits model.Bits) {
+	for i := range b.Headers {
+		if match(&b.Headers[i]) {
+			bits[uint(i)/64] |= 1 << (uint(i) % 64)
+		}
+	}
+	return bits
+}
+
+// kinds is a set of pairs of a type and a status.
+type kinds [model.NumTypes][model.NumStatuses]bool
+
+func kindsWhere(match func(model.Type, model.Status) bool) (k kinds) {
+	for t := range model.NumTypes {
+		for s := range model.NumStatuses {
+			k[t][s] = match(t, s)
+		}
+	}
+	return k
+}
+
+func everyKind() kinds { return kindsWhere(func(model.Type, model.Status) bool { return true }) }
+
+// kindsOf is what a type: or status: term names.
+func kindsOf(t term) kinds {
+	return kindsWhere(func(typ model.Type, s model.Status) bool {
+		if t.field == fieldType {
+			return slices.Contains(t.words, typ.Short())
+		}
+		if s == model.OtherStatus {
+			s = model.NoStatus
+		}
+		return slices.Contains(t.words, s.String()) || slices.Contains(t.words, anyStatus)
+	})
+}
+
+// and keeps the kinds that are in o or, if negated, those that are not.
+func (k kinds) and(o kinds, negated bool) kinds {
+	return kindsWhere(func(t model.Type, s model.Status) bool { return k[t][s] && o[t][s] != negated })
+}
+
+func (k *kinds) in(b *model.Block) model.Bits {
+	count := 0
+	for t := range k {
+		for s, wanted := range &k[t] {
+			if wanted {
+				count += int(b.Counts[t][s])
+			}
+		}
+	}
+	if count == 0 || count == len(b.Headers) {
+		return firstBits(count)
+	}
+	// Types come in no order, so a branch on each would often be mispredicted.
+	var bits model.Bits
+	for w, headers := 0, b.Headers; len(headers) > 0; w++ {
+		n := min(len(headers), 64)
+		var marks uint64
+		for i := n - 1; i >= 0; i-- {
+			marks = marks<<1 | bit(k[headers[i].Type%model.NumTypes][headers[i].Status%model.NumStatuses])
+		}
+		bits[w], headers = marks, headers[n:]
+	}
+	return bits
+}
+
+func bit(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// ofProperties takes sorted ids.
+func ofProperties(s *model.Snapshot, ids []int64) test {
+	wanted := make([]bool, len(s.Identities))
+	for i := range s.Identities {
+		_, wanted[i] = slices.BinarySearch(ids, s.Identities[i].Property)
+	}
+	return func(b *model.Block) model.Bits {
+		return mark(b, func(h *model.Header) bool { return wanted[h.Identity] })
+	}
+}
+
+func ofBookings(keys []uint64) test {
+	return func(b *model.Block) (bits model.Bits) {
+		if b.Counts[model.Booking] == [model.NumStatuses]uint8{} {
+			return bits
+		}
+		for _, key := range keys {
+			bits = or(bits, mark(b, func(h *model.Header) bool { return h.Booking == key }))
+		}
+		return bits
+	}
+}
+
+func coversNights(nights model.Ranges) test {
+	return func(b *model.Block) (bits model.Bits) {
+		for _, r := range nights {
+			first, end := model.Night(r.From), model.Night(r.To+1)
+			bits = or(bits, mark(b, func(h *model.Header) bool {
+				return max(h.First, first) < min(h.First+model.Night(h.Count), end)
+			}))
+		}
+		return bits
+	}
+}
+
+// occurredIn cannot take a block whole: Oldest says nothing of events whose
+// time is unknown, and those never match.
+func occurredIn(seconds model.Ranges) test {
+	r := hull(seconds) // all alternatives are open at the same end
+	return func(b *model.Block) model.Bits {
+		if int64(b.Newest) < r.From || int64(b.Oldest) > r.To {
+			return model.Bits{}
+		}
+		return mark(b, func(h *model.Header) bool { return r.Contains(int64(h.At)) })
+	}
+}
+
+func flagged(flags []string, s *model.Snapshot, atRisk model.Ranges) test {
+	risk, open, odd := slices.Contains(flags, isAtRisk), slices.Contains(flags, isOpen), slices.Contains(flags, isOdd)
+	retained := model.RangesOf(model.Above(s.Expired))
+	return func(b *model.Block) (bits model.Bits) {
+		if risk {
+			bits = inRanges(b, atRisk)
+		}
+		if open && b.Open.Len() > 0 {
+			bits = or(bits, and(inRanges(b, retained), mark(b, func(h *model.Header) bool { return h.Status.Open() })))
+		}
+		if odd {
+			bits = or(bits, mark(b, func(h *model.Header) bool { return h.Odd != 0 }))
+		}
+		return bits
+	}
+}
+
+// inRanges marks the events whose sequences are in the set.
+func inRanges(b *model.Block, set model.Ranges) (bits model.Bits) {
+	whole := model.BlockRange(b.Number)
+	for _, r := range set[sort.Search(len(set), func(i int) bool { return set[i].To >= whole.From }):] {
+		if r = r.Intersect(whole); r == whole {
+			return firstBits(len(b.Headers))
+		} else if r.Len() == 0 {
+			break
+		}
+		first, _ := b.Search(r.From)
+		end, found := b.Search(r.To)
+		if found {
+			end++
+		}
+		bits = or(bits, andNot(firstBits(end), firstBits(first)))
+	}
+	return bits
+}
+
+// firstBits marks the first n positions.
+func firstBits(n int) (bits model.Bits) {
+	for w := range bits {
+		bits[w] = 1<<max(n-64*w, 0) - 1
+	}
+	return bits
+}
+
+func and(a, b model.Bits) model.Bits {
+	for w := range a {
+		a[w] &= b[w]
+	}
+	return a
+}
+
+func or(a, b model.Bits) model.Bits {
+	for w := range a {
+		a[w] |= b[w]
+	}
+	return a
+}
+
+func andNot(a, b model.Bits) model.Bits {
+	for w := range a {
+		a[w] &^= b[w]
+	}
+	return a
+}

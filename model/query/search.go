@@ -1,0 +1,223 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"loomwatch/model"
+)
+
+// Result is a search's matches, with what it learnt on the way. It is immutable.
+type Result struct {
+	model.Selection
+	kinds kinds
+	text  expression
+	memos []memo // in block order
+}
+
+// memo is what is known of one block. It holds nothing that depends on the
+// clock or on other blocks, so it is true for as long as the block is in use.
+type memo struct {
+	block        *model.Block
+	kinds        model.Bits // events of the wanted types and statuses
+	hits, misses model.Bits // events known to match the text, and known not to
+}
+
+const (
+	// partialEvery spaces the reports after the first, which is made at once.
+	partialEvery = 50 * time.Millisecond
+	// headerBatch is how many blocks' headers are worth a turn of a worker.
+	headerBatch = 128
+)
+
+// Search finds the matches. r is read only for a query that HasText.
+//
+// previous, if not nil, is any earlier result from the same archive; whatever
+// in it still holds is not worked out again. partial, if not nil, is called on
+// the caller's goroutine with the newest matches so far, while envelopes are
+// being read.
+func (f *Filter) Search(ctx context.Context, r model.Reader, previous *Result, partial func(model.Selection)) (*Result, error) {
+	blocks := f.blocks()
+	result := &Result{kinds: f.kinds, text: f.query.text, memos: make([]memo, len(blocks))}
+	parts := make([]model.Part, len(blocks))
+	recall := result.recaller(previous)
+	err := parallel(ctx, (len(blocks)+headerBatch-1)/headerBatch, func(batch int) error {
+		for i := batch * headerBatch; i < min((batch+1)*headerBatch, len(blocks)); i++ {
+			result.memos[i] = recall(blocks[i])
+			parts[i] = model.Part{Block: blocks[i], Bits: f.narrow(blocks[i], result.memos[i].kinds)}
+		}
+		return nil
+	})
+	if err == nil && f.query.HasText() {
+		err = result.searchText(ctx, r, parts, partial)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result.Selection = model.NewSelection(parts)
+	return result, nil
+}
+
+// recaller gives a function that starts a block's memo from the previous one.
+// Text that grew keeps its misses, and text that shrank keeps its hits.
+func (r *Result) recaller(previous *Result) func(*model.Block) memo {
+	if previous == nil {
+		previous = new(Result)
+	}
+	sameKinds, keepHits, keepMisses := previous.kinds == r.kinds, previous.text.implies(r.text), r.text.implies(previous.text)
+	return func(b *model.Block) memo {
+		m, old := memo{block: b}, previous.memoOf(b)
+		if old != nil && sameKinds {
+			m.kinds = old.kinds
+		} else {
+			m.kinds = r.kinds.in(b)
+		}
+		if old != nil && keepHits {
+			m.hits = old.hits
+		}
+		if old != nil && keepMisses {
+			m.misses = old.misses
+		}
+		return m
+	}
+}
+
+func (r *Result) memoOf(b *model.Block) *memo {
+	if len(r.memos) == 0 {
+		return nil
+	}
+	// Archives seldom have holes, so a block's number usually gives its place.
+	i := b.Number - r.memos[0].block.Number
+	if i < 0 || i >= int64(len(r.memos)) || r.memos[i].block.Number != b.Number {
+		place, _ := slices.BinarySearchFunc(r.memos, b.Number, func(m memo, number int64) int { return cmp.Compare(m.block.Number, number) })
+		i = int64(min(place, len(r.memos)-1))
+	}
+	if r.memos[i].block != b {
+		return nil
+	}
+	return &r.memos[i]
+}
+
+// searchText narrows parts to the events that match the text.
+func (r *Result) searchText(ctx context.Context, reader model.Reader, parts []model.Part, partial func(model.Selection)) error {
+	var unread []int // places in parts, newest first
+	for i := len(parts) - 1; i >= 0; i-- {
+		if m := &r.memos[i]; andNot(parts[i].Bits, or(m.hits, m.misses)) != (model.Bits{}) {
+			unread = append(unread, i)
+		} else {
+			parts[i].Bits = and(parts[i].Bits, m.hits)
+		}
+	}
+	if len(unread) == 0 {
+		return nil
+	}
+	finished := make(chan int, len(unread))
+	var err error
+	go func() {
+		defer close(finished)
+		err = parallel(ctx, len(unread), func(n int) error {
+			i := unread[n]
+			if err := r.memos[i].read(reader, r.text, parts[i].Bits); err != nil {
+				return err
+			}
+			parts[i].Bits = and(parts[i].Bits, r.memos[i].hits)
+			finished <- n
+			if partial != nil {
+				runtime.Gosched() // with every core busy, the reporter would wait for a time slice
+			}
+			return nil
+		})
+	}()
+	report(parts, unread, finished, partial)
+	return err
+}
+
+// report follows the workers until they stop. It passes on only an unbroken run
+// of the newest parts, so that rows on the screen never get others put between them.
+func report(parts []model.Part, unread []int, finished <-chan int, partial func(model.Selection)) {
+	done := make([]bool, len(unread))
+	next, settled := 0, len(parts) // parts[settled:] are final
+	fresh := false
+	var pause <-chan time.Time
+	for {
+		select {
+		case n, running := <-finished:
+			if !running {
+				return
+			}
+			for done[n] = true; next < len(done) && done[next]; {
+				next++
+			}
+		case <-pause:
+			pause = nil
+		}
+		if partial == nil || next == len(unread) {
+			continue
+		}
+		for ; settled > unread[next]+1; settled-- {
+			fresh = fresh || parts[settled-1].Bits != model.Bits{}
+		}
+		if fresh && pause == nil {
+			partial(model.NewSelection(parts[settled:]))
+			fresh, pause = false, time.After(partialEvery)
+		}
+	}
+}
+
+// workspace is the memory that one block's search needs.
+type workspace struct {
+	envelopes model.Envelopes
+	decoder
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// read settles the wanted events that the memo does not know yet.
+func (m *memo) read(r model.Reader, text expression, wanted model.Bits) error {
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	w.envelopes.BySlot = [model.BlockSize][]byte{}
+	if err := r.Envelopes(m.block.Number, &w.envelopes); err != nil {
+		return fmt.Errorf("searching events %s: %w", model.BlockRange(m.block.Number), err)
+	}
+	wanted = andNot(wanted, or(m.hits, m.misses))
+	for i := range m.block.Headers {
+		if !wanted.Has(i) {
+			continue
+		}
+		if text.matches(w.decode(w.envelopes.BySlot[m.block.Headers[i].Slot])) {
+			m.hits.Set(i)
+		} else {
+			m.misses.Set(i)
+		}
+	}
+	return nil
+}
+
+// parallel runs jobs 0 to n-1 on every core, starting them in order.
+func parallel(ctx context.Context, n int, job func(int) error) error {
+	group, running := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		group.Go(func() error {
+			for i := int(taken.Add(1)) - 1; i < n && running.Err() == nil; i = int(taken.Add(1)) - 1 {
+				if err := job(i); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}

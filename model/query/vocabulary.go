@@ -1,0 +1,149 @@
+package query
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+
+	"loomwatch/model"
+)
+
+// Term is one row of the language's reference.
+type Term struct{ Example, Help string }
+
+// Terms is the reference shown by the help screen and by --help.
+var Terms = []Term{
+	{"property:902  property:villa-9", "a Doorloom id or an alias"},
+	{"cluster:902", "every property of that cluster"},
+	{"type:rates,booking", "event types; a comma means or"},
+	{"status:failed,dead", "delivery statuses"},
+	{"status:any", "superseded events too"},
+	{"night:13 Oct  night:today", "windows and stays with that night"},
+	{"night:2026-10-12..2026-10-20", "or with any night of a range"},
+	{"since:2h  until:2026-10-01T15:00", "when the event occurred"},
+	{"seq:100..200  seq:100..", "sequences, both ends included"},
+	{"booking:55", "a booking's id or external id"},
+	{"is:at-risk  is:open  is:odd", "stale; on its way; malformed"},
+	{`asha  "late check-in"`, "text anywhere in the envelope"},
+	{"-type:ping", "a leading - negates any term"},
+}
+
+const (
+	fieldProperty = "property"
+	fieldCluster  = "cluster"
+	fieldType     = "type"
+	fieldStatus   = "status"
+	fieldNight    = "night"
+	fieldSince    = "since"
+	fieldUntil    = "until"
+	fieldSeq      = "seq"
+	fieldBooking  = "booking"
+	fieldIs       = "is"
+
+	isAtRisk = "at-risk"
+	isOpen   = "open"
+	isOdd    = "odd"
+
+	anyStatus = "any"
+)
+
+// field describes one kind of term.
+type field struct {
+	name, help string
+	example    string
+	mistakes   []string // what other tools call it
+	values     []Option // all its values, or a few to start from
+}
+
+var fields = []field{
+	{fieldProperty, "a Doorloom id or an alias", "902", []string{"alias", "villa", "listing", "property_id", "doorloom_id", "external_id"}, nil},
+	{fieldType, "the event's type", "rates", []string{"kind", "event"}, typeOptions()},
+	{fieldStatus, "the delivery status", "failed", []string{"state", "delivery"}, []Option{
+		{"pending", "waiting to be sent"},
+		{"delivering", "being sent"},
+		{"delivered", "your endpoint accepted it"},
+		{"failed", "not accepted yet"},
+		{"dead", "Doorloom gave up"},
+		{"superseded", "replaced before it was delivered"},
+		{"unknown", "no status, or an undocumented one"},
+		{anyStatus, "superseded events too"},
+	}},
+	{fieldNight, "windows and stays with that night", "2026-10-13", []string{"date", "day", "on", "window"}, []Option{
+		{"today", "today's date in India"}, {"tomorrow", "the night after"}, {"yesterday", "the night before"},
+	}},
+	{fieldSince, "occurred at or after", "2h", []string{"from", "after", "last"}, timeOptions},
+	{fieldUntil, "occurred at or before", "2026-10-01T15:00", []string{"to", "before", "till"}, timeOptions},
+	{fieldIs, "at-risk, open or odd", isAtRisk, []string{"has"}, []Option{
+		{isAtRisk, "undelivered, and the newest for a key"},
+		{isOpen, "Doorloom may still deliver it"},
+		{isOdd, "departs from Doorloom's documentation"},
+	}},
+	{fieldBooking, "a booking's id or external id", "55", []string{"reservation", "booking_id", "external_booking_id"}, nil},
+	{fieldCluster, "every property of a cluster", "902", []string{"master", "group", "master_property_id"}, nil},
+	{fieldSeq, "a sequence or a range", "100..200", []string{"sequence"}, nil},
+}
+
+var timeOptions = []Option{
+	{"15m", "15 minutes ago"}, {"1h", "an hour ago"}, {"24h", "a day ago"}, {"7d", "a week ago"},
+	{"today", "the whole day"}, {"yesterday", "the whole day"},
+}
+
+func typeOptions() []Option {
+	var options []Option
+	for _, t := range model.Types {
+		options = append(options, Option{t.Short(), t.String()})
+	}
+	return append(options, Option{model.OtherType.Short(), "undocumented types"})
+}
+
+func findField(name string) (field, bool) {
+	if i := slices.IndexFunc(fields, func(f field) bool { return f.name == name }); i >= 0 {
+		return fields[i], true
+	}
+	return field{}, false
+}
+
+func takesDates(name string) bool {
+	return name == fieldNight || name == fieldSince || name == fieldUntil
+}
+
+func takesNames(name string) bool {
+	return name == fieldProperty || name == fieldCluster || name == fieldBooking
+}
+
+func (f field) words() []string {
+	words := make([]string, len(f.values))
+	for i, o := range f.values {
+		words[i] = o.Text
+	}
+	return words
+}
+
+func fieldNames() []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.name
+	}
+	return names
+}
+
+// nearest is the candidate most like typed, and whether it is like enough to be
+// a slip or an abbreviation. The first wins a tie.
+func nearest(typed string, candidates []string) (best string, alike bool) {
+	typed = fold(typed)
+	length := utf8.RuneCountInString(typed)
+	least := -1
+	for _, candidate := range candidates {
+		folded := fold(candidate)
+		distance := 1
+		if length < 2 || !strings.HasPrefix(folded, typed) {
+			distance = levenshtein.ComputeDistance(typed, folded)
+		}
+		if least < 0 || distance < least {
+			best, least = candidate, distance
+		}
+	}
+	return best, least >= 0 && least <= max(min(length/2, 2), length/3)
+}
