@@ -59,7 +59,7 @@ type filter struct {
 
 func (f filter) none() bool { return f.property == 0 && f.types == nil }
 
-func (f filter) key() string { return fmt.Sprint(f.property, f.types) }
+func (f filter) key() string { return fmt.Sprintf("%d %v", f.property, f.types) }
 
 // filters lists the filtered reads that together answer the need, or just the
 // zero filter where plain pages, which also count as history, cost no more.

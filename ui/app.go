@@ -210,7 +210,7 @@ func (a *app) actions() []action {
 func (a *app) globalActions() []action {
 	var actions []action
 	if len(a.stack) > 0 {
-		actions = append(actions, on(keys.back, func() { a.stack = a.stack[:len(a.stack)-1] }))
+		actions = append(actions, quietly(keys.back, func() { a.stack = a.stack[:len(a.stack)-1] }))
 	}
 	for i, k := range keys.tabs {
 		actions = append(actions, quietly(k, func() { a.goTo(i) }))
@@ -252,11 +252,21 @@ func (a *app) top() screen {
 	return a.tabs[a.tab]
 }
 
+// bodySize must not ask the screen anything: that has yet to sync.
 func (a *app) bodySize() size {
-	return size{a.size.width, max(a.size.height-len(a.above())-len(a.below()), 1)}
+	return size{a.size.width, max(a.size.height-len(a.above())-len(a.below("")), 1)}
 }
 
 func (a *app) View() string {
+	lines := a.frame()
+	for i := range lines {
+		lines[i] = text.Anchor(lines[i])
+	}
+	return strings.Join(lines, "\n")
+}
+
+// frame is exactly the terminal's size.
+func (a *app) frame() []string {
 	var lines []string
 	switch {
 	case a.size.tooSmall():
@@ -269,11 +279,7 @@ func (a *app) View() string {
 		if a.modal != nil {
 			body = fill(a.modal.over(body, room), room)
 		}
-		lines = slices.Concat(a.above(), body, a.below())
+		lines = slices.Concat(a.above(), body, a.below(a.footer()))
 	}
-	lines = fill(lines, a.size)
-	for i := range lines {
-		lines[i] = text.Anchor(lines[i])
-	}
-	return strings.Join(lines, "\n")
+	return fill(lines, a.size)
 }

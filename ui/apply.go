@@ -153,7 +153,7 @@ func (d *applyDialog) over(body []string, room size) []string {
 			lines = append(lines, "", t.strong.of("Nothing is written until you press y."))
 		}
 	}
-	kind := "a store that your application does not read, so it clears no alarm"
+	kind := "not marked --receiver, so this clears no alarm"
 	switch {
 	case target.Webhook():
 		kind = "your webhook handler: this sends it real requests"
@@ -164,7 +164,7 @@ func (d *applyDialog) over(body []string, room size) []string {
 	for i, line := range text.Wrap(text.Safe(target.String()), width-8) {
 		head = append(head, t.faint.of([...]string{"Target  ", "        "}[min(i, 1)])+t.strong.of(line))
 	}
-	return t.dialog(body, room, "Apply", "", slices.Concat(head, []string{text.Spaces(8) + t.faint.of(kind), ""}, lines))
+	return t.dialog(body, room, "Apply", slices.Concat(head, []string{text.Spaces(8) + t.faint.of(kind), ""}, lines))
 }
 
 func (t *theme) outcome(target *monitor.Target, o outcome, width int) []string {

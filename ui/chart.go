@@ -67,6 +67,8 @@ func stackOf(mix model.Mix, height int) []model.Status {
 	return stack[max(len(stack)-height, 0):]
 }
 
+func duration(b *model.Bucket) time.Duration { return time.Duration(b.To-b.From) * time.Second }
+
 // axis marks the selection without colour, and labels round times.
 func (c chart) axis(zone *time.Location) []string {
 	var marks cells
@@ -77,15 +79,17 @@ func (c chart) axis(zone *time.Location) []string {
 			marks.add(c.border, strings.Repeat("─", c.cell))
 		}
 	}
-	step := c.buckets[0].From.Until(c.buckets[0].To)
+	step := duration(&c.buckets[0])
 	every := roundStep(step*10, c.cell)
-	for every%step != 0 {
-		every = roundStep(every+time.Second, 1)
+	if every%step != 0 {
+		every = (every/step + 1) * step
 	}
 	layout := "15:04"
 	switch {
 	case every < time.Minute:
 		layout = "15:04:05"
+	case every >= 60*24*time.Hour:
+		layout = "Jan 2006"
 	case every >= 24*time.Hour:
 		layout = "2 Jan"
 	case step*time.Duration(len(c.buckets)) > 36*time.Hour:

@@ -17,7 +17,8 @@ import (
 // above is the header, the verdict and any banner.
 func (a *app) above() []string {
 	lines := append([]string{a.header()}, a.verdict()...)
-	link, banner := a.view.Link, ""
+	link := a.view.Link
+	banner := link.Notice
 	switch {
 	case link.Trouble == model.KeyRejected:
 		banner = "Key rejected (401). Put production's key in the --key-file, or restart with it. Browsing goes on."
@@ -25,8 +26,6 @@ func (a *app) above() []string {
 		banner = "Retrying in " + model.Age(link.RetryAt.Sub(a.view.Now)) + ": " + link.Detail
 	case link.Trouble != model.NoTrouble:
 		banner = link.Detail
-	default:
-		banner = link.Notice
 	}
 	if banner != "" {
 		wrapped := paragraphs(a.theme.warn, a.size.width-2, "▲ "+text.Safe(banner))
@@ -109,14 +108,17 @@ func (a *app) linkState() (long, short string) {
 	return long + " ", short + " "
 }
 
-// verdict takes up to three lines where the user has come to read it, and one elsewhere.
+// verdict takes several lines where the user has come to read it, and one elsewhere.
 func (a *app) verdict() []string {
 	v := a.view.Verdict
 	badge := " " + a.theme.badge[v.Level].of(" "+levelMarks[v.Level]+" "+strings.ToUpper(v.Level.String())+" ") + " "
 	indent := text.Width(badge)
 	width, most := a.size.width-indent-1, 1
-	if a.top() == a.tabs[overviewTab] {
+	switch a.top() {
+	case a.tabs[overviewTab]:
 		most = min(a.size.height/8, 3)
+	case a.tabs[riskTab]:
+		most = a.size.height / 4
 	}
 	lines := text.Wrap(text.Reasons(v), width)
 	if len(lines) > most {
@@ -129,14 +131,14 @@ func (a *app) verdict() []string {
 	return fill(lines, size{a.size.width, max(len(lines), min(most, 2))})
 }
 
-// below is the apply run's progress, and a message or the keys.
-func (a *app) below() []string {
+// below is the apply run's progress, and a message or else the footer.
+func (a *app) below(footer string) []string {
 	var lines []string
 	if run := a.applying; run != nil && !run.finished && a.modal == nil {
 		lines = append(lines, " "+run.progressLine(a.theme)+a.theme.faint.of("  a shows it"))
 	}
 	if a.flash.text == "" || !a.flash.until.IsZero() && a.view.Now.After(a.flash.until) {
-		return append(lines, a.footer())
+		return append(lines, footer)
 	}
 	look := a.theme.good
 	if a.flash.bad {
@@ -156,6 +158,9 @@ func (a *app) footer() string {
 	var left, right string
 	if a.modal == nil {
 		right = hint(action{key: keys.help}) + hint(action{key: keys.quit})
+		if len(a.stack) > 0 {
+			right = hint(action{key: keys.back}) + hint(action{key: keys.help})
+		}
 	}
 	for _, act := range a.actions() {
 		if !act.quiet && text.Width(left+hint(act)+right) <= a.size.width {

@@ -207,5 +207,5 @@ func (e *envelopeScreen) actions() []action {
 			}))
 	}
 	return slices.Concat(actions, []action{e.ticketAction(keys.ticket, e.seq), e.applyAction(oneEvent(e.seq), everything)},
-		moves(e.height(), func(by int) { e.top += by }))
+		moves(e.height(), func(by int) { e.top = max(e.top+by, 0) }))
 }

@@ -47,6 +47,9 @@ func (h *helpScreen) sync(room size) tea.Cmd {
 		"   "+text.Pad("monitor", 17)+"how far loomwatch itself is behind the head")
 
 	if h.lines = slices.Concat(left, right); room.width >= 60+columnWidth {
+		// The first column ends with the group that passes the middle.
+		middle := len(h.lines)/2 + slices.Index(h.lines[len(h.lines)/2-4:], "") - 4
+		left, right = h.lines[:middle], h.lines[middle+1:]
 		height := max(len(left), len(right))
 		h.lines = beside(fill(left, size{60, height}), fill(right, size{columnWidth, height}))
 	}

@@ -36,7 +36,7 @@ func (in *input) before() string { return string([]rune(in.Value())[:in.Position
 func (in *input) draw(t *theme, width int) string {
 	rest := append([]rune(in.Value())[in.Position():], ' ')
 	before := text.Safe(in.before())
-	before = text.Skip(before, text.Width(before)-width+2)
+	before = text.Skip(before, max(text.Width(before)-width+2, 0))
 	return text.Fit(before+t.inverse.of(text.Safe(string(rest[:1])))+text.Safe(string(rest[1:])), width)
 }
 
@@ -78,7 +78,7 @@ func (p *prompt) over(body []string, room size) []string {
 	if p.problem != nil {
 		under = paragraphs(t.bad, width, text.Safe(p.problem.Error()))
 	}
-	return t.dialog(body, room, p.title, "", append([]string{t.accent.of("› ") + p.input.draw(t, width-2), ""}, under...))
+	return t.dialog(body, room, p.title, append([]string{t.accent.of("› ") + p.draw(t, width-2), ""}, under...))
 }
 
 // confirm asks a question that y answers.
@@ -101,7 +101,7 @@ func (c *confirm) actions() []action {
 }
 
 func (c *confirm) over(body []string, room size) []string {
-	return c.theme.dialog(body, room, c.title, "", paragraphs("", dialogWidth(room), c.question))
+	return c.theme.dialog(body, room, c.title, paragraphs("", dialogWidth(room), c.question))
 }
 
 // searchLine edits a search in the screen's first line, which follows as it is typed.
@@ -130,5 +130,5 @@ func (s *searchLine) actions() []action {
 }
 
 func (s *searchLine) over(body []string, room size) []string {
-	return overlay(body, []string{" " + s.theme.accent.of("/ ") + s.input.draw(s.theme, room.width/2)}, 0, s.row)
+	return overlay(body, []string{" " + s.theme.accent.of("/ ") + s.draw(s.theme, room.width/2)}, 0, s.row)
 }

@@ -91,10 +91,10 @@ func overlay(body, block []string, column, row int) []string {
 }
 
 // dialogWidth is the room for text in a dialog.
-func dialogWidth(room size) int { return min(room.width-8, 76) }
+func dialogWidth(room size) int { return min(room.width-6, 76) }
 
 // dialog draws a titled box in the middle of the body, which fades behind it.
-func (t *theme) dialog(body []string, room size, title, note string, lines []string) []string {
+func (t *theme) dialog(body []string, room size, title string, lines []string) []string {
 	s := size{dialogWidth(room) + 4, min(len(lines)+2, room.height)}
 	faded := make([]string, len(body))
 	for i, line := range body {
@@ -102,7 +102,7 @@ func (t *theme) dialog(body []string, room size, title, note string, lines []str
 	}
 	lit := *t
 	lit.border = t.accent
-	return overlay(faded, lit.box(title, note, "", lines, s), (room.width-s.width)/2, (room.height-s.height)/3)
+	return overlay(faded, lit.box(title, "", "", lines, s), (room.width-s.width)/2, (room.height-s.height)/3)
 }
 
 // paragraphs wraps plain text in a style.

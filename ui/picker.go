@@ -49,7 +49,8 @@ func (e *eventsScreen) pickProperty() {
 	})
 	choices := make([]choice, len(properties))
 	for i, p := range properties {
-		choices[i] = choice{label: searchLabel(p), note: model.Count(p.Events, "event"), value: func() string { return query.PropertyValue(s, p.Property) }}
+		alias, id, name := labelParts(p)
+		choices[i] = choice{label: text.Pad(alias, 14) + " " + text.Pad(id, 5) + " " + name, note: model.Count(p.Events, "event"), value: func() string { return query.PropertyValue(s, p.Property) }}
 	}
 	e.pick("property", choices)
 }
@@ -185,5 +186,5 @@ func (p *picker) over(body []string, room size) []string {
 	if len(p.matches) == 0 {
 		lines = append(lines, t.faint.of("Not seen yet. Enter uses it as typed."))
 	}
-	return t.dialog(body, room, "Filter by "+p.field, "", fill(lines, size{width, rows + 2}))
+	return t.dialog(body, room, "Filter by "+p.field, fill(lines, size{width, rows + 2}))
 }

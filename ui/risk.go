@@ -58,7 +58,7 @@ func (r *riskScreen) settle(direction int) {
 }
 
 func (r *riskScreen) move(by int) {
-	r.cursor.at += by
+	r.cursor.at = max(r.cursor.at+by, 0)
 	r.settle(max(min(by, 1), -1))
 	r.selected = r.current().sequences.From
 }
@@ -98,7 +98,7 @@ func (r *riskScreen) acknowledge(sequences model.Ranges, undo bool) tea.Cmd {
 		cmd, _ := record("")
 		return cmd
 	}
-	r.ask("Acknowledge "+model.Count(sequences.Len(), "event"), "Say why, for whoever comes next. They stop counting towards the verdict.", "", record)
+	r.ask(fmt.Sprintf("Acknowledge %s: %s", model.Count(sequences.Len(), "event"), sequences), "Say why, for whoever comes next. They stop counting towards the verdict.", "", record)
 	return nil
 }
 
@@ -135,25 +135,16 @@ func (r *riskScreen) actions() []action {
 	return append(actions, moves(r.height(), r.move)...)
 }
 
-// advice is the whole verdict, and where a replay must start.
+// advice says where a replay must start.
 func (r *riskScreen) advice() []string {
-	t, v := r.theme, r.view
-	var lines []string
-	for _, reason := range v.Verdict.Reasons {
-		if reason.Level != model.OK && reason.Cause != model.StaleData {
-			for i, line := range text.Wrap(text.Safe(reason.Text), r.room.width-4) {
-				lines = append(lines, " "+t.level(reason.Level).of([...]string{levelMarks[reason.Level], " "}[min(i, 1)])+" "+line)
-			}
-		}
+	t, after := r.theme, r.view.Risk.ReplayAfter
+	if after == nil || len(r.view.Risk.AtRisk) == 0 {
+		return nil
 	}
-	lines = lines[:min(len(lines), r.room.height/4)]
-	if after := v.Risk.ReplayAfter; after != nil && len(v.Risk.AtRisk) > 0 {
-		start := " " + t.accent.of("→") + " " + t.strong.of("Replay after "+model.Number(*after))
-		lines = append(lines, fitting(r.room.width,
-			start+t.faint.of(", not from your high-water mark: webhooks can raise that above an event that never arrived."),
-			start+t.faint.of(", not from your own high-water mark.")))
-	}
-	return lines
+	start := " " + t.accent.of("→") + " " + t.strong.of("Replay after "+model.Number(*after))
+	return []string{fitting(r.room.width,
+		start+t.faint.of(", not from your high-water mark: webhooks can raise that above an event that never arrived."),
+		start+t.faint.of(", not from your own high-water mark."))}
 }
 
 func (r *riskScreen) draw() []string {

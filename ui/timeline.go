@@ -36,7 +36,7 @@ type timelineSubject struct {
 func roundStep(length time.Duration, columns int) time.Duration {
 	const day = 24 * time.Hour
 	for _, unit := range []time.Duration{time.Second, time.Minute, time.Hour} {
-		for _, n := range []time.Duration{1, 2, 3, 5, 6, 10, 12, 15, 20, 30} {
+		for _, n := range []time.Duration{1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 30} {
 			if step := n * unit; step*time.Duration(columns) >= length && day%step == 0 {
 				return step
 			}
@@ -50,7 +50,7 @@ func (s *timelineScreen) sync(room size) tea.Cmd {
 	end, length := s.span()
 	columns := room.width - axisWidth - 2
 	step := roundStep(length, columns-1)
-	subject := timelineSubject{step, min(int(length/step)+2, columns), s.zone}
+	subject := timelineSubject{step, columns / max(columns/(int(length/step)+1), 1), s.zone}
 	// Buckets start on round times of the zone shown.
 	_, offset := s.now().Zone()
 	seconds := int64(step / time.Second)
@@ -121,8 +121,8 @@ func (s *timelineScreen) draw() []string {
 	if line == nil {
 		return t.pending(s.room, nil)
 	}
-	step := line.Buckets[0].From.Until(line.Buckets[0].To)
-	note := s.period.String() + " · " + strings.NewReplacer("m00s", "m", "h00m", "h", "d0h", "d").Replace(model.Age(step)) + " a bar"
+	step := duration(&line.Buckets[0])
+	note := "since " + line.From.Time().In(s.zone).Format("2 Jan 15:04 MST") + " · " + strings.NewReplacer("m00s", "m", "h00m", "h", "d0h", "d").Replace(model.Age(step)) + " a bar"
 	if line.Partial {
 		note += " · partly read"
 	}
@@ -158,10 +158,11 @@ func (s *timelineScreen) peak(b *model.Bucket) string {
 
 func (s *timelineScreen) describe(first, last int) []string {
 	t, buckets := s.theme, s.timeline.value.Buckets
+	end, _ := s.span()
 	whole := model.Join(buckets[first : last+1])
 	from, to := whole.From.Time().In(s.zone), whole.To.Time().In(s.zone)
 	stretch := from.Format("2 Jan 15:04:05") + " to " + to.Format("2 Jan 15:04:05 MST")
-	rate := float64(whole.Mix.Total()) / to.Sub(from).Minutes()
+	rate := float64(whole.Mix.Total()) / max(whole.From.Until(min(whole.To, end)), time.Second).Minutes()
 	figures := fmt.Sprintf("%s · %.1f a minute · backlog up to %s", model.Count(whole.Mix.Total(), "event"), rate, model.Number(whole.Backlog))
 	if delays := text.Delays(&whole.Delays); delays != "" {
 		figures += " · " + delays

@@ -174,7 +174,13 @@ func (s *store) writeRows(ctx context.Context, tx *sql.Tx, b *batch, stale model
 			properties.add(len(data), k.subject, k.typ.String(), c.sequence, string(data))
 		}
 	}
-	return cmp.Or(nights.flush(), bookings.flush(), properties.flush())
+	// A full disk ends SQLite's transaction, so a statement after a failure would commit on its own.
+	for _, w := range []*inserter{nights, bookings, properties} {
+		if failed() == nil {
+			w.err = w.flush()
+		}
+	}
+	return failed()
 }
 
 // writeGaps keeps the table's ranges merged, however many runs passed them.

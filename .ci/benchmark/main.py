@@ -1,0 +1,195 @@
+"""Times loomwatch beside its peers, and prints Markdown tables. Run it through .ci/bench."""
+import argparse
+import glob
+import itertools
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+
+import servers
+from terminal import Terminal
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("parts", nargs="*", help="any of: network apply archive keys scale (default: all but scale)")
+parser.add_argument("--work", required=True, help=argparse.SUPPRESS)
+parser.add_argument("--peers", required=True, help=argparse.SUPPRESS)
+parser.add_argument("--seed", type=int, default=random.randrange(1 << 30), help="default: a new one")
+parser.add_argument("--events", type=int, default=1_000_000, help="for archive, keys and scale")
+parser.add_argument("--properties", type=int, default=500)
+args = parser.parse_args()
+
+BINARY, ARCHIVE = f"{args.work}/loomwatch", f"{args.work}/archive"
+BASELINE = [sys.executable, os.path.join(os.path.dirname(__file__), "baseline.py")]
+ENV = {"PATH": os.environ["PATH"], "HOME": args.work, "DOORLOOM_API_KEY": "bench", "LOOMWATCH_ARCHIVE": ARCHIVE}
+FULL_OVERVIEW = ("history 100%", r"delivered \d", "each night's newest event, last hour", r"\(\d+ nights?\)")
+names = (f"store{n}" for n in itertools.count())
+
+
+def feed(events, *flags):
+    return servers.simulator(BINARY, "--seed", args.seed, "--properties", args.properties, "--events", events, "--rate", 0, *flags)
+
+
+def output(*command):
+    return subprocess.run(command, env=ENV, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def once(*command, into=os.devnull):
+    with open(into, "w") as stdout:
+        began = time.perf_counter()
+        subprocess.run(command, env=ENV, check=True, stdout=stdout, stderr=subprocess.DEVNULL)
+        return time.perf_counter() - began
+
+
+def median(measure, runs=3):
+    return statistics.median(measure() for _ in range(runs))
+
+
+def afresh(*command):
+    shutil.rmtree(ARCHIVE, ignore_errors=True)
+    return once(BINARY, *command)
+
+
+def spell(value, unit="s"):
+    if unit == "s" and value < 1:
+        return f"{value * 1000:.0f} ms"
+    return f"{value:,.2f} s" if unit == "s" else f"{value:,.0f} {unit}"
+
+
+def row(*cells):
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def versus(work, ours, peer, theirs, unit="s"):
+    row(work, spell(ours, unit), f"{peer}: {spell(theirs, unit)}", f"{theirs / ours:.1f}×")
+
+
+def network():
+    with feed(200_000) as url:
+        versus("`sync`, 200,000 events, loopback", median(lambda: afresh("sync", "--url", url), 5), "loop", median(lambda: once(*BASELINE, url), 5))
+    with feed(40_000, "--latency", "80ms") as url:
+        versus("`sync`, 40,000 events, 80 ms round trip", median(lambda: afresh("sync", "--url", url)), "loop", once(*BASELINE, url))
+    with feed(40_000, "--latency", "500ms") as url:
+        shutil.rmtree(ARCHIVE)
+        with Terminal([BINARY, "--url", url], ENV) as screen:
+            row("newest events and lag on an empty archive, 500 ms round trip", spell(screen.until(r"monitor +0 behind")), "", "")
+    with feed(10_000) as url, servers.counting_proxy(url) as (proxy, requests):
+        afresh("sync", "--url", proxy)
+        requests.clear()
+        once(BINARY, "sync", "--url", proxy)
+        row("restart on a settled archive", f"{len(requests)} requests", "", "")
+
+
+def apply():
+    with feed(200_000) as url:
+        def into(create):
+            return median(lambda: afresh("apply", "--url", url, "--target", create(next(names))))
+        sqlite = into(lambda name: f"{args.work}/{name}.db")
+        versus("`apply` to new SQLite from an empty archive, 200,000", sqlite, "loop", once(*BASELINE, url, f"{args.work}/baseline.db"))
+        for name, server in ("PostgreSQL", servers.postgres), ("MariaDB", servers.mariadb):
+            with server(args.work) as create:
+                took = into(create)
+                row(f"the same into {name}", spell(took), "", f"{took / sqlite:.1f}× our SQLite time")
+
+
+def archive_megabytes():
+    return sum(map(os.path.getsize, glob.glob(f"{ARCHIVE}/*"))) / 1e6
+
+
+def overview(url):
+    with Terminal([BINARY, "--url", url], ENV) as screen:
+        return screen.until(*FULL_OVERVIEW)
+
+
+def tour(screen):
+    """Visits every screen, and gives the seconds that each took to fill."""
+    took = {}
+    for name, keys, shows in (
+        ("Events", "2", r"\d+ events? · following"), ("Properties", "3", "troubled first"), ("calendar", "/villa-9\r", "Monday.*Tuesday"),
+        ("night history", "\r", "old → new|None of the events"), ("At risk", "4", r"Healed by|None of the events"), ("Timeline", "5", "Arrivals"),
+        ("Timeline of 30 days", "rrr", r"\dh a bar"), ("first hits of a text search", "2/reddy\r", "Reddy|No match"),
+    ):
+        screen.idle(0.3)
+        screen.press(keys)
+        took[name] = screen.until(shows)
+    return took
+
+
+def archive():
+    size, jsonl, database = f"{args.events:,}", f"{args.work}/events.jsonl", f"{args.work}/events.duckdb"
+    with feed(args.events) as url:
+        afresh("sync", "--url", url)
+        once(BINARY, "events", "status:any", "--offline", "--format", "jsonl", into=jsonl)
+        versus("archive size", archive_megabytes(), "JSONL", os.path.getsize(jsonl) / 1e6, "MB")
+        with Terminal([f"{args.peers}/lnav", jsonl], ENV) as screen:
+            lnav = screen.until(rf'"sequence":{args.events}\b')
+            screen.idle(3)
+            lnav_memory = screen.peak_megabytes()
+        versus(f"start to a full Overview, {size}", median(lambda: overview(url), 5), "lnav", lnav)
+        with Terminal([BINARY, "--url", url], ENV) as screen:
+            screen.idle(5)
+            before = screen.cpu_seconds()
+            screen.idle(30)
+            row("idle, polling a quiet feed", f"{(screen.cpu_seconds() - before) / 30:.1%} of a core", "", "")
+            versus("peak memory with the Overview open", screen.peak_megabytes(), "lnav", lnav_memory, "MB")
+            row("first hits of a text search on screen", spell(tour(screen)["first hits of a text search"]), "", "")
+            screen.idle(3)
+            versus("peak memory after every screen and a search", screen.peak_megabytes(), "lnav", lnav_memory, "MB")
+
+    duckdb = (f"{args.peers}/duckdb", database, "-noheader", "-list", "-c")
+    once(*duckdb, "CREATE TABLE events AS SELECT status, event->>'type' AS type, (event->>'$.property.doorloom_id')::INT AS property, "
+         f"event::TEXT AS envelope FROM read_json('{jsonl}', columns = {{status: 'TEXT', event: 'JSON'}})")
+    for work, query, where, runs in (
+        ("count by property and type", "property:902 type:rates", "property = 902 AND type = 'rates.changed'", 21),
+        ("text search", "reddy", "contains(envelope, 'Reddy')", 5),
+    ):
+        ours = (BINARY, "events", "--offline", "--count", query)
+        theirs = (*duckdb, f"SELECT count(*) FROM events WHERE status <> 'superseded' AND {where}")
+        assert output(*ours) == output(*theirs), f"{work}: {output(*ours)} and {output(*theirs)}"
+        versus(f"{work}, {size}", median(lambda: once(*ours), runs), "DuckDB", median(lambda: once(*theirs), runs))
+
+
+def keys():
+    """The zone key redraws every screen, and says so in words that show which frame is its own."""
+    with feed(args.events, "--rate", 5000) as url:
+        afresh("sync", "--url", url)
+        with Terminal([BINARY, "--url", url], ENV) as screen:
+            screen.until("Sequence lag")
+            zones, times = itertools.cycle(("Kolkata time", "universal time", "your local zone")), []
+            for opening in "1", "2", "\r", "3", "/villa-9\r", "\r", "4", "5":
+                screen.press(opening)
+                screen.idle(1)
+                for zone in itertools.islice(zones, 150):
+                    screen.idle(random.uniform(0.02, 0.05))
+                    screen.press("z")
+                    times.append(screen.until(zone))
+            cuts = statistics.quantiles(times, n=100)
+            row("key to frame on eight screens, while 5,000 events a second arrive", f"p50 {spell(cuts[49])}, p99 {spell(cuts[98])}", "", "")
+
+
+def scale():
+    with feed(args.events) as url:
+        took = {"`sync`": afresh("sync", "--url", url), "start to a full Overview": median(lambda: overview(url))}
+        with Terminal([BINARY, "--url", url], ENV) as screen:
+            screen.until(*FULL_OVERVIEW)
+            took.update(tour(screen))
+            screen.idle(1)
+            row("peak memory of the TUI", spell(screen.peak_megabytes(), "MB"), "", "")
+    row("archive size", spell(archive_megabytes(), "MB"), "", "")
+    for command in (
+        ["status"], ["events", "--count", "property:902 type:rates"], ["events", "--count", "reddy"], ["events", "--format", "jsonl"],
+        ["events", "--format", "csv"], ["show", "1"], ["report"], ["apply", "--target", f"{args.work}/{next(names)}.db"], ["prune", "--before", "15d"],
+    ):
+        took["`" + " ".join(command).replace(f"{args.work}/", "") + "`"] = once(BINARY, *command, "--offline")
+    for work, seconds in took.items():
+        row(work, spell(seconds), "", "")
+
+
+print(f"Seed {args.seed}, {args.properties} properties, {os.cpu_count()} cores.\n")
+row("Work", "loomwatch", "Peer", "Ratio")
+row("---", "---", "---", "---")
+for part in args.parts or ["network", "apply", "archive", "keys"]:
+    {"network": network, "apply": apply, "archive": archive, "keys": keys, "scale": scale}[part]()
