@@ -116,7 +116,7 @@ func NewBlock(number int64, headers []Header, aliases []BookingAlias) *Block {
 		b.Counts[h.Type][h.Status]++
 		b.Oldest, b.Newest = earlier(b.Oldest, h.At), max(b.Newest, h.At)
 		if h.Status == Delivered {
-			b.LastDelivery = max(b.LastDelivery, h.StatusAt)
+			b.LastDelivery = max(b.LastDelivery, h.StatusAt, h.At) // delivered_at may be missing
 			continue
 		}
 		if h.Status.Undelivered() {

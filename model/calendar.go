@@ -138,7 +138,8 @@ func (r *Record) occupies(property int64) Span {
 
 // Cancelled reports whether a booking event says so, in either spelling.
 func (e *Event) Cancelled() bool {
-	return strings.Contains(strings.ToLower(e.Data.Object().Get("status").Text()), "cancel")
+	status := strings.ToLower(e.Data.Object().Get("status").Text())
+	return strings.Contains(status, "cancelled") || strings.Contains(status, "canceled")
 }
 
 // settings splits each windowed event by night only once.

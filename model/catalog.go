@@ -49,7 +49,7 @@ func NewCatalog(s *Snapshot) *Catalog {
 			p.LastEvent[h.Type] = max(p.LastEvent[h.Type], h.At)
 			switch {
 			case h.Status == Delivered:
-				p.LastDelivery[h.Type] = max(p.LastDelivery[h.Type], h.StatusAt)
+				p.LastDelivery[h.Type] = max(p.LastDelivery[h.Type], h.StatusAt, h.At)
 			case h.Status == Dead:
 				p.Dead++
 			case s.IsOpen(b.Entry(i)):

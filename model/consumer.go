@@ -35,6 +35,16 @@ func (s Series) Values() []int64 {
 	return values
 }
 
+// at is the last reading taken by then, or 0.
+func (s Series) at(t time.Time) int64 {
+	for _, sample := range slices.Backward(s) {
+		if !sample.At.After(t) {
+			return sample.Value
+		}
+	}
+	return 0
+}
+
 // Change is how the figure moved within the window, and over how long. The
 // duration is zero while there are too few readings to tell.
 func (s Series) Change(window time.Duration) (int64, time.Duration) {
@@ -117,7 +127,7 @@ func (c Consumer) judge(s *Snapshot, now time.Time, link Link, limits Thresholds
 		l.Pace, l.Lag, l.Age = CaughtUp, new(int64(0)), new(time.Duration(0))
 		// Webhooks reach the application before our next poll does, so only a
 		// cursor that was read before the poll began can be ahead of it.
-		if cursor > s.Head && slices.ContainsFunc(c.Cursors, func(x Sample) bool { return x.Value > s.Head && !x.At.After(s.PolledAt) }) {
+		if cursor > s.Head && c.Cursors.at(s.PolledAt) > s.Head {
 			l.Pace, l.Lag, l.Age = Ahead, new(s.Head-cursor), nil
 		}
 		return l

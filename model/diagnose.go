@@ -7,20 +7,15 @@ import (
 
 // suspects sums up the events that count towards the verdict.
 type suspects struct {
-	age                   time.Duration // of the oldest
-	openAge               time.Duration
+	openAge, deadAge      time.Duration // of the oldest
 	failed, waiting, dead int
 	property              Identity
 	kind                  Type
 	properties, kinds     bool // more than one of them
+	refused               bool // an event newer than the last delivery has failed
 }
 
-func (t *suspects) add(x *Exposure, id Identity, waited time.Duration) {
-	t.age = max(t.age, waited)
-	if x.Status == Dead {
-		t.dead++
-		return
-	}
+func (t *suspects) addOpen(x *Exposure, id Identity, waited time.Duration) {
 	if t.failed+t.waiting > 0 {
 		t.properties = t.properties || id.Property != t.property.Property
 		t.kinds = t.kinds || x.Type != t.kind
@@ -43,8 +38,20 @@ func (a *Assessment) stuck(x *Exposure) bool {
 
 func (a *Assessment) suspects() (t suspects) {
 	for i := range a.Exposures {
-		if x := &a.Exposures[i]; a.stuck(x) || a.Risk.Sequences.Contains(x.Sequence) {
-			t.add(x, a.Snapshot.Identities[x.Identity], x.Waited(a.asOf))
+		x := &a.Exposures[i]
+		t.refused = t.refused || (x.Status == Failed || x.Status == Dead) && x.At >= a.Delivery.LastAccepted
+		waited := x.Waited(a.asOf)
+		counts := a.stuck(x) || a.Risk.Sequences.Contains(x.Sequence)
+		switch {
+		case x.Status == Dead && counts:
+			t.dead, t.deadAge = t.dead+1, max(t.deadAge, waited)
+		case x.Status == Dead || waited < a.Limits.Warn/2:
+			// A stray failure that its first retry cures must not shift the blame.
+		case counts:
+			t.addOpen(x, a.Snapshot.Identities[x.Identity], waited)
+		case x.Newest && !x.Cleared && waited < a.Limits.Warn:
+			// Not late yet, but it shows how wide the trouble is.
+			t.addOpen(x, a.Snapshot.Identities[x.Identity], waited)
 		}
 	}
 	return t
@@ -53,30 +60,39 @@ func (a *Assessment) suspects() (t suspects) {
 // judgeDelivery says whose problem undelivered events are.
 func (a *Assessment) judgeDelivery(v *Verdict) {
 	t := a.suspects()
-	level := a.Limits.Level(t.age)
-	if t.dead > 0 {
-		level = max(level, Warning) // waiting won't deliver it
-	}
-	if level == OK {
-		return
-	}
-	if t.openAge >= a.Limits.Warn {
+	level := a.Limits.Level(t.openAge)
+	if level > OK {
 		cause, text := a.blame(t)
 		v.add(level, cause, "%s", text)
-	} else {
-		v.add(level, DeadEvents, "Doorloom gave up on %s, and nothing later has made up for that.", Count(t.dead, "event"))
 	}
-	if len(a.Risk.AtRisk) == 0 {
-		return
+	if t.dead > 0 {
+		dead := max(a.Limits.Level(t.deadAge), Warning) // waiting won't deliver them
+		v.add(dead, DeadEvents, "Doorloom gave up on %s that your endpoint never accepted.", Count(t.dead, "event"))
+		level = max(level, dead)
 	}
-	text := Count(len(a.Risk.AtRisk), "event") + " at risk"
-	if n := len(a.Risk.Properties); n > 0 {
-		text = Count(n, "property") + " stale"
+	if level > OK && len(a.Risk.AtRisk) > 0 {
+		v.add(level, StaleData, "%s", a.remedy())
 	}
-	if after := a.Risk.ReplayAfter; after != nil {
-		text += ". Replay after " + Number(*after)
+}
+
+func (a *Assessment) remedy() string {
+	n, noun, state := len(a.Risk.Properties), "property", "stale"
+	if n == 0 {
+		n, noun, state = len(a.Risk.AtRisk), "event", "at risk"
 	}
-	v.add(level, StaleData, "%s.", text)
+	verb := "are"
+	if n == 1 {
+		verb = "is"
+	}
+	text := fmt.Sprintf("%s %s %s.", Count(n, noun), verb, state)
+	expired := a.Risk.Sequences.Within(Range{1, a.Snapshot.Expired}).Len()
+	if after := a.Risk.ReplayAfter; after != nil && expired < a.Risk.Sequences.Len() {
+		text += " Replay after " + Number(*after) + "."
+	}
+	if expired > 0 {
+		text += " Replay can't reach " + Count(expired, "expired event") + ": use `loomwatch apply is:at-risk`."
+	}
+	return text
 }
 
 func (a *Assessment) blame(t suspects) (Cause, string) {
@@ -97,15 +113,19 @@ func (a *Assessment) blame(t suspects) (Cause, string) {
 		trend = " and draining"
 	}
 	backlog := fmt.Sprintf("%s open%s", Number(a.Delivery.Open), trend)
+	culprit := "Your endpoint has refused"
+	if t.failed == 0 {
+		culprit = "Doorloom's queue has held back"
+	}
 	switch silent := silence >= a.Limits.Warn/2; {
-	case silent && t.failed > 0:
+	case silent && (t.refused || t.waiting == 0):
 		return EndpointRefusing, fmt.Sprintf("Your endpoint is refusing deliveries: nothing accepted for %s, %s.", Age(silence), backlog)
 	case silent:
-		return QueueNotSending, fmt.Sprintf("Doorloom's queue is not sending: nothing delivered or refused for %s, %s.", Age(silence), backlog)
+		return QueueNotSending, fmt.Sprintf("Doorloom's queue is not sending: nothing delivered for %s, %s.", Age(silence), backlog)
 	case !t.properties && t.property.Property != 0:
-		return PropertyFailing, fmt.Sprintf("Only %s is failing, for %s: other properties' events get through.", t.property.Label(), Age(t.openAge))
-	case !t.kinds:
-		return TypeFailing, fmt.Sprintf("Only %s events are failing, for %s: other types get through.", t.kind.Short(), Age(t.openAge))
+		return PropertyFailing, fmt.Sprintf("%s events of %s for %s; others get through.", culprit, t.property.Label(), Age(t.openAge))
+	case !t.kinds && t.kind != OtherType:
+		return TypeFailing, fmt.Sprintf("%s %s events for %s; others get through.", culprit, t.kind.Short(), Age(t.openAge))
 	case t.failed > 0:
 		return DeliveriesLate, fmt.Sprintf("Your endpoint accepts events, but some have failed for up to %s: %s.", Age(t.openAge), backlog)
 	}

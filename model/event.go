@@ -41,6 +41,7 @@ func Decode(envelope []byte) Event {
 }
 
 // event is the one envelope decoder. It also returns the exact bytes it read.
+// Of two members with one name the last wins whole, as in PHP.
 func (s *scanner) event() (e Event, envelope Value) {
 	var from, to Value
 	envelope = s.object(func(name []byte) {
@@ -56,6 +57,7 @@ func (s *scanner) event() (e Event, envelope Value) {
 		case "occurred_at":
 			e.At = ParseStamp(s.value().Text())
 		case "integration":
+			e.Integration = Integration{}
 			s.object(func(name []byte) {
 				switch v := s.value(); string(name) {
 				case "id":
@@ -65,6 +67,7 @@ func (s *scanner) event() (e Event, envelope Value) {
 				}
 			})
 		case "property":
+			e.Identity = Identity{}
 			s.object(func(name []byte) {
 				switch v := s.value(); string(name) {
 				case "doorloom_id":
@@ -76,6 +79,7 @@ func (s *scanner) event() (e Event, envelope Value) {
 				}
 			})
 		case "window":
+			from, to = nil, nil
 			s.object(func(name []byte) {
 				switch v := s.value(); string(name) {
 				case "from":

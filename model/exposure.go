@@ -9,7 +9,7 @@ import (
 type Exposure struct {
 	Entry
 	// Since is when its keys went stale: the first undelivered event, superseded
-	// ones included, after the last delivered one.
+	// ones included, after the last one that was delivered or cleared.
 	Since Stamp
 	// Stale is the nights for which it is the newest event, or a booking's stay.
 	Stale    []Span
@@ -39,6 +39,10 @@ func (x *Exposure) Waited(now Stamp) time.Duration {
 		now = x.StatusAt
 	}
 	return x.Since.Until(now)
+}
+
+func (x *Exposure) late(now Stamp, warnAfter time.Duration) bool {
+	return x.Status == Failed || x.Status == Dead || x.Waited(now) >= warnAfter
 }
 
 // keyState follows one key from its newest event backwards. A positive value is
@@ -81,7 +85,7 @@ func (s *Snapshot) Exposures(cleared Ranges) []Exposure {
 		if e.Status != Dead && !s.IsOpen(e) {
 			continue
 		}
-		all = append(all, Exposure{Entry: e, Since: e.At, Cleared: cleared.Contains(e.Sequence)})
+		all = append(all, Exposure{Entry: e, Cleared: cleared.Contains(e.Sequence)})
 		k := s.Keys(e)
 		watched.add(k.Stream, 1)
 		for page := k.Nights.First >> 5; page <= k.Nights.Last()>>5; page++ {
@@ -92,9 +96,13 @@ func (s *Snapshot) Exposures(cleared Ranges) []Exposure {
 	}
 
 	next, following := len(all)-1, 0 // keys whose start is still being looked for
+	var at Stamp                     // an event with no time is at least as old as the one after it
 	for e := range s.Backward(Everything) {
 		if next < 0 && following == 0 {
 			break
+		}
+		if e.At != 0 {
+			at = e.At
 		}
 		k := s.Keys(e)
 		if !watched.mayHave(k.Stream) {
@@ -103,15 +111,16 @@ func (s *Snapshot) Exposures(cleared Ranges) []Exposure {
 		var x *Exposure
 		if next >= 0 && all[next].Sequence == e.Sequence {
 			x, next = &all[next], next-1
+			x.Since = at
 		}
-		waiting := e.Status == Superseded || x != nil && !x.Cleared
+		waiting := x != nil && !x.Cleared || e.Status == Superseded && !cleared.Contains(e.Sequence)
 		keys.each(k, func(n Night, state *keyState) {
 			if x != nil {
 				x.take(n, *state)
 			}
 			switch {
 			case *state > 0 && waiting:
-				all[*state-1].Since = earlier(all[*state-1].Since, e.At)
+				all[*state-1].Since = earlier(all[*state-1].Since, at)
 			case *state > 0:
 				*state, following = ended, following-1
 			case *state != unseen || e.Status == Superseded:
@@ -176,7 +185,7 @@ func (s *Snapshot) JudgeRisk(exposures []Exposure, now time.Time, warnAfter time
 		if r.ReplayAfter == nil && x.Sequence > s.Expired {
 			r.ReplayAfter = new(x.Sequence - 1)
 		}
-		if _, passed := x.Upcoming(tonight); passed || x.Status != Failed && x.Status != Dead && x.Waited(asOf) < warnAfter {
+		if _, passed := x.Upcoming(tonight); passed || !x.late(asOf, warnAfter) {
 			continue
 		}
 		r.AtRisk, r.Sequences = append(r.AtRisk, x), r.Sequences.extended(x.Sequence)

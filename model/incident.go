@@ -20,14 +20,21 @@ type Incident struct {
 // Incidents lists, oldest first, those that overlap the period. An event is
 // overdue when its keys waited at least warnAfter, or it died.
 func (s *Snapshot) Incidents(from, to Stamp, now time.Time, warnAfter time.Duration) []Incident {
-	present, tonight := s.asOf(now), Tonight(now)
+	present := s.asOf(now)
+	// What was open at the last poll may have been delivered a second later.
+	known := earlier(present, StampOf(s.PolledAt))
 	var overdue []Wait
+	var backlog backlog
 	for w := range s.Waits(0) {
-		if w.Healed == 0 && w.Count > 0 && w.Nights().Last() < tonight {
-			// Nights that passed undelivered stop mattering at their last check-out.
-			w.Healed = max(StampOf(w.Nights().End().Time().Add(12*time.Hour-19800*time.Second)), w.At)
+		backlog.add(w)
+		if (w.Healed == 0 || w.Status == Dead || w.Status == Superseded) && w.passed() <= StampOf(now) {
+			w.Healed = earlier(w.Healed, w.passed())
 		}
-		if w.Status == Dead || w.At.Until(cmp.Or(w.Healed, present)) >= warnAfter {
+		until := cmp.Or(w.Healed, known)
+		if w.Status.Open() {
+			until = min(until, known)
+		}
+		if w.Status == Dead || w.At.Until(until) >= warnAfter {
 			overdue = append(overdue, w)
 		}
 	}
@@ -44,12 +51,38 @@ func (s *Snapshot) Incidents(from, to Stamp, now time.Time, warnAfter time.Durat
 		all[len(all)-1].add(w, s.PropertyOf(w.Header))
 	}
 	all = slices.DeleteFunc(all, func(in Incident) bool { return in.Start > to || in.End != 0 && in.End < from })
+	slices.Sort(backlog.came)
+	slices.Sort(backlog.left)
 	for i := range all {
-		end := max(cmp.Or(all[i].End, present), all[i].Start) + 1
-		t := NewTimeline(s, end, all[i].Start.Until(end), 1)
-		all[i].Peak, all[i].PeakAt = t.Backlog, t.PeakAt
+		all[i].Peak, all[i].PeakAt = backlog.peak(all[i].Start, max(cmp.Or(all[i].End, present), all[i].Start))
 	}
 	return all
+}
+
+// backlog is when events began and ceased to wait, so that any number of
+// incidents costs one pass over the index.
+type backlog struct{ came, left []Stamp }
+
+func (b *backlog) add(w Wait) {
+	b.came = append(b.came, w.At)
+	if left := w.backlogEnd(); left != 0 {
+		b.left = append(b.left, left)
+	}
+}
+
+// peak needs both lists sorted, and from to be a time at which an event came.
+func (b *backlog) peak(from, to Stamp) (most int64, at Stamp) {
+	came, _ := slices.BinarySearch(b.came, from)
+	left, _ := slices.BinarySearch(b.left, from)
+	for ; came < len(b.came) && b.came[came] <= to; came++ {
+		for left < len(b.left) && b.left[left] <= b.came[came] {
+			left++
+		}
+		if waiting := int64(came + 1 - left); waiting > most {
+			most, at = waiting, b.came[came]
+		}
+	}
+	return most, at
 }
 
 func (in *Incident) add(w Wait, property int64) {

@@ -40,6 +40,10 @@ func (k Keys) Overlaps(o Keys) bool { return k.Stream == o.Stream && k.Nights.Ov
 // result in order leaves every key it touches at its newest value. Superseded
 // events are not added.
 func (s *Snapshot) WithLaterOverlaps(chosen Selection) Selection {
+	return s.withLaterOverlaps(chosen, false)
+}
+
+func (s *Snapshot) withLaterOverlaps(chosen Selection, supersededToo bool) Selection {
 	if chosen.Len() == 0 {
 		return chosen
 	}
@@ -47,10 +51,12 @@ func (s *Snapshot) WithLaterOverlaps(chosen Selection) Selection {
 	return s.Select(Range{chosen.At(0).Sequence, Everything.To}, func(e Entry) bool {
 		k := s.Keys(e)
 		nights := k.Nights.asRange()
-		if !chosen.Contains(e.Sequence) && (e.Status == Superseded || len(touched[k.Stream].Within(nights)) == 0) {
+		if !chosen.Contains(e.Sequence) && (e.Status == Superseded && !supersededToo || !touched[k.Stream].overlaps(nights)) {
 			return false
 		}
-		touched[k.Stream] = touched[k.Stream].Plus(nights)
+		if have := touched[k.Stream]; !have.covers(nights) {
+			touched[k.Stream] = have.Plus(nights)
+		}
 		return true
 	})
 }

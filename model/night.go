@@ -77,6 +77,12 @@ func (s Span) Intersect(o Span) Span { return Between(max(s.First, o.First), min
 // Overlaps reports whether the spans share a night.
 func (s Span) Overlaps(o Span) bool { return max(s.First, o.First) < min(s.End(), o.End()) }
 
+// over is when the last night passes.
+func (s Span) over() Stamp {
+	y, m, d := s.End().Time().Date()
+	return StampOf(time.Date(y, m, d, 12, 0, 0, 0, Kolkata))
+}
+
 // asRange lets sets of nights reuse the arithmetic of Ranges.
 func (s Span) asRange() Range { return Range{int64(s.First), int64(s.Last())} }
 

@@ -106,7 +106,7 @@ func DecodePage(body []byte) (Page, error) {
 			case "cursor":
 				p.readCursor(s.value().Object())
 			case "data":
-				p.Records = make([]Record, 0, min(len(body)/256, BlockSize))
+				p.Records, p.Unnumbered = make([]Record, 0, min(len(body)/256, BlockSize)), 0
 				p.HasRows = s.array(func() { p.add(s.record()) }).Kind() == '['
 			default:
 				s.value()

@@ -44,6 +44,8 @@ func (e *Event) Nightly() (Nightly, error) {
 	_ = scan(e.Data, func(s *scanner) {
 		s.object(func(name []byte) {
 			if string(name) == "dates" {
+				clear(n.Dates) // of two, the last wins
+				problem, found = nil, 0
 				s.array(func() { readEntry(s) })
 				return
 			}

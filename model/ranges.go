@@ -113,6 +113,18 @@ func (s Ranges) Contains(seq int64) bool {
 	return i < len(s) && s[i].From <= seq
 }
 
+// overlaps reports whether the set holds any of r.
+func (s Ranges) overlaps(r Range) bool {
+	i := s.search(r.From)
+	return i < len(s) && s[i].Intersect(r).Len() > 0
+}
+
+// covers reports whether the set holds all of r.
+func (s Ranges) covers(r Range) bool {
+	i := s.search(r.From)
+	return r.Len() == 0 || i < len(s) && s[i].Intersect(r) == r
+}
+
 // Len is the number of sequences in the set.
 func (s Ranges) Len() (n int64) {
 	for _, r := range s {

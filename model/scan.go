@@ -30,7 +30,7 @@ var scanners = sync.Pool{New: func() any { return new(scanner) }}
 // scan lets read consume src, which must hold one value.
 func scan(src []byte, read func(*scanner)) error {
 	s := scanners.Get().(*scanner)
-	defer scanners.Put(s)
+	defer s.release()
 	s.buf, s.src, s.err = *bytes.NewBuffer(src), src, nil
 	s.dec.Reset(&s.buf, Lenient)
 	read(s)
@@ -41,6 +41,13 @@ func scan(src []byte, read func(*scanner)) error {
 		return errors.New("text follows the JSON value")
 	}
 	return s.err
+}
+
+// release lets go of the source, or the pool would pin a whole reply.
+func (s *scanner) release() {
+	s.buf, s.src = bytes.Buffer{}, nil
+	s.dec.Reset(&s.buf, Lenient)
+	scanners.Put(s)
 }
 
 func (s *scanner) value() Value {

@@ -90,8 +90,8 @@ func NewTimeline(s *Snapshot, end Stamp, step time.Duration, count int) *Timelin
 			continue
 		}
 		changes[sample(w.At)]++
-		if w.Left != 0 {
-			changes[sample(max(w.Left, w.At))]--
+		if left := w.backlogEnd(); left != 0 {
+			changes[sample(left)]--
 		}
 		if w.At >= from {
 			t.Buckets[(w.At-from)/seconds].add(w)

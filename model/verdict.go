@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -117,20 +118,23 @@ func (a *Assessment) judgeKnowledge(v *Verdict) {
 	if a.Polled() {
 		heard = "The last good poll was " + Age(a.PollAge) + " ago."
 	}
+	detail := strings.TrimSuffix(link.Detail, ".")
 	troubled := link.Trouble != NoTrouble && (a.Now.Sub(link.Since) >= troubleGrace || !a.Fresh || !link.Verified)
 	switch {
 	case s.Saved:
 		v.add(Unknown, NotLive, "These are saved events: they say nothing about the feed now.")
 	case link.Trouble == KeyRejected:
-		v.add(Unknown, BadKey, "%s. %s", link.Detail, heard)
+		v.add(Unknown, BadKey, "%s. %s", detail, heard)
 	case troubled && link.Trouble == RateLimited:
 		v.add(Unknown, Throttled, "Doorloom is rate limiting us; the next request is in %s. %s", Age(link.RetryAt.Sub(a.Now)), heard)
+	case troubled && link.Trouble == Storage:
+		v.add(Unknown, NoContact, "loomwatch can't use its archive: %s. %s", detail, heard)
 	case troubled:
-		v.add(Unknown, NoContact, "Can't read the feed: %s. %s", link.Detail, heard)
+		v.add(Unknown, NoContact, "Can't read the feed: %s. %s", detail, heard)
 	case link.Online && !link.Verified:
 		v.add(Unknown, NoContact, "Waiting for Doorloom's reply. %s", heard)
 	case !a.Fresh && link.Online:
-		v.add(Unknown, NoContact, "Doorloom has not been heard from. %s", heard)
+		v.add(Unknown, NoContact, "loomwatch has not heard from Doorloom. %s", heard)
 	case !a.Fresh:
 		v.add(Unknown, NoContact, "Offline, and nothing is keeping the archive fresh. %s", heard)
 	case a.StatusesStale():
@@ -144,19 +148,26 @@ func (a *Assessment) judgeKnowledge(v *Verdict) {
 		text += fmt.Sprintf(" Doorloom has not served %s.", link.Holes)
 	}
 	if run := s.Held; v.Level == OK && len(run) > 0 {
-		first, _ := s.Find(run[len(run)-1].From)
-		text = fmt.Sprintf("Healthy since event %s, %s ago. %s", Number(first.Sequence), Age(first.At.Until(StampOf(a.Now))), text)
+		for first := range s.Entries(run[len(run)-1]) {
+			if first.At != 0 {
+				text = fmt.Sprintf("Healthy since event %s, %s ago. %s", Number(first.Sequence), Age(first.At.Until(StampOf(a.Now))), text)
+				break
+			}
+		}
 	}
 	v.add(Unknown, PartialHistory, "%s", text)
 }
 
 func (a *Assessment) describeHealth(v *Verdict, watched bool) {
-	text := "No events are retained."
+	text := "Nothing is overdue. No recent events."
 	if _, newest := a.Snapshot.Period(); newest != 0 {
 		text = "Nothing is overdue. Last event " + Age(newest.Until(StampOf(a.Now))) + " ago."
 	}
 	if n := len(a.Risk.AtRisk); n > 0 {
 		text += " Doorloom is retrying " + Count(n, "failed event") + "."
+	}
+	if n := a.silenced(); n > 0 {
+		text += " Not counting " + Count(n, "undelivered event") + " acknowledged or recovered."
 	}
 	v.add(OK, Healthy, "%s", text)
 	if !watched {
@@ -164,11 +175,23 @@ func (a *Assessment) describeHealth(v *Verdict, watched bool) {
 	}
 }
 
+// silenced counts the events that would be at risk had nobody dealt with them.
+func (a *Assessment) silenced() (n int) {
+	tonight := Tonight(a.Now)
+	for i := range a.Exposures {
+		x := &a.Exposures[i]
+		if _, passed := x.Upcoming(tonight); x.Cleared && x.Newest && !passed && x.late(a.asOf, a.Limits.Warn) {
+			n++
+		}
+	}
+	return n
+}
+
 func (a *Assessment) judgeConsumer(v *Verdict, c ConsumerLag) {
 	level := a.Limits.Level(c.AtLeast)
 	switch {
 	case c.Cursor == nil:
-		v.add(Unknown, ConsumerUnknown, "The cursor of %s is unknown: %s.", c.Name, cmp.Or(c.Problem, "not read yet"))
+		v.add(Unknown, ConsumerUnknown, "The cursor of %s is unknown: %s.", c.Name, cmp.Or(strings.TrimSuffix(c.Problem, "."), "not read yet"))
 	case c.Pace == Ahead:
 		v.add(Critical, ConsumerAhead, "%s is at %s, ahead of the head (%s), so it would drop new events. "+
 			"It follows another integration, or the feed was reset.", c.Name, Number(*c.Cursor), Number(a.Snapshot.Head))
@@ -179,10 +202,14 @@ func (a *Assessment) judgeConsumer(v *Verdict, c ConsumerLag) {
 		}
 		v.add(Critical, ConsumerExpired, "%s needs events %s, which Doorloom has dropped. %s", c.Name, c.Lost, text)
 	case c.Pace == Rewound:
-		v.add(max(level, Warning), ConsumerRewound, "%s was rewound from %s to %s. %s",
+		v.add(max(level, Warning), ConsumerRewound, "%s was rewound from %s to %s: %s",
 			c.Name, Number(c.Peak), Number(*c.Cursor), c.describe())
+	case level > OK && c.Pace == Behind:
+		v.add(level, ConsumerLate, "%s is %s", c.Name, c.describe())
 	case level > OK:
-		v.add(level, ConsumerLate, "%s is %s. %s", c.Name, c.Pace, c.describe())
+		v.add(level, ConsumerLate, "%s is %s: %s", c.Name, c.Pace, c.describe())
+	case c.Lag != nil && *c.Lag > 0 && a.Snapshot.Pruned.Contains(*c.Cursor+1):
+		v.add(Unknown, ConsumerUnknown, "%s is %s behind, for how long is unknown: its next event was pruned.", c.Name, Count(*c.Lag, "event"))
 	}
 }
 
@@ -191,7 +218,7 @@ func (l ConsumerLag) describe() string {
 	if l.Age == nil {
 		age = "at least " + age
 	}
-	text := fmt.Sprintf("It is %s behind, the oldest %s old", Count(*l.Lag, "event"), age)
+	text := fmt.Sprintf("%s behind, the oldest %s old", Count(*l.Lag, "event"), age)
 	if l.ETA != nil {
 		text += "; it should catch up in " + Age(*l.ETA)
 	}

@@ -15,6 +15,27 @@ type Wait struct {
 	Healed Stamp
 }
 
+// passed is when its nights were over, or 0 if it has none.
+func (w Wait) passed() Stamp {
+	if w.Count == 0 {
+		return 0
+	}
+	return max(w.Nights().over(), w.At)
+}
+
+// backlogEnd is Left, except that a dead event also leaves when its nights pass.
+// That may lie in the future.
+func (w Wait) backlogEnd() Stamp {
+	left := w.Left
+	if w.Status == Dead {
+		left = earlier(left, w.passed())
+	}
+	if left == 0 {
+		return 0
+	}
+	return max(left, w.At)
+}
+
 // unsettled follows a dead or superseded event until later ones cover its keys.
 type unsettled struct {
 	Wait
@@ -28,12 +49,12 @@ func (u *unsettled) cover(later Entry, nights Span, healedAt Stamp) bool {
 		return false
 	}
 	covered := Ranges{nights.asRange()}
-	if u.Status == Superseded && u.Left == 0 {
+	if u.Status == Superseded && u.Left == 0 && u.unreplaced.overlaps(covered[0]) {
 		if u.unreplaced = u.unreplaced.Minus(covered); len(u.unreplaced) == 0 {
 			u.Left = later.At
 		}
 	}
-	if healedAt == 0 || len(u.unhealed.Within(covered[0])) == 0 {
+	if healedAt == 0 || !u.unhealed.overlaps(covered[0]) {
 		return false
 	}
 	u.unhealed, u.healing = u.unhealed.Minus(covered), max(u.healing, healedAt)
@@ -58,7 +79,7 @@ func (s *Snapshot) Waits(from Stamp) iter.Seq[Wait] {
 	return func(yield func(Wait) bool) {
 		more := true
 		emit := func(w Wait) {
-			if w.At != 0 && (w.At >= from || w.Healed == 0 || w.Healed >= from) {
+			if w.At != 0 && (w.Left == 0 || w.Healed == 0 || max(w.At, w.Left, w.Healed) >= from) {
 				more = more && yield(w)
 			}
 		}
@@ -122,7 +143,18 @@ func (s *Snapshot) handledAt() func(int64) Stamp {
 		if !cleared.Contains(seq) {
 			return 0
 		}
-		return StampOf(s.ActionsOn(seq)[0].At)
+		var acked, supplied Stamp
+		for _, a := range s.ActionsOn(seq) {
+			switch a.Kind {
+			case Acked:
+				acked = earlier(acked, StampOf(a.At))
+			case Unacked:
+				acked = 0
+			case Resent, Received:
+				supplied = earlier(supplied, StampOf(a.At))
+			}
+		}
+		return earlier(acked, supplied)
 	}
 }
 

@@ -140,11 +140,15 @@ type run struct {
 	done     model.Ranges // chosen events that have had their turn
 	unlogged model.Ranges // accepted, and not yet known to need an action
 	total    target.Result
+	changed  <-chan struct{} // taken before a pass, so that what arrives during it is not missed
 }
 
 // Apply applies events to a target. The result is valid beside an error too.
 func (m *Monitor) Apply(ctx context.Context, t *Target, job Job) (Result, error) {
 	r := &run{m: m, target: t, job: job, total: target.Result{Target: t.String(), DryRun: job.DryRun}}
+	if job.DryRun && job.Follow {
+		return Result{Result: r.total}, Usage(errors.New("a dry run moves no cursor, so it can't follow the feed"))
+	}
 	if !job.DryRun && job.Query == nil && job.Only == nil && m.config.Follow {
 		if c := m.addTarget(t, true); c != nil {
 			m.watch(c)
@@ -186,14 +190,13 @@ func (r *run) follow(ctx context.Context, err error) error {
 		if err != nil && (IsUsage(err) || !target.Retryable(err)) {
 			return err
 		}
-		changed := r.m.changes()
 		if r.job.Round != nil {
 			r.job.Round(Result{r.total, r.found}, err)
 		}
 		if err == nil {
 			pause.Reset()
 			select {
-			case <-changed:
+			case <-r.changed:
 			case <-ctx.Done():
 			}
 		}
@@ -212,6 +215,7 @@ func (r *run) follow(ctx context.Context, err error) error {
 func (r *run) pass(ctx context.Context) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	r.changed = r.m.changes()
 	a, _ := r.m.source()
 	job := target.Job{After: r.job.After, AcceptGap: r.job.AcceptGap, DryRun: r.job.DryRun, KeepGoing: r.job.KeepGoing, Progress: r.job.Progress}
 	chosen := r.job.Only

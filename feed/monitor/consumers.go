@@ -24,6 +24,7 @@ type consumer struct {
 	every  time.Duration
 	read   func(context.Context) (int64, error) // nil for a target
 	target *Target
+	adHoc  bool // a target that was applied to, and never given as one to watch
 
 	model.Consumer
 	of   *archive.Archive // the feed that the readings belong to
@@ -65,7 +66,7 @@ func (m *Monitor) named(name string) bool {
 }
 
 // addTarget makes a target a consumer, unless it is one already.
-func (m *Monitor) addTarget(t *Target, passive bool) *consumer {
+func (m *Monitor) addTarget(t *Target, adHoc bool) *consumer {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if slices.ContainsFunc(m.consumers, func(c *consumer) bool { return c.target == t }) {
@@ -75,7 +76,7 @@ func (m *Monitor) addTarget(t *Target, passive bool) *consumer {
 	for n := 2; m.named(name); n++ {
 		name = fmt.Sprintf("%s-%d", t.Spec().Label(), n)
 	}
-	c := &consumer{every: cursorEvery, target: t, Consumer: model.Consumer{Name: name, Passive: passive}}
+	c := &consumer{every: cursorEvery, target: t, adHoc: adHoc, Consumer: model.Consumer{Name: name, Passive: adHoc}}
 	m.consumers = append(m.consumers, c)
 	return c
 }
@@ -119,9 +120,13 @@ func (m *Monitor) poll(ctx context.Context, c *consumer) {
 
 	m.mu.Lock()
 	if c.of != a {
-		c.of, c.Lags, c.Peak = a, nil, 0
+		c.of, c.Lags, c.Peak, c.held = a, nil, 0, nil
 	}
-	if c.held = reading.held; err != nil {
+	// A store that can't be reached for a moment still holds what it held.
+	if reading.answered {
+		c.held, c.Passive = reading.held, c.adHoc || errors.Is(err, errNoCursor)
+	}
+	if err != nil {
 		c.Problem = err.Error()
 	} else {
 		c.Consumer = c.Observe(time.Now().Round(0), reading.cursor, a.Snapshot())
@@ -134,27 +139,40 @@ func (m *Monitor) poll(ctx context.Context, c *consumer) {
 	}
 }
 
+// errNoCursor marks a target that is only ever given chosen events. It does not
+// follow the feed, so it can't be behind.
+var errNoCursor = errors.New("it has no cursor: it has never been caught up")
+
 type storeReading struct {
+	answered          bool
 	cursor, unapplied int64
 	gaps, held        model.Ranges
 }
 
 func (m *Monitor) readTarget(ctx context.Context, t *Target, a *archive.Archive) (r storeReading, err error) {
 	position, err := t.Position(ctx)
-	integration := a.Snapshot().Integration.ID
-	switch {
-	case err != nil:
+	if err != nil {
 		return r, err
+	}
+	r = storeReading{answered: true, cursor: position.Cursor, unapplied: position.Unapplied, gaps: position.Gaps}
+	s := a.Snapshot()
+	switch {
+	case !position.Exists && t.Webhook():
+		return r, errNoCursor
 	case !position.Exists:
 		return r, errors.New("nothing has been applied to it yet")
-	case position.Integration != 0 && integration != 0 && position.Integration != integration:
+	case position.Integration != 0 && s.Integration.ID != 0 && position.Integration != s.Integration.ID:
 		return r, fmt.Errorf("it belongs to integration %d", position.Integration)
 	}
-	r = storeReading{cursor: position.Cursor, unapplied: position.Unapplied, gaps: position.Gaps}
-	if s := a.Snapshot(); t.Receiver {
-		r.held, err = t.Holds(ctx, &source{m: m, Archive: a}, s.Only(s.UndeliveredSequences()))
+	if t.Receiver {
+		if r.held, err = t.Holds(ctx, &source{m: m, Archive: a}, s.Only(s.UndeliveredSequences())); err != nil {
+			return storeReading{}, err
+		}
 	}
-	return r, err
+	if position.Cursor == 0 && !t.Webhook() {
+		return r, errNoCursor
+	}
+	return r, nil
 }
 
 // readings is the consumers as last read, and what the receiver holds of a.

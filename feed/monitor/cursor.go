@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -59,21 +60,24 @@ func runCursorCommand(ctx context.Context, command string) (int64, error) {
 	})
 	var stdout, stderr capped
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
-	if err := cmd.Run(); err != nil {
-		said, _, _ := strings.Cut(strings.TrimSpace(string(stderr)), "\n")
-		return 0, fmt.Errorf("the command failed (%w) %.200s", err, said)
+	// A command that succeeded may leave a child holding its pipes, as ssh does.
+	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		if said, _, _ := strings.Cut(strings.TrimSpace(string(stderr)), "\n"); said != "" {
+			return 0, fmt.Errorf("the command failed (%w): %.200s", err, said)
+		}
+		return 0, fmt.Errorf("the command failed (%w)", err)
+	}
+	if len(stdout) == maxCursorText {
+		return 0, errors.New("the command printed far more than one whole number")
 	}
 	return parseCursor(stdout, "the command printed")
 }
 
-// capped is a buffer that refuses more than a cursor needs.
+// capped is a buffer that keeps only the start of what it is given.
 type capped []byte
 
 func (c *capped) Write(p []byte) (int, error) {
-	if len(*c)+len(p) > maxCursorText {
-		return 0, io.ErrShortWrite
-	}
-	*c = append(*c, p...)
+	*c = append(*c, p[:min(len(p), maxCursorText-len(*c))]...)
 	return len(p), nil
 }
 

@@ -81,7 +81,8 @@ type Monitor struct {
 
 // Open opens the source. It sends no request and never waits for the network.
 func Open(ctx context.Context, c Config) (*Monitor, error) {
-	c.Limits = cmp.Or(c.Limits, model.DefaultThresholds)
+	c.Limits.Warn = cmp.Or(c.Limits.Warn, model.DefaultThresholds.Warn)
+	c.Limits.Critical = cmp.Or(c.Limits.Critical, max(model.DefaultThresholds.Critical, c.Limits.Warn))
 	m := &Monitor{config: c, changed: make(chan struct{})}
 	m.ctx, m.stop = context.WithCancel(ctx)
 	err := m.addConsumers()

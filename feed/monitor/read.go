@@ -145,8 +145,10 @@ func (m *Monitor) Gather(ctx context.Context, q *query.Query, limit int) (found 
 		}
 		round, cancel := context.WithTimeout(ctx, viewsApart)
 		err = m.Fetch(round, scope)
+		// A follower that gave up on time-outs reports a deadline too, but not ours.
+		unfinished := round.Err() != nil && errors.Is(err, context.DeadlineExceeded)
 		cancel()
-		if err != nil && !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+		if err != nil && !unfinished || ctx.Err() != nil {
 			return nil, errors.Join(err, ctx.Err())
 		}
 		done = err == nil
