@@ -122,7 +122,7 @@ func (d *reader) conclude(err error) error {
 	case cut:
 		warn("the file is cut off at %s; the whole events before that were read", d.place(len(d.buf)))
 	case empty && d.begun:
-		return errors.New("this JSON holds no events; " + expected)
+		return errors.New("this JSON holds no events with a whole-number sequence; " + expected)
 	case empty:
 		return errors.New("the file is empty; " + expected)
 	case d.summary.Records == 0:

@@ -118,15 +118,17 @@ func (d *reader) readValue() error {
 func (d *reader) frame() ([]byte, error) {
 	for {
 		rest := d.rest()
-		// The last line of a cut file may have been closed by a line end.
-		text := bytes.TrimRight(rest, debris)
-		text = text[:min(len(text), model.MaxReply)]
-		d.framer.Reset(bytes.NewBuffer(text), model.Lenient)
-		value, err := d.framer.ReadValue()
+		text := rest[:min(len(rest), model.MaxReply)]
+		value, err := d.firstValue(text)
+		if err != nil && !unfinished(err) {
+			// Debris may be all that is wrong, and then the value is only cut off.
+			text = bytes.TrimRight(text, debris)
+			value, err = d.firstValue(text)
+		}
 		switch {
 		case err == nil:
 			return rest[:len(value):len(value)], nil
-		case err != io.EOF && !errors.Is(err, io.ErrUnexpectedEOF):
+		case !unfinished(err):
 			return text, d.broken(text, err)
 		case len(rest) > model.MaxReply:
 			return text, d.fault(d.at, fmt.Errorf("this JSON value is %w of %d MiB; save one page or event after another", model.ErrLimit, model.MaxReply>>20))
@@ -135,6 +137,13 @@ func (d *reader) frame() ([]byte, error) {
 		}
 	}
 }
+
+func (d *reader) firstValue(text []byte) (jsontext.Value, error) {
+	d.framer.Reset(bytes.NewBuffer(text), model.Lenient)
+	return d.framer.ReadValue()
+}
+
+func unfinished(err error) bool { return err == io.EOF || errors.Is(err, io.ErrUnexpectedEOF) }
 
 func (d *reader) fault(at int, err error) error { return fmt.Errorf("%s: %w", d.place(at), err) }
 

@@ -74,8 +74,8 @@ func (k *kinds) in(b *model.Block) model.Bits {
 	for w, headers := 0, b.Headers; len(headers) > 0; w++ {
 		n := min(len(headers), 64)
 		var marks uint64
-		for i := n - 1; i >= 0; i-- {
-			marks = marks<<1 | bit(k[headers[i].Type%model.NumTypes][headers[i].Status%model.NumStatuses])
+		for i := range headers[:n] {
+			marks |= bit(k[headers[i].Type][headers[i].Status]) << (uint(i) % 64)
 		}
 		bits[w], headers = marks, headers[n:]
 	}
