@@ -1,0 +1,80 @@
+package model
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+// watched reads a cursor every 10 s, up to second 600 of a feed with an event a second.
+func watched(cursors ...int64) (*Snapshot, Consumer) {
+	events := make([]told, 600)
+	for i := range events {
+		events[i] = told{kind: Ping, at: i + 1, status: Delivered}
+	}
+	s, c := tell(600, events...).snapshot(), Consumer{Name: "pms"}
+	for i, cursor := range cursors {
+		s.Head = int64(600 - 10*(len(cursors)-1-i))
+		c = c.Observe(after(int(s.Head)), cursor, s)
+	}
+	return s, c
+}
+
+func TestAConsumersPaceAndVerdict(t *testing.T) {
+	const expiry = " Its next event expires in 29d23h."
+	for _, c := range []struct {
+		cursors []int64
+		pace    Pace
+		level   Level
+		text    string
+	}{
+		{[]int64{590, 600}, CaughtUp, OK, ""},
+		{[]int64{560, 560}, KeepingUp, OK, ""},
+		{[]int64{200}, Behind, Warning, "pms is 400 events behind, the oldest 6m39s old." + expiry},
+		{[]int64{200, 200}, Stalled, Warning, "pms is stalled: 400 events behind, the oldest 6m39s old." + expiry},
+		{[]int64{195, 200}, FallingBehind, Warning, "pms is falling behind: 400 events behind, the oldest 6m39s old." + expiry},
+		{[]int64{90, 200}, Draining, Warning, "pms is draining: 400 events behind, the oldest 6m39s old; it should catch up in 40s." + expiry},
+		{[]int64{580, 570}, Rewound, Warning, "pms was rewound from 580 to 570: 30 events behind, the oldest 29s old." + expiry},
+		{[]int64{570, 560, 595}, KeepingUp, OK, ""},
+		{[]int64{9000}, Ahead, Critical, ""},
+		{nil, Unreadable, Unknown, "The cursor of pms is unknown: not read yet."},
+	} {
+		a := assess(watched(c.cursors...))
+		same(t, "pace", a.Lags[0].Pace, c.pace)
+		same(t, string(c.pace)+": level", a.Verdict.Level, c.level)
+		same(t, string(c.pace)+": has an ETA", a.Lags[0].ETA != nil, c.pace == Draining)
+		if c.text != "" {
+			same(t, "reason", a.Verdict.Reasons[0].Text, c.text)
+		}
+	}
+}
+
+func TestOneWrongReadingDoesNotMakeAConsumerAheadLater(t *testing.T) {
+	s, c := watched(9000, 590, 600)
+	a := assess(s, c.Observe(after(601), 602, s))
+	same(t, "pace", a.Lags[0].Pace, CaughtUp)
+}
+
+func TestAnOldReadingIsUnknown(t *testing.T) {
+	s, c := watched(600)
+	s.PolledAt = s.PolledAt.Add(time.Hour)
+	a := assess(s, c)
+	same(t, "cursor", a.Lags[0].Cursor, nil)
+	same(t, "level", a.Verdict.Level, Unknown)
+}
+
+func TestAConsumerBehindPrunedEventsIsNeverOK(t *testing.T) {
+	s := NewSnapshot()
+	s.Head, s.Pruned, s.PolledAt = 500, Ranges{{1, 500}}, start
+	same(t, "level", assess(s, Consumer{Name: "pms"}.Observe(start, 100, s)).Verdict.Level, Unknown)
+}
+
+func TestASeriesIsBoundedAndNeverChanged(t *testing.T) {
+	var s Series
+	for i := range 300 {
+		s = s.With(after(i), int64(i))
+	}
+	one := s.With(start, -1)
+	s.With(start, -2)
+	same(t, "readings", one.Values(), slices.Concat(members(Ranges{{181, 299}}), []int64{-1}))
+}
