@@ -5,9 +5,13 @@ import (
 	"time"
 )
 
+// A working queue tries an event within this time.
+const firstAttempt = 10 * time.Second
+
 // suspects sums up the events that count towards the verdict.
 type suspects struct {
 	openAge, deadAge      time.Duration // of the oldest
+	untriedAge            time.Duration // the longest that a waiting event has itself waited
 	failed, waiting, dead int
 	property              Identity
 	kind                  Type
@@ -25,6 +29,7 @@ func (t *suspects) addOpen(x *Exposure, id Identity, waited time.Duration) {
 		t.failed++
 	} else {
 		t.waiting++
+		t.untriedAge = max(t.untriedAge, waited-x.Since.Until(x.At))
 	}
 }
 
@@ -113,21 +118,28 @@ func (a *Assessment) blame(t suspects) (Cause, string) {
 		trend = " and draining"
 	}
 	backlog := fmt.Sprintf("%s open%s", Number(a.Delivery.Open), trend)
-	culprit := "Your endpoint has refused"
-	if t.failed == 0 {
+	// An event that has just superseded an old one tells nothing of why that waited.
+	heldBack := t.untriedAge >= min(firstAttempt, a.Limits.Warn/2)
+	culprit := "Your endpoint has received no"
+	switch {
+	case t.failed > 0:
+		culprit = "Your endpoint has refused"
+	case heldBack:
 		culprit = "Doorloom's queue has held back"
 	}
 	switch silent := silence >= a.Limits.Warn/2; {
 	case silent && (t.refused || t.waiting == 0):
 		return EndpointRefusing, fmt.Sprintf("Your endpoint is refusing deliveries: nothing accepted for %s, %s.", Age(silence), backlog)
+	case silent && !heldBack:
+		return DeliveriesLate, fmt.Sprintf("Nothing has been delivered for %s, %s; the next attempt will show why.", Age(silence), backlog)
 	case silent:
 		return QueueNotSending, fmt.Sprintf("Doorloom's queue is not sending: nothing delivered for %s, %s.", Age(silence), backlog)
 	case !t.properties && t.property.Property != 0:
 		return PropertyFailing, fmt.Sprintf("%s events of %s for %s; others get through.", culprit, t.property.Label(), Age(t.openAge))
 	case !t.kinds && t.kind != OtherType:
 		return TypeFailing, fmt.Sprintf("%s %s events for %s; others get through.", culprit, t.kind.Short(), Age(t.openAge))
-	case t.failed > 0:
-		return DeliveriesLate, fmt.Sprintf("Your endpoint accepts events, but some have failed for up to %s: %s.", Age(t.openAge), backlog)
+	case t.failed > 0 || !heldBack:
+		return DeliveriesLate, fmt.Sprintf("Your endpoint accepts events, but some are up to %s late: %s.", Age(t.openAge), backlog)
 	}
 	return DeliveriesLate, fmt.Sprintf("Doorloom's queue is sending, but up to %s late: %s.", Age(t.openAge), backlog)
 }

@@ -32,6 +32,9 @@ func TestTheVerdictSaysWhoseProblemItIs(t *testing.T) {
 		"warning: Doorloom's queue is not sending: nothing delivered for 2m55s, 2 open. 2 properties are stale. Replay after 0.": tell(180,
 			told{status: Failed}, accepted(5), told{at: 6, property: 903, status: Pending}),
 
+		"warning: Nothing has been delivered for 3m00s, 1 open; the next attempt will show why. 1 property is stale. Replay after 2.": tell(181,
+			accepted(0), told{at: 1, status: Superseded}, told{at: 180, status: Pending}),
+
 		// Another property's stray failure does not widen the blame.
 		"warning: Your endpoint has refused events of VILLA-9 for 3m00s; others get through. 2 properties are stale. Replay after 0.": tell(180,
 			told{status: Failed}, told{at: 175, property: 903, kind: Inventory, status: Failed}, accepted(179)),
@@ -39,7 +42,7 @@ func TestTheVerdictSaysWhoseProblemItIs(t *testing.T) {
 		"warning: Doorloom's queue has held back rates events for 3m00s; others get through. 1 property is stale. Replay after 0.": tell(180,
 			told{status: Pending}, told{at: 90, property: 903, status: Pending}, accepted(179)),
 
-		"warning: Your endpoint accepts events, but some have failed for up to 3m00s: 2 open. 2 properties are stale. Replay after 0.": tell(180,
+		"warning: Your endpoint accepts events, but some are up to 3m00s late: 2 open. 2 properties are stale. Replay after 0.": tell(180,
 			told{status: Failed}, told{property: 903, kind: Inventory, status: Failed}, accepted(179)),
 
 		"warning: Doorloom gave up on 1 event that your endpoint never accepted. 1 property is stale. Replay after 0.": tell(60, told{status: Dead}),
