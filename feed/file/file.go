@@ -115,7 +115,7 @@ func (d *reader) conclude(err error) error {
 	switch empty := d.summary.Records == 0 && d.pages == 0; {
 	case err != nil && !errors.Is(err, errCut):
 		return err
-	case d.err != io.EOF && !errors.Is(d.err, io.ErrUnexpectedEOF):
+	case !unfinished(d.err):
 		return fmt.Errorf("%s: %w", d.place(len(d.buf)), d.err)
 	case empty && d.refused.count > 0:
 		return fmt.Errorf("this is an error reply, not events (%s); mend the request and save it again", d.refused.first)

@@ -257,7 +257,7 @@ func TestFailuresOfTheSourceAndOfEmit(t *testing.T) {
 	}
 	calls := 0
 	_, err = Read("-", strings.NewReader(list(2000, row, "\n")), func([]model.Record) error { calls++; return failure })
-	if err != failure || calls != 1 {
+	if !errors.Is(err, failure) || calls != 1 {
 		t.Error(calls, err)
 	}
 }

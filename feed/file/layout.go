@@ -143,7 +143,7 @@ func (d *reader) firstValue(text []byte) (jsontext.Value, error) {
 	return d.framer.ReadValue()
 }
 
-func unfinished(err error) bool { return err == io.EOF || errors.Is(err, io.ErrUnexpectedEOF) }
+func unfinished(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
 
 func (d *reader) fault(at int, err error) error { return fmt.Errorf("%s: %w", d.place(at), err) }
 

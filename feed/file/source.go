@@ -2,7 +2,6 @@ package file
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 
@@ -72,7 +71,7 @@ func (u *unpacker) Read(p []byte) (n int, err error) {
 	switch {
 	case u.unpacked > FreeExpansion && u.unpacked > MaxExpansion*u.packed.n:
 		err = fmt.Errorf("the gzip expansion is %w of %d times; if you trust the file, unpack it first", model.ErrLimit, MaxExpansion)
-	case err != nil && err != io.EOF && !errors.Is(err, io.ErrUnexpectedEOF):
+	case err != nil && !unfinished(err):
 		err = fmt.Errorf("cannot unpack the gzip data (%w); copy or save the file again", err)
 	}
 	return n, err

@@ -127,7 +127,7 @@ func (d date) in(year int) model.Span {
 
 // readNights recognises a date or a range. An open end has no typed text.
 func readNights(text string) (first, last date, err error) {
-	from, to, _ := cutRange(text)
+	from, to := cutRange(text)
 	first, okFirst := readDate(from)
 	last, okLast := readDate(to)
 	// In 12..15 Oct and Oct 12..15, one month serves both ends.

@@ -182,18 +182,18 @@ func parseWord(f field, typed string) (string, error) {
 }
 
 // cutRange splits a..b, of which either end may be left out. A single value is both ends.
-func cutRange(text string) (from, to string, isRange bool) {
-	from, to, isRange = strings.Cut(text, "..")
+func cutRange(text string) (from, to string) {
+	from, to, isRange := strings.Cut(text, "..")
 	if !isRange {
 		to = from
 	}
-	return strings.TrimSpace(from), strings.TrimSpace(to), isRange
+	return strings.TrimSpace(from), strings.TrimSpace(to)
 }
 
 var dashedRange = regexp.MustCompile(`^(\d+)[-–](\d+)$`)
 
 func parseSequences(text string) (model.Range, error) {
-	from, to, _ := cutRange(text)
+	from, to := cutRange(text)
 	end := func(text string, open int64) (int64, bool) {
 		if text == "" {
 			return open, true

@@ -165,6 +165,8 @@ func readQuoted(text string, at int) (v value, end int, ok bool) {
 		switch next, nextSize := utf8.DecodeRuneInString(rest); {
 		case r == '\\' && strings.ContainsRune(doubleQuotes+`\`, next):
 			end, size = end+1, nextSize
+		case !double && strings.ContainsRune(doubleQuotes, r):
+			return value{}, 0, false // a stray apostrophe must not reach into a later phrase
 		case double && strings.ContainsRune(doubleQuotes, r),
 			!double && strings.ContainsRune(singleQuotes, r) && endsValue(rest):
 			return value{text: content.String(), start: at, quoted: true}, end + size, endsValue(rest)
