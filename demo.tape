@@ -1,0 +1,68 @@
+# Records docs/demo.gif from the real program: vhs demo.tape
+# The demo's outage runs from second 10 to second 38.
+Output docs/demo.gif
+Require go
+
+Set Shell bash
+Set FontFamily "DejaVu Sans Mono"
+Set FontSize 15
+Set Width 1200
+Set Height 660
+Set Padding 14
+Set Framerate 8
+Set PlaybackSpeed 1.25
+Set TypingSpeed 90ms
+Set Theme { "background": "#14161c", "foreground": "#d8dee9" }
+Env COLORTERM "truecolor"
+
+Hide
+Type@1ms `bin=$(mktemp -d) && go build -o "$bin" . && PATH="$bin:$PATH" && clear && echo built-$?`
+Enter
+Wait+Screen@300s /built-0/
+Type@1ms "clear"
+Enter
+Show
+
+Type "loomwatch demo"
+Enter
+
+# A healthy feed, then the outage and its verdict.
+Wait+Screen@40s /CRITICAL/
+Sleep 3s
+
+# What is at risk.
+Type "4"
+Sleep 3s
+
+# A property's calendar, a night's history, what changed and the exact bytes.
+Type "3/v9"
+Sleep 800ms
+Enter
+Sleep 1s
+Down@200ms 4
+Sleep 2500ms
+Enter
+Sleep 2500ms
+Enter
+Sleep 2s
+Type "v"
+Sleep 2s
+
+# Apply the feed to a store.
+Type "1a"
+Wait+Screen@20s /press y/
+Sleep 2s
+Type "y"
+Wait+Screen@20s /cursor moved/
+Sleep 1500ms
+Enter
+
+# Recovery.
+Wait+Screen@60s /✓ OK/
+Sleep 4s
+
+Hide
+Type "q"
+Sleep 500ms
+Type@1ms `rm -r "$bin"`
+Enter
