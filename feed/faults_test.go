@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -76,6 +77,35 @@ func TestOneBadPageDoesNotHoldUpTheRest(t *testing.T) {
 			r.Errorf("unread %v after %d requests", unread, n)
 		}
 	})
+}
+
+func TestAServerThatContradictsItselfIsNotChased(t *testing.T) {
+	for name, change := range map[string]func(n int64, body string) string{
+		"a low head on older pages": func(_ int64, body string) string {
+			if strings.Contains(body, `"has_more":true`) && !strings.Contains(body, `"after_sequence":0`) {
+				return strings.Replace(body, `"latest_sequence":2000`, `"latest_sequence":1`, 1)
+			}
+			return body
+		},
+		"another integration each time": func(n int64, body string) string {
+			return strings.ReplaceAll(body, `"integration":{"id":12`, fmt.Sprintf(`"integration":{"id":%d`, n))
+		},
+		"other ids each time": func(n int64, body string) string {
+			return strings.ReplaceAll(body, `{"id":"`, fmt.Sprintf(`{"id":"%d`, n))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			story(t, sim.Config{Events: 2000}, func(r *rig) {
+				var n atomic.Int64
+				r.rewrite(func(_ *http.Request, body string) (int, string) { return 200, change(n.Add(1), body) })
+				r.follow()
+				time.Sleep(time.Minute)
+				if archives, _ := filepath.Glob(string(r.dir) + "/*.db"); n.Load() > 250 || len(archives) > 7 {
+					r.Errorf("%d requests in a minute made %d archives", n.Load(), len(archives))
+				}
+			})
+		})
+	}
 }
 
 func TestOnlyTheEventPastALimitIsLeftOut(t *testing.T) {

@@ -46,14 +46,15 @@ type Follower struct {
 	budget  budget
 	plan    plan
 
-	link      model.Link
-	backoff   *backoff.ExponentialBackOff
-	failedAt  time.Time
-	retryAt   time.Time
-	starvedAt time.Time // since when a read has had no budget
-	leftAt    time.Time
-	inFlight  int
-	fatal     error
+	link              model.Link
+	backoff           *backoff.ExponentialBackOff
+	failedAt          time.Time
+	retryAt           time.Time
+	starvedAt         time.Time // since when a read has had no budget
+	erringAt          time.Time // since when errors have kept a read from getting on
+	leftAt, enteredAt time.Time // the last moves between archives
+	inFlight          int
+	fatal             error
 
 	asks    chan *ask
 	replies chan reply
@@ -202,7 +203,7 @@ func (f *Follower) considerGivingUp(now time.Time) {
 	case f.options.Follow || len(f.plan.asks) == 0:
 	case !f.starvedAt.IsZero() && later(now, f.budget.blockedUntil).Sub(f.starvedAt) > giveUpOnBudget:
 		f.fatal = fmt.Errorf("the rate limit leaves no requests for at least %.0f minutes: try later, or use --offline", giveUpOnBudget.Minutes())
-	case f.link.Trouble == model.Unreachable && now.Sub(f.link.Since) >= giveUpOnErrors:
+	case f.link.Trouble == model.Unreachable && now.Sub(f.erringAt) >= giveUpOnErrors:
 		f.fatal = fmt.Errorf("gave up after %s: %s", giveUpOnErrors, f.link.Detail)
 	}
 }
@@ -227,6 +228,11 @@ func (f *Follower) fail(began, now time.Time, trouble model.Trouble, err error) 
 	if f.link.Trouble != trouble {
 		f.link.Since = began
 	}
+	if trouble != model.Unreachable {
+		f.erringAt = time.Time{}
+	} else if f.erringAt.IsZero() {
+		f.erringAt = began
+	}
 	f.link.Trouble, f.link.Detail = trouble, err.Error()
 	if !began.Before(f.failedAt) {
 		f.failedAt, f.retryAt = now, now.Add(f.backoff.NextBackOff())
@@ -236,11 +242,19 @@ func (f *Follower) fail(began, now time.Time, trouble model.Trouble, err error) 
 	}
 }
 
-// succeed ends the trouble, unless the request is older than the failure.
-func (f *Follower) succeed(began time.Time) {
-	if !began.Before(f.failedAt) {
-		f.link.Trouble, f.link.Detail, f.link.Since = model.NoTrouble, "", time.Time{}
-		f.backoff.Reset()
+// succeed ends the trouble, unless the request is older than the failure. A good
+// poll alone is no progress while other requests are starved or failing.
+func (f *Follower) succeed(r request) {
+	if r.purpose != poll {
+		f.starvedAt = time.Time{}
+	}
+	if r.began.Before(f.failedAt) {
+		return
+	}
+	f.link.Trouble, f.link.Detail, f.link.Since = model.NoTrouble, "", time.Time{}
+	f.backoff.Reset()
+	if r.purpose != poll || len(f.plan.resting) == 0 {
+		f.erringAt = time.Time{}
 	}
 }
 

@@ -3,6 +3,7 @@ package feed
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"loomwatch/feed/archive"
 	"loomwatch/model"
@@ -59,6 +60,10 @@ func (h *home) enter(integration model.Integration) (notice string, err error) {
 	}
 	if name, err = h.dir.Latest(name); err != nil {
 		return "", err
+	}
+	if i := slices.IndexFunc(h.opened, func(a *archive.Archive) bool { return a.Path() == h.dir.Path(name) }); i >= 0 {
+		h.archive, h.name, h.left = h.opened[i], name, archive.Name{}
+		return notice, h.archive.Refresh()
 	}
 	a, err := h.dir.Open(name, integration)
 	if err = h.use(name, a, err); err == nil {

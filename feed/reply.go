@@ -12,8 +12,8 @@ import (
 	"loomwatch/model"
 )
 
-// A feed that seems to be reset more often than this is a broken server, and
-// must not fill the disk with new archives.
+// A feed that is reset or changes its integration more often than this is a broken
+// server, and must not fill the disk with new archives.
 const resetsApart = 10 * time.Second
 
 // reply is the outcome of a request.
@@ -101,19 +101,10 @@ func (f *Follower) absorb(batch []reply, now time.Time) {
 		f.fail(good[0].began, now, model.Storage, err)
 	default:
 		for _, r := range good {
-			f.succeed(r.began)
+			f.succeed(r.request)
 			f.plan.learn(r, f.home.archive.Snapshot(), now)
 		}
-		f.starvedAt = f.starvedAfter(good)
 	}
-}
-
-// starvedAfter restarts the wait for budget whenever more than a poll got through.
-func (f *Follower) starvedAfter(good []reply) time.Time {
-	if slices.ContainsFunc(good, func(r reply) bool { return r.purpose != poll }) {
-		return time.Time{}
-	}
-	return f.starvedAt
 }
 
 func (f *Follower) rejected(r reply, now time.Time) {
@@ -123,8 +114,7 @@ func (f *Follower) rejected(r reply, now time.Time) {
 		}
 		return
 	}
-	f.fail(r.began, now, r.err.Trouble, r.err)
-	f.plan.rest(r.request, now.Add(f.budget.pollEvery(now)))
+	f.postpone(r, now, r.err.Trouble, r.err)
 	switch r.err.Trouble {
 	case model.KeyRejected:
 		f.plan.doubt() // the next key may be another integration's
@@ -138,6 +128,12 @@ func (f *Follower) rejected(r reply, now time.Time) {
 	}
 }
 
+// postpone backs off, and lets other requests go ahead of this one for a while.
+func (f *Follower) postpone(r reply, now time.Time, trouble model.Trouble, err error) {
+	f.fail(r.began, now, trouble, err)
+	f.plan.rest(r.request, now.Add(f.budget.pollEvery(now)))
+}
+
 // belongs reports whether a reply is from the feed that the archive holds. If
 // it is not, the follower moves to the right archive.
 func (f *Follower) belongs(r reply, now time.Time) bool {
@@ -147,16 +143,22 @@ func (f *Follower) belongs(r reply, now time.Time) bool {
 	case r.purpose != poll:
 		if foreign && f.home.name.Integration != 0 || behind {
 			f.plan.doubt()
+			f.postpone(r, now, model.Unreachable, fmt.Errorf("the page after %d has another integration or a lower head than the last poll", r.After))
 		}
 		return f.plan.verified
 	case foreign:
+		if now.Sub(f.enteredAt) < resetsApart {
+			f.fail(r.began, now, model.Unreachable, errors.New("the feed keeps changing its integration"))
+			f.plan.doubt()
+			return false
+		}
 		notice, err := f.home.enter(r.integration)
 		if err != nil {
 			f.plan.doubt()
 			f.fail(r.began, now, model.Storage, err)
 			return false
 		}
-		f.link.Notice = notice
+		f.link.Notice, f.enteredAt = notice, now
 		f.plan.restart()
 		f.plan.polledAt = r.began
 		// An archive with events needs a poll that overlaps them first.
@@ -187,6 +189,6 @@ func (f *Follower) leave(r reply, now time.Time, why error) {
 		f.fail(r.began, now, model.Storage, err)
 		return
 	}
-	f.leftAt = now
+	f.leftAt, f.enteredAt = now, time.Time{}
 	f.plan.restart()
 }

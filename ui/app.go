@@ -67,6 +67,7 @@ type app struct {
 	applying  *applyRun
 	mode      envelopeMode
 	flash     flash
+	dismissed string // the notice that the user has read
 }
 
 // then is a message that finishes background work on the event loop.
@@ -212,6 +213,7 @@ func (a *app) globalActions() []action {
 	if len(a.stack) > 0 {
 		actions = append(actions, quietly(keys.back, func() { a.stack = a.stack[:len(a.stack)-1] }))
 	}
+	actions = append(actions, quietly(keys.back, func() { a.dismissed = a.view.Link.Notice }))
 	for i, k := range keys.tabs {
 		actions = append(actions, quietly(k, func() { a.goTo(i) }))
 	}

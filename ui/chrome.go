@@ -18,7 +18,7 @@ import (
 func (a *app) above() []string {
 	lines := append([]string{a.header()}, a.verdict()...)
 	link := a.view.Link
-	banner := link.Notice
+	var banner string
 	switch {
 	case link.Trouble == model.KeyRejected:
 		banner = "Key rejected (401). Put production's key in the --key-file, or restart with it. Browsing goes on."
@@ -26,6 +26,8 @@ func (a *app) above() []string {
 		banner = "Retrying in " + model.Age(link.RetryAt.Sub(a.view.Now)) + ": " + link.Detail
 	case link.Trouble != model.NoTrouble:
 		banner = link.Detail
+	case link.Notice != a.dismissed && link.Notice != "":
+		banner = link.Notice + " (esc hides this)"
 	}
 	if banner != "" {
 		wrapped := paragraphs(a.theme.warn, a.size.width-2, "▲ "+text.Safe(banner))
