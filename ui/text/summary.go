@@ -39,10 +39,9 @@ func Summary(r *model.Record) string {
 		nightly, _ := e.Nightly() // a summary takes the nights that are there
 		parts = []string{window(e), values(e.Type, nightly.Context, nightly.Dates...)}
 	}
-	if odd := r.Odd(); odd != 0 {
-		parts = append(parts, "[odd: "+strings.Join(odd.List(), "; ")+"]")
-	}
-	return Cut(Safe(join("  ", parts...)), longestSummary)
+	mark := around("[odd: ", strings.Join(r.Odd().List(), "; "), "]")
+	// The payload gives way to the mark.
+	return Cut(join("  ", Cut(Safe(join("  ", parts...)), longestSummary-len(around("  ", mark, ""))), mark), longestSummary)
 }
 
 // join joins the parts that are not empty.

@@ -103,17 +103,15 @@ func Spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 func Wrap(s string, width int) []string {
 	var lines []string
 	for paragraph := range strings.SplitSeq(s, "\n") {
-		for {
+		for more := true; more; more = paragraph != "" {
 			n := Prefix(paragraph, max(width, 2))
-			if n == len(paragraph) {
-				break
-			}
-			if space := strings.LastIndexByte(paragraph[:n+1], ' '); space > 0 {
-				n = space
+			if n < len(paragraph) {
+				if space := strings.LastIndexByte(paragraph[:n+1], ' '); space > 0 {
+					n = space
+				}
 			}
 			lines, paragraph = append(lines, paragraph[:n]), strings.TrimLeft(paragraph[n:], " ")
 		}
-		lines = append(lines, paragraph)
 	}
 	return lines
 }
