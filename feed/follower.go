@@ -122,11 +122,12 @@ func (f *Follower) Run(ctx context.Context) {
 	defer close(f.stopped)
 
 	send := func(r request) {
+		into := f.home.archive
 		requests.Go(func() {
 			if f.options.Guard != nil {
 				defer f.options.Guard()
 			}
-			f.replies <- f.fetch(ctx, r)
+			f.replies <- f.fetch(ctx, r, into)
 		})
 	}
 	timer := time.NewTimer(0)

@@ -30,7 +30,7 @@ type reply struct {
 }
 
 // fetch does all of a request's work that needs no state.
-func (f *Follower) fetch(ctx context.Context, req request) reply {
+func (f *Follower) fetch(ctx context.Context, req request, into *archive.Archive) reply {
 	r := reply{request: req}
 	var page model.Page
 	if page, r.quota, r.err = f.client.Events(ctx, req.Params); r.err != nil {
@@ -56,7 +56,7 @@ func (f *Follower) fetch(ctx context.Context, req request) reply {
 	if page.HasMore {
 		r.covered.To = min(r.covered.To, reach(page))
 	}
-	r.page = archive.Prepare(records, req.snapshot)
+	r.page = into.Prepare(records)
 	r.page.ReadAt, r.page.Integration = req.began.Round(0), r.integration
 	// Only a poll moves the head: it brings the events up to it as well.
 	r.page.Poll, r.page.Head, r.page.RetentionDays = req.purpose == poll, r.head, page.RetentionDays

@@ -17,21 +17,6 @@ import (
 	"loomwatch/model"
 )
 
-// TestMain starts the shared compressors, whose channels must not belong to any
-// one test's fake clock.
-func TestMain(m *testing.M) {
-	a, err := archive.Throwaway(model.Feed{})
-	if err == nil {
-		err = a.Merge(archive.Prepare([]model.Record{{Row: model.Row{Sequence: 1}}}, a.Snapshot()))
-		_, readErr := a.Rows(0)
-		err = errors.Join(err, readErr, a.Close())
-	}
-	if err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
-
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {

@@ -87,7 +87,7 @@ func (f Facts) delivery() (d Delivery) {
 	for _, b := range s.Blocks {
 		d.LastAccepted = max(d.LastAccepted, b.LastDelivery)
 	}
-	d.Trend, _ = f.Backlog.Change(trendWindow / 4)
+	d.Trend = f.Backlog.Trend(trendWindow / 4)
 	return d
 }
 

@@ -59,6 +59,19 @@ func (s Series) Change(window time.Duration) (int64, time.Duration) {
 	return 0, 0
 }
 
+// Trend is the change within the window, or the fall from its peak once the figure
+// has clearly turned: a backlog that drains is not growing for having been lower.
+func (s Series) Trend(window time.Duration) int64 {
+	change, over := s.Change(window)
+	for _, x := range s {
+		last := s[len(s)-1]
+		if fall := x.Value - last.Value; last.At.Sub(x.At) <= over && fall > max(x.Value/10, 2) {
+			change = min(change, -fall)
+		}
+	}
+	return change
+}
+
 // Consumer is what has been read of one store's or application's cursor.
 type Consumer struct {
 	Name      string

@@ -78,3 +78,15 @@ func TestASeriesIsBoundedAndNeverChanged(t *testing.T) {
 	s.With(start, -2)
 	same(t, "readings", one.Values(), slices.Concat(members(Ranges{{181, 299}}), []int64{-1}))
 }
+
+func TestABacklogThatHasTurnedIsDraining(t *testing.T) {
+	for want, values := range map[int64][]int64{-20: {30, 50, 73, 53}, 41: {30, 50, 73, 71}, 0: {9}} {
+		var s Series
+		for i, v := range values {
+			s = s.With(time.Unix(int64(2*i), 0), v)
+		}
+		if got := s.Trend(time.Minute); got != want {
+			t.Errorf("%v: trend %d, want %d", values, got, want)
+		}
+	}
+}

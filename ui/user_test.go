@@ -3,7 +3,6 @@ package ui
 import (
 	"context"
 	"encoding/base64"
-	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,20 +19,6 @@ import (
 	"loomwatch/feed/monitor"
 	"loomwatch/feed/sim"
 )
-
-// TestMain starts the archive's shared compressors, whose channels must not
-// belong to any one test's fake clock.
-func TestMain(m *testing.M) {
-	warm, err := monitor.Open(context.Background(), monitor.Config{Files: []string{"-"}, Stdin: strings.NewReader(rates(1, "delivered", "A", 1))})
-	if err == nil {
-		_, err = warm.Lookup(context.Background(), "1")
-		err = errors.Join(err, warm.Close())
-	}
-	if err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 func must(t testing.TB, err error) {
 	t.Helper()

@@ -28,6 +28,7 @@ import (
 
 // Archive is an open archive. It is safe for concurrent use.
 type Archive struct {
+	*codec
 	path string // "" for a throwaway
 	db   *sql.DB
 
@@ -64,7 +65,7 @@ func Throwaway(feed model.Feed) (*Archive, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1) // each connection would get a database of its own
-	a := &Archive{db: db}
+	a := &Archive{codec: newCodec(), db: db}
 	if err := createSchema(db, feed); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
@@ -73,7 +74,7 @@ func Throwaway(feed model.Feed) (*Archive, error) {
 
 // connect opens the file and checks its format, without loading the index.
 func connect(path string) (*Archive, error) {
-	a := &Archive{path: path}
+	a := &Archive{codec: newCodec(), path: path}
 	err := a.dial("mode=rw")
 	if _, wal := os.Stat(path + "-wal"); wal != nil && unwritable(err) {
 		// A read-only directory has no room for WAL's side files. With no log to

@@ -61,7 +61,7 @@ func simulated(events int) []model.Record {
 }
 
 func merge(a *Archive, records ...model.Record) error {
-	return a.Merge(Prepare(slices.Clone(records), a.Snapshot()))
+	return a.Merge(a.Prepare(slices.Clone(records)))
 }
 
 // holds checks the stored rows and the index against the records.

@@ -11,26 +11,27 @@ import (
 	"loomwatch/model"
 )
 
-// The options are constant and valid, so neither constructor can fail.
-var (
-	packer = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithWindowSize(1<<19))
-		return e
-	})
-	unpacker = sync.OnceValue(func() *zstd.Decoder {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0),
-			zstd.WithDecoderMaxMemory(model.BlockSize*(model.MaxEnvelope+16)))
-		return d
-	})
-	scratch = sync.Pool{New: func() any { return new([]byte) }}
-)
+// codec turns a block's rows into blobs and back. It is safe for concurrent use.
+type codec struct {
+	encoder *zstd.Encoder
+	decoder *zstd.Decoder
+	scratch sync.Pool
+}
+
+func newCodec() *codec {
+	z := &codec{scratch: sync.Pool{New: func() any { return new([]byte) }}}
+	// The options are constant and valid, so neither constructor can fail.
+	z.encoder, _ = zstd.NewWriter(nil, zstd.WithWindowSize(1<<19))
+	z.decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(model.BlockSize*(model.MaxEnvelope+16)))
+	return z
+}
 
 // pack compresses whatever fill appends.
-func pack(fill func([]byte) []byte) []byte {
-	buf := scratch.Get().(*[]byte)
-	defer scratch.Put(buf)
+func (z *codec) pack(fill func([]byte) []byte) []byte {
+	buf := z.scratch.Get().(*[]byte)
+	defer z.scratch.Put(buf)
 	*buf = fill((*buf)[:0])
-	return packer().EncodeAll(*buf, make([]byte, 0, len(*buf)/8))
+	return z.encoder.EncodeAll(*buf, make([]byte, 0, len(*buf)/8))
 }
 
 // cursor reads a blob. Past its end it gives zeros and remembers the overrun.
@@ -79,8 +80,8 @@ func damagedBlock(block int64) error {
 }
 
 // packEnvelopes writes the count, each slot and length, then all the bytes.
-func packEnvelopes(rows []model.Row) []byte {
-	return pack(func(b []byte) []byte {
+func (z *codec) packEnvelopes(rows []model.Row) []byte {
+	return z.pack(func(b []byte) []byte {
 		b = binary.AppendUvarint(b, uint64(len(rows)))
 		for i := range rows {
 			b = binary.AppendUvarint(b, uint64(model.SlotOf(rows[i].Sequence)))
@@ -93,8 +94,8 @@ func packEnvelopes(rows []model.Row) []byte {
 	})
 }
 
-func unpackEnvelopes(block int64, blob []byte, into *model.Envelopes) error {
-	buf, err := unpacker().DecodeAll(blob, into.Data[:0])
+func (z *codec) unpackEnvelopes(block int64, blob []byte, into *model.Envelopes) error {
+	buf, err := z.decoder.DecodeAll(blob, into.Data[:0])
 	c := cursor{data: buf}
 	var slots, lengths [model.BlockSize]uint64
 	n := c.below(model.BlockSize + 1)
@@ -115,8 +116,8 @@ func unpackEnvelopes(block int64, blob []byte, into *model.Envelopes) error {
 
 // packStatuses writes the count, then each row's slot, status, delivered_at and
 // read time (Unix milliseconds, as the step from the row before).
-func packStatuses(rows []model.Row) []byte {
-	return pack(func(b []byte) []byte {
+func (z *codec) packStatuses(rows []model.Row) []byte {
+	return z.pack(func(b []byte) []byte {
 		b = binary.AppendUvarint(b, uint64(len(rows)))
 		var previous int64
 		for i := range rows {
@@ -133,8 +134,8 @@ func packStatuses(rows []model.Row) []byte {
 	})
 }
 
-func unpackStatuses(block int64, blob []byte) ([]model.Row, error) {
-	buf, err := unpacker().DecodeAll(blob, nil)
+func (z *codec) unpackStatuses(block int64, blob []byte) ([]model.Row, error) {
+	buf, err := z.decoder.DecodeAll(blob, nil)
 	c := cursor{data: buf}
 	rows := make([]model.Row, c.below(model.BlockSize+1))
 	var readAt int64

@@ -170,7 +170,7 @@ func (a *Archive) rebuildHeaders() error {
 		}
 		st.Revision++
 		st.HeaderVersion, st.RebuiltAt = headerVersion, st.Revision
-		w := &writer{tx: tx, state: st, snapshot: model.NewSnapshot()}
+		w := &writer{codec: a.codec, tx: tx, state: st, snapshot: model.NewSnapshot()}
 		if _, err := tx.Exec(`DELETE FROM headers; DELETE FROM identities`); err != nil {
 			return err
 		}
@@ -179,7 +179,7 @@ func (a *Archive) rebuildHeaders() error {
 			if err := rows.Scan(&block); err != nil {
 				return err
 			}
-			held, err := readRows(tx, block)
+			held, err := w.readRows(tx, block)
 			if err != nil {
 				return err
 			}

@@ -34,9 +34,10 @@ type incoming struct {
 	packed  packed // set when the block is expected to be new
 }
 
-// Prepare sorts records into blocks and compresses those that are new to s.
+// Prepare sorts records into blocks and compresses those that are new.
 // That is most of a merge's work, and it needs no lock.
-func Prepare(records []model.Record, s *model.Snapshot) *Page {
+func (a *Archive) Prepare(records []model.Record) *Page {
+	s := a.Snapshot()
 	bySequence := func(a, b model.Record) int { return cmp.Compare(a.Sequence, b.Sequence) }
 	if !Ascending(records) {
 		slices.SortStableFunc(records, bySequence)
@@ -54,7 +55,7 @@ func Prepare(records []model.Record, s *model.Snapshot) *Page {
 			for i := range rows {
 				rows[i] = in.records[i].Row
 			}
-			in.packed = packRows(rows)
+			in.packed = a.packRows(rows)
 		}
 		p.blocks = append(p.blocks, in)
 	}
@@ -111,7 +112,7 @@ func (w *writer) merge(in incoming) error {
 	if held == nil && in.packed.envelopes != nil && len(pruned) == 0 {
 		return w.put(in.number, in.packed, in.records, nil)
 	}
-	rows, err := readRows(w.tx, in.number)
+	rows, err := w.readRows(w.tx, in.number)
 	if err != nil {
 		return err
 	}
@@ -143,9 +144,9 @@ func (w *writer) merge(in incoming) error {
 	if len(changed) == 0 {
 		return nil
 	}
-	p := packed{statuses: packStatuses(rows)}
+	p := packed{statuses: w.packStatuses(rows)}
 	if len(rows) > before {
-		p.envelopes = packEnvelopes(rows)
+		p.envelopes = w.packEnvelopes(rows)
 	}
 	return w.put(in.number, p, changed, held)
 }

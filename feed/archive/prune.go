@@ -36,10 +36,10 @@ func (w *writer) drop(part model.Part, drop model.Ranges) error {
 		}
 		return w.putHeaders(number, nil, nil)
 	}
-	rows, err := readRows(w.tx, number)
+	rows, err := w.readRows(w.tx, number)
 	if err != nil {
 		return err
 	}
 	rows = slices.DeleteFunc(rows, func(r model.Row) bool { return drop.Contains(r.Sequence) })
-	return w.put(number, packRows(rows), decode(rows), nil)
+	return w.put(number, w.packRows(rows), decode(rows), nil)
 }

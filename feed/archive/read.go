@@ -9,11 +9,11 @@ import (
 
 // Rows implements model.Reader.
 func (a *Archive) Rows(block int64) ([]model.Row, error) {
-	rows, err := readRows(a.db, block)
+	rows, err := a.readRows(a.db, block)
 	return rows, a.explain(err)
 }
 
-func readRows(q querier, block int64) ([]model.Row, error) {
+func (z *codec) readRows(q querier, block int64) ([]model.Row, error) {
 	var statuses, packed []byte
 	err := q.QueryRow(`SELECT s.data, e.data FROM statuses s LEFT JOIN envelopes e USING (block) WHERE block = ?`, block).
 		Scan(&statuses, &packed)
@@ -24,10 +24,10 @@ func readRows(q querier, block int64) ([]model.Row, error) {
 		return nil, err
 	}
 	var envelopes model.Envelopes
-	if err := unpackEnvelopes(block, packed, &envelopes); err != nil {
+	if err := z.unpackEnvelopes(block, packed, &envelopes); err != nil {
 		return nil, err
 	}
-	rows, err := unpackStatuses(block, statuses)
+	rows, err := z.unpackStatuses(block, statuses)
 	for i := range rows {
 		rows[i].Envelope = envelopes.BySlot[model.SlotOf(rows[i].Sequence)]
 	}
@@ -43,7 +43,7 @@ func (a *Archive) Envelopes(block int64, into *model.Envelopes) error {
 		return nil
 	}
 	if err == nil {
-		err = unpackEnvelopes(block, packed, into)
+		err = a.unpackEnvelopes(block, packed, into)
 	}
 	return a.explain(err)
 }

@@ -10,6 +10,7 @@ import (
 // writer is one write transaction. Its snapshot is current, because no other
 // process can write while it lasts.
 type writer struct {
+	*codec
 	tx       *sql.Tx
 	state    state
 	snapshot *model.Snapshot
@@ -49,7 +50,7 @@ func (a *Archive) write(change func(*writer) error) error {
 		for ref := len(a.refs); ref < len(s.Identities); ref++ {
 			a.refs[s.Identities[ref]] = uint32(ref)
 		}
-		w := &writer{tx: tx, state: a.state, snapshot: s, refs: a.refs}
+		w := &writer{codec: a.codec, tx: tx, state: a.state, snapshot: s, refs: a.refs}
 		w.state.Revision++
 		if err := change(w); err != nil {
 			return err
@@ -130,7 +131,9 @@ func (w *writer) putHeaders(block int64, records []model.Record, held *model.Blo
 // packed is the stored truth of a block. Envelopes is nil when only statuses changed.
 type packed struct{ envelopes, statuses []byte }
 
-func packRows(rows []model.Row) packed { return packed{packEnvelopes(rows), packStatuses(rows)} }
+func (z *codec) packRows(rows []model.Row) packed {
+	return packed{z.packEnvelopes(rows), z.packStatuses(rows)}
+}
 
 // put stores a block's truth, and the headers of its changed records. Nothing may
 // run after a failure: a full disk ends the transaction, and a later statement

@@ -102,7 +102,7 @@ func store(a *archive.Archive, name string, records []model.Record) error {
 				name, records[i].Sequence, named.ID, integration.ID, remedy)
 		}
 	}
-	page := archive.Prepare(records, a.Snapshot())
+	page := a.Prepare(records)
 	page.Integration = integration
 	err := a.Merge(page)
 	if errors.Is(err, archive.ErrOtherFeed) {
