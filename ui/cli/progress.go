@@ -74,9 +74,9 @@ func logChanges(ctx context.Context, m *monitor.Monitor, log *slog.Logger) error
 			log.Info("stopped")
 			return err
 		}
-		switch {
-		case v.Link.Trouble == link.Trouble:
-		case v.Link.Trouble == model.NoTrouble:
+		switch v.Link.Trouble {
+		case link.Trouble:
+		case model.NoTrouble:
 			log.Info("reading the feed again")
 		default:
 			log.Warn("can't read the feed", "error", v.Link.Detail)

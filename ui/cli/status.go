@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,7 +97,10 @@ func (st status) run(ctx context.Context, m *monitor.Monitor) error {
 	case v.Verdict.Level == model.OK:
 		return nil
 	}
-	return exit{code: checkCodes[v.Verdict.Level]}
+	if errors.Is(failure, context.DeadlineExceeded) {
+		failure = fmt.Errorf("no good reply from Doorloom within %s", checkTimeout)
+	}
+	return exit{checkCodes[v.Verdict.Level], failure}
 }
 
 func statusText(a *model.Assessment) string {

@@ -33,7 +33,7 @@ type report struct {
 	zone    *time.Location
 }
 
-func (r *report) line(format string, args ...any) { fmt.Fprintf(r, format+"\n", args...) }
+func (r *report) line(format string, args ...any) { fmt.Fprintf(&r.Builder, format+"\n", args...) }
 
 func (r *report) table(rows int, row func(i int) []string, columns ...string) {
 	r.line("\n| %s |\n|%s", strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
