@@ -56,7 +56,8 @@ func TestAOneShotGivesUp(t *testing.T) {
 		story(t, sim.Config{}, func(r *rig) {
 			r.transport = roundTrip(func(req *http.Request) (*http.Response, error) { return respond(req, c.status, c.body), nil })
 			began := time.Now()
-			if err := r.sync(); err == nil || !strings.Contains(err.Error(), c.says) || time.Since(began) > c.after+time.Second {
+			if err := r.sync(); err == nil || !strings.Contains(err.Error(), c.says) || time.Since(began) > c.after+time.Second ||
+				r.linkState().Trouble == model.NoTrouble {
 				r.Errorf("%d: after %s: %v", c.status, time.Since(began), err)
 			}
 		})

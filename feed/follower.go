@@ -120,6 +120,7 @@ func (f *Follower) Run(ctx context.Context) {
 	defer requests.Wait()
 	defer cancel()
 	defer close(f.stopped)
+	defer func() { f.publish(time.Now()) }() // so that the link says why it ended
 
 	send := func(r request) {
 		into := f.home.archive

@@ -132,11 +132,12 @@ func unwritable(err error) bool {
 // explain names the archive and the way out.
 func (a *Archive) explain(err error) error {
 	name := strings.TrimSpace("the archive " + a.path)
+	if code(err) == sqlite3.SQLITE_CORRUPT || code(err) == sqlite3.SQLITE_NOTADB {
+		err = fmt.Errorf("%w (%w)", ErrDamaged, err)
+	}
 	switch {
 	case err == nil || errors.Is(err, ErrOtherFeed):
 		return err
-	case code(err) == sqlite3.SQLITE_CORRUPT || code(err) == sqlite3.SQLITE_NOTADB:
-		return a.explain(fmt.Errorf("%w (%w)", ErrDamaged, err))
 	case errors.Is(err, ErrDamaged):
 		return fmt.Errorf("%s is %w. It was left as it is, since it may hold the only copy of old events: "+
 			"restore it from a backup, or move it away to download again what Doorloom still retains", name, err)
