@@ -48,12 +48,14 @@ type app struct {
 	ctx     context.Context
 	monitor *monitor.Monitor
 	options Options
-	out     io.Writer      // the terminal, for sequences that draw nothing
+	out     io.Writer // the terminal, for sequences that draw nothing
+	painter *painter
 	writing sync.WaitGroup // work that must end before the program does
 
 	view    *monitor.View // nil until the first one
 	version int           // rises whenever the view's events change
 	size    size
+	resizes int
 	theme   *theme
 	zone    *time.Location
 	period  period
@@ -114,7 +116,7 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmds []tea.Cmd
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		a.size = size{msg.Width, msg.Height}
+		a.size, a.resizes = size{msg.Width, msg.Height}, a.resizes+1
 	case *monitor.View:
 		cmds = append(cmds, a.show(msg), a.nextView())
 	case then:
@@ -259,12 +261,15 @@ func (a *app) bodySize() size {
 	return size{a.size.width, max(a.size.height-len(a.above())-len(a.below("")), 1)}
 }
 
+// View leaves the drawing to the painter. Bubble Tea always draws at least one
+// line, so it gets the first.
 func (a *app) View() string {
 	lines := a.frame()
-	for i := range lines {
-		lines[i] = text.Anchor(lines[i])
+	if len(lines) == 0 {
+		return ""
 	}
-	return strings.Join(lines, "\n")
+	a.painter.show(frame{lines, a.resizes})
+	return text.Anchor(lines[0])
 }
 
 // frame is exactly the terminal's size.

@@ -7,6 +7,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 )
 
+// Reloading takes at most a fifth of the time, so a busy feed leaves room for keys.
+const restFactor = 4
+
 // loader keeps one value up to date off the event loop. A screen calls load after
 // every message; work runs only when the subject or the version has changed.
 type loader[K comparable, V any] struct {
@@ -19,6 +22,7 @@ type loader[K comparable, V any] struct {
 	cancel  context.CancelFunc // set while work runs
 	started bool
 	run     int
+	rested  time.Time // no reload starts before this
 }
 
 // load cancels work on another subject. Work on an older version is left to
@@ -27,7 +31,7 @@ func (l *loader[K, V]) load(ctx context.Context, subject K, version int, work fu
 	if !l.started || subject != l.subject {
 		l.stop()
 		l.ready, l.err = false, nil
-	} else if l.busy() || version == l.version {
+	} else if l.busy() || version == l.version || time.Now().Before(l.rested) {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -36,10 +40,12 @@ func (l *loader[K, V]) load(ctx context.Context, subject K, version int, work fu
 	run := l.run
 	return func() tea.Msg {
 		defer cancel()
+		began := time.Now()
 		value, err := work(ctx)
+		rested := time.Now().Add(restFactor * time.Since(began))
 		return then(func() tea.Cmd {
 			if run == l.run {
-				if l.cancel, l.ready, l.err = nil, true, err; err == nil {
+				if l.cancel, l.ready, l.err, l.rested = nil, true, err, rested; err == nil {
 					l.value = value
 				}
 			}

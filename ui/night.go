@@ -29,7 +29,7 @@ type nightScreen struct {
 
 type nightRow struct {
 	model.Entry
-	record  *model.Record
+	row     model.Row // without its envelope
 	change  string
 	current bool // it set the night's present value
 }
@@ -56,7 +56,9 @@ func (n *nightScreen) sync(room size) tea.Cmd {
 		for i, touch := range touches {
 			entry, _ := v.Snapshot.Find(touch.Sequence)
 			stream := v.Snapshot.Keys(entry).Stream
-			rows[i] = nightRow{entry, touch.Record, text.Touch(touch), !seen[stream] && entry.Type.Windowed() && entry.Status != model.Superseded}
+			row := touch.Row
+			row.Envelope = nil
+			rows[i] = nightRow{entry, row, text.Touch(touch), !seen[stream] && entry.Type.Windowed() && entry.Status != model.Superseded}
 			seen[stream] = seen[stream] || rows[i].current
 		}
 		return rows, err
@@ -172,5 +174,5 @@ func (n *nightScreen) draw() []string {
 		t.rule(t.heading.of("Event "+model.Number(r.Sequence)), t.accent.of("● ")+t.faint.of("set the current value"), n.room.width),
 		" "+r.change,
 		" "+t.faint.of("sent at "+text.Time(r.At, n.zone)),
-		" "+t.status[r.Status].of(text.Delivery(r.record, n.view.Snapshot, n.zone)))
+		" "+t.status[r.Status].of(text.Delivery(&model.Record{Row: r.row, Event: model.Event{At: r.At}}, n.view.Snapshot, n.zone)))
 }

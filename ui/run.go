@@ -8,7 +8,6 @@ package ui
 
 import (
 	"context"
-	"errors"
 	"os"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -31,15 +30,26 @@ func Run(ctx context.Context, m *monitor.Monitor, o Options) error {
 	dark := o.Theme == "dark" || o.Theme == "auto" && lipgloss.HasDarkBackground()
 	work, stop := context.WithCancel(ctx)
 	a := newApp(work, m, o, newTheme(lipgloss.ColorProfile(), dark), os.Stdout)
-	program := tea.NewProgram(a, tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithContext(ctx), tea.WithoutSignalHandler())
-	m.OnPanic(func() { _ = program.ReleaseTerminal() })
+	a.painter = newPainter(os.Stdout)
+	// The painter must be done before Bubble Tea gives the terminal back.
+	stopPainting := func(_ tea.Model, msg tea.Msg) tea.Msg {
+		if _, quitting := msg.(tea.QuitMsg); quitting {
+			a.painter.stop()
+		}
+		return msg
+	}
+	program := tea.NewProgram(a, tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler(),
+		tea.WithFPS(1), tea.WithFilter(stopPainting))
+	defer context.AfterFunc(ctx, program.Quit)()
+	m.OnPanic(func() {
+		a.painter.stop()
+		_ = program.ReleaseTerminal()
+	})
 	_, err := program.Run()
+	a.painter.stop()
 	// An apply that is cut short still has to record what it did, and an export to clean up.
 	stop()
 	a.writing.Wait()
 	a.emit(ansi.SetWindowTitle(""))
-	if ctx.Err() != nil && errors.Is(err, tea.ErrProgramKilled) {
-		return nil
-	}
 	return err
 }

@@ -110,7 +110,7 @@ def tour(screen):
     for name, keys, shows in (
         ("Events", "2", r"\d+ events? · following"), ("Properties", "3", "troubled first"), ("calendar", "/villa-9\r", "Monday.*Tuesday"),
         ("night history", "\r", "old → new|None of the events"), ("At risk", "4", r"Healed by|None of the events"), ("Timeline", "5", "Arrivals"),
-        ("Timeline of 30 days", "rrr", r"\dh a bar"), ("first hits of a text search", "2/reddy\r", "Reddy|No match"),
+        ("Timeline of 30 days", "rrr", r"\dh a bar"), ("first hits of a text search", "2/kulkarni\r", "Kulkarni|No match"),
     ):
         screen.idle(0.3)
         screen.press(keys)
@@ -125,7 +125,7 @@ def archive():
         once(BINARY, "events", "status:any", "--offline", "--format", "jsonl", into=jsonl)
         versus("archive size", archive_megabytes(), "JSONL", os.path.getsize(jsonl) / 1e6, "MB")
         with Terminal([f"{args.peers}/lnav", jsonl], ENV) as screen:
-            lnav = screen.until(rf'"sequence":{args.events}\b')
+            lnav = screen.until('"sequence":1,')  # it shows nothing until it has loaded the file
             screen.idle(3)
             lnav_memory = screen.peak_megabytes()
         versus(f"start to a full Overview, {size}", median(lambda: overview(url), 5), "lnav", lnav)
@@ -144,7 +144,7 @@ def archive():
          f"event::TEXT AS envelope FROM read_json('{jsonl}', columns = {{status: 'TEXT', event: 'JSON'}})")
     for work, query, where, runs in (
         ("count by property and type", "property:902 type:rates", "property = 902 AND type = 'rates.changed'", 21),
-        ("text search", "reddy", "contains(envelope, 'Reddy')", 5),
+        ("text search", "kulkarni", "contains(envelope, 'Kulkarni')", 5),
     ):
         ours = (BINARY, "events", "--offline", "--count", query)
         theirs = (*duckdb, f"SELECT count(*) FROM events WHERE status <> 'superseded' AND {where}")
@@ -180,7 +180,7 @@ def scale():
             row("peak memory of the TUI", spell(screen.peak_megabytes(), "MB"), "", "")
     row("archive size", spell(archive_megabytes(), "MB"), "", "")
     for command in (
-        ["status"], ["events", "--count", "property:902 type:rates"], ["events", "--count", "reddy"], ["events", "--format", "jsonl"],
+        ["status"], ["events", "--count", "property:902 type:rates"], ["events", "--count", "kulkarni"], ["events", "--format", "jsonl"],
         ["events", "--format", "csv"], ["show", "1"], ["report"], ["apply", "--target", f"{args.work}/{next(names)}.db"], ["prune", "--before", "15d"],
     ):
         took["`" + " ".join(command).replace(f"{args.work}/", "") + "`"] = once(BINARY, *command, "--offline")

@@ -40,7 +40,7 @@ class Terminal:
                     os.write(self.fd, answer)
             self.drawn = self.drawn[-(1 << 16):] + chunk
 
-    def until(self, *patterns, timeout=300):
+    def until(self, *patterns, timeout=90):
         """Gives the seconds from the start, or the last key, until all patterns have been drawn."""
         while not all(re.search(p.encode(), SEQUENCES.sub(b"", self.drawn)) for p in patterns):
             if time.perf_counter() - self.began > timeout:

@@ -29,8 +29,9 @@ import (
 // Archive is an open archive. It is safe for concurrent use.
 type Archive struct {
 	*codec
-	path string // "" for a throwaway
-	db   *sql.DB
+	path      string // "" for a throwaway
+	db        *sql.DB
+	envelopes *sql.Stmt // a search runs it for every block
 
 	mu      sync.Mutex // serialises writes and refreshes
 	state   state      // as of the snapshot
@@ -66,7 +67,10 @@ func Throwaway(feed model.Feed) (*Archive, error) {
 	}
 	db.SetMaxOpenConns(1) // each connection would get a database of its own
 	a := &Archive{codec: newCodec(), db: db}
-	if err := createSchema(db, feed); err != nil {
+	if err = createSchema(db, feed); err == nil {
+		err = a.prepare()
+	}
+	if err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
 	return a, a.Refresh()
@@ -91,10 +95,18 @@ func (a *Archive) dial(mode string) (err error) {
 	connections := runtime.GOMAXPROCS(0) + 2
 	a.db.SetMaxOpenConns(connections)
 	a.db.SetMaxIdleConns(connections)
-	if err = checkFormat(a.db); err != nil {
+	if err = checkFormat(a.db); err == nil {
+		err = a.prepare()
+	}
+	if err != nil {
 		return errors.Join(err, a.db.Close())
 	}
 	return nil
+}
+
+func (a *Archive) prepare() (err error) {
+	a.envelopes, err = a.db.Prepare(`SELECT data FROM envelopes WHERE block = ?`)
+	return err
 }
 
 func dsn(path, mode string) string {

@@ -3,6 +3,7 @@ package archive
 import (
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"sync"
 	"time"
 
@@ -21,7 +22,7 @@ type codec struct {
 func newCodec() *codec {
 	z := &codec{scratch: sync.Pool{New: func() any { return new([]byte) }}}
 	// The options are constant and valid, so neither constructor can fail.
-	z.encoder, _ = zstd.NewWriter(nil, zstd.WithWindowSize(1<<19))
+	z.encoder, _ = zstd.NewWriter(nil, zstd.WithWindowSize(1<<19), zstd.WithEncoderCRC(false))
 	z.decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(model.BlockSize*(model.MaxEnvelope+16)))
 	return z
 }
@@ -31,7 +32,28 @@ func (z *codec) pack(fill func([]byte) []byte) []byte {
 	buf := z.scratch.Get().(*[]byte)
 	defer z.scratch.Put(buf)
 	*buf = fill((*buf)[:0])
-	return z.encoder.EncodeAll(*buf, make([]byte, 0, len(*buf)/8))
+	return seal(z.encoder.EncodeAll(*buf, make([]byte, 0, len(*buf)/8)))
+}
+
+func (z *codec) unpack(blob, into []byte) (cursor, bool) {
+	blob, sound := unseal(blob)
+	if !sound {
+		return cursor{}, false
+	}
+	data, err := z.decoder.DecodeAll(blob, into)
+	return cursor{data: data}, err == nil
+}
+
+// seal adds a checksum. Over the stored bytes it costs a tenth of zstd's own,
+// which covers the unpacked ones.
+func seal(blob []byte) []byte { return le.AppendUint32(blob, crc32.ChecksumIEEE(blob)) }
+
+func unseal(blob []byte) ([]byte, bool) {
+	end := len(blob) - crc32.Size
+	if end < 1 {
+		return nil, false
+	}
+	return blob[:end], crc32.ChecksumIEEE(blob[:end]) == le.Uint32(blob[end:])
 }
 
 // cursor reads a blob. Past its end it gives zeros and remembers the overrun.
@@ -95,8 +117,8 @@ func (z *codec) packEnvelopes(rows []model.Row) []byte {
 }
 
 func (z *codec) unpackEnvelopes(block int64, blob []byte, into *model.Envelopes) error {
-	buf, err := z.decoder.DecodeAll(blob, into.Data[:0])
-	c := cursor{data: buf}
+	c, sound := z.unpack(blob, into.Data[:0])
+	buf := c.data
 	var slots, lengths [model.BlockSize]uint64
 	n := c.below(model.BlockSize + 1)
 	for i := range n {
@@ -108,7 +130,7 @@ func (z *codec) unpackEnvelopes(block int64, blob []byte, into *model.Envelopes)
 	for i := range n {
 		into.BySlot[slots[i]] = c.take(lengths[i])
 	}
-	if err != nil || c.bad {
+	if !sound || c.bad {
 		return damagedBlock(block)
 	}
 	return nil
@@ -135,8 +157,7 @@ func (z *codec) packStatuses(rows []model.Row) []byte {
 }
 
 func (z *codec) unpackStatuses(block int64, blob []byte) ([]model.Row, error) {
-	buf, err := z.decoder.DecodeAll(blob, nil)
-	c := cursor{data: buf}
+	c, sound := z.unpack(blob, nil)
 	rows := make([]model.Row, c.below(model.BlockSize+1))
 	var readAt int64
 	for i := range rows {
@@ -148,7 +169,7 @@ func (z *codec) unpackStatuses(block int64, blob []byte) ([]model.Row, error) {
 			r.MarkRead(time.UnixMilli(readAt))
 		}
 	}
-	if err != nil || c.bad {
+	if !sound || c.bad {
 		return nil, damagedBlock(block)
 	}
 	return rows, nil

@@ -3,7 +3,6 @@ package archive
 import (
 	"encoding/binary"
 	"errors"
-	"hash/crc32"
 
 	"loomwatch/model"
 )
@@ -60,16 +59,16 @@ func packHeaders(headers []model.Header, aliases []model.BookingAlias) []byte {
 	for _, a := range aliases {
 		b = le.AppendUint64(le.AppendUint64(b, a.Name), a.Booking)
 	}
-	return le.AppendUint32(b, crc32.ChecksumIEEE(b))
+	return seal(b)
 }
 
 // unpackHeaders trusts the layout once the checksum holds.
 func unpackHeaders(number int64, blob []byte, identities int) (*model.Block, error) {
-	end := len(blob) - 4
-	if end < 1 || crc32.ChecksumIEEE(blob[:end]) != le.Uint32(blob[end:]) {
+	blob, sound := unseal(blob)
+	if !sound {
 		return nil, errStaleHeaders
 	}
-	c := cursor{data: blob[:end]}
+	c := cursor{data: blob}
 	headers := make([]model.Header, c.below(model.BlockSize+1))
 	b := c.data
 	var at model.Stamp

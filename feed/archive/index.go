@@ -115,16 +115,16 @@ func loadActions(tx *sql.Tx, known []model.Action) ([]model.Action, error) {
 
 // loadBlocks decodes headers on other cores while this one reads the next ones.
 func loadBlocks(tx *sql.Tx, after int64, identities int) ([]*model.Block, error) {
-	type stored struct {
+	type loading struct {
 		number int64
-		blob   []byte
+		blob   stored
 		block  *model.Block
 	}
 	const chunk = 64
-	var all []*stored
+	var all []*loading
 	var decoders errgroup.Group
 	decoders.SetLimit(runtime.GOMAXPROCS(0))
-	decode := func(part []*stored) {
+	decode := func(part []*loading) {
 		decoders.Go(func() (err error) {
 			for _, s := range part {
 				if s.block, err = unpackHeaders(s.number, s.blob, identities); err != nil {
@@ -140,7 +140,7 @@ func loadBlocks(tx *sql.Tx, after int64, identities int) ([]*model.Block, error)
 		query = `SELECT block, data FROM headers NOT INDEXED WHERE revision > ?`
 	}
 	err := each(tx, func(rows *sql.Rows) error {
-		s := new(stored)
+		s := new(loading)
 		if err := rows.Scan(&s.number, &s.blob); err != nil {
 			return err
 		}

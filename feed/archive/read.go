@@ -7,6 +7,16 @@ import (
 	"loomwatch/model"
 )
 
+// stored is a blob as the driver hands it over. That is a copy of its own already,
+// which scanning into a []byte would copy once more.
+type stored []byte
+
+// Scan implements sql.Scanner. Anything but a blob then fails its checksum.
+func (s *stored) Scan(src any) error {
+	*s, _ = src.([]byte)
+	return nil
+}
+
 // Rows implements model.Reader.
 func (a *Archive) Rows(block int64) ([]model.Row, error) {
 	rows, err := a.readRows(a.db, block)
@@ -14,7 +24,7 @@ func (a *Archive) Rows(block int64) ([]model.Row, error) {
 }
 
 func (z *codec) readRows(q querier, block int64) ([]model.Row, error) {
-	var statuses, packed []byte
+	var statuses, packed stored
 	err := q.QueryRow(`SELECT s.data, e.data FROM statuses s LEFT JOIN envelopes e USING (block) WHERE block = ?`, block).
 		Scan(&statuses, &packed)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -36,8 +46,8 @@ func (z *codec) readRows(q querier, block int64) ([]model.Row, error) {
 
 // Envelopes implements model.Reader.
 func (a *Archive) Envelopes(block int64, into *model.Envelopes) error {
-	var packed []byte
-	err := a.db.QueryRow(`SELECT data FROM envelopes WHERE block = ?`, block).Scan(&packed)
+	var packed stored
+	err := a.envelopes.QueryRow(block).Scan(&packed)
 	if errors.Is(err, sql.ErrNoRows) {
 		*into = model.Envelopes{Data: into.Data[:0]}
 		return nil

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -112,15 +111,14 @@ func (s *source) with(cmd *cobra.Command, use func(context.Context, *monitor.Mon
 // whose small heap would otherwise be collected every few pages.
 const (
 	monitorGCPercent = 25
-	oneShotHeadroom  = 96 << 20
+	oneShotGCPercent = 400
 )
 
 func open(ctx context.Context, config monitor.Config, use func(context.Context, *monitor.Monitor) error) error {
 	if config.Follow {
 		debug.SetGCPercent(monitorGCPercent)
 	} else {
-		// Never touched, so it costs address space only.
-		defer runtime.KeepAlive(make([]byte, oneShotHeadroom))
+		debug.SetGCPercent(oneShotGCPercent)
 	}
 	m, err := monitor.Open(ctx, config)
 	switch {
