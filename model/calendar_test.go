@@ -95,7 +95,7 @@ func TestANightsHistoryListsEveryEventThatTouchedOrLeftIt(t *testing.T) {
 				want = append(want, [2]int64{e.seq, story.previous(e, n).seq})
 			}
 		}
-		for _, touch := range must(NightHistory(context.Background(), story.snapshot(), story, properties, n)) {
+		for _, touch := range must(Touches(context.Background(), story, story.snapshot().NightHistory(properties, n), n)) {
 			before, now := shown(touch.Before), shown(touch.Setting)
 			got = append(got, [2]int64{now[0], before[0]})
 			if touch.Event.Type.Windowed() {

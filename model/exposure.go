@@ -55,83 +55,87 @@ const (
 	ended  keyState = -2 // stale, and the start of that is known
 )
 
-// keyTable holds the keys of undelivered events only, in pages of 32 nights.
-type keyTable map[keyPage]*[32]keyState
-
-type keyPage struct {
-	Stream
-	page Night
-}
-
-// each visits the state of every key of k that is in the table.
-func (t keyTable) each(k Keys, visit func(Night, *keyState)) {
-	for page := k.Nights.First >> 5; page <= k.Nights.Last()>>5; page++ {
-		if states := t[keyPage{k.Stream, page}]; states != nil {
-			part := k.Nights.Intersect(Span{page << 5, 32})
-			for n := part.First; n < part.End(); n++ {
-				visit(n, &states[n&31])
-			}
-		}
-	}
-}
-
 // Exposures lists the open and dead events, oldest first. An open event that
 // has expired is left out: what became of it can't be known.
 func (s *Snapshot) Exposures(cleared Ranges) []Exposure {
-	var all []Exposure
-	keys := keyTable{}
-	var watched streamFilter
+	most := 0
+	for _, b := range s.Troubled {
+		most += b.Undelivered
+	}
+	t := tracer{all: make([]Exposure, 0, most), states: map[keyPage]*[32]keyState{}, wanted: new(pageFilter)}
 	for e := range s.Undelivered() {
 		if e.Status != Dead && !s.IsOpen(e) {
 			continue
 		}
-		all = append(all, Exposure{Entry: e, Cleared: cleared.Contains(e.Sequence)})
-		k := s.Keys(e)
-		watched.add(k.Stream, 1)
-		for page := k.Nights.First >> 5; page <= k.Nights.Last()>>5; page++ {
-			if at := (keyPage{k.Stream, page}); keys[at] == nil {
-				keys[at] = new([32]keyState)
+		t.all = append(t.all, Exposure{Entry: e, Cleared: cleared.Contains(e.Sequence)})
+		for page := range s.Keys(e).pages() {
+			if t.wanted.add(page, 1); t.states[page] == nil {
+				t.states[page] = new([32]keyState)
 			}
 		}
 	}
 
-	next, following := len(all)-1, 0 // keys whose start is still being looked for
-	var at Stamp                     // an event with no time is at least as old as the one after it
+	next := len(t.all) - 1
+	var at Stamp // an event with no time is at least as old as the one after it
 	for e := range s.Backward(Everything) {
-		if next < 0 && following == 0 {
+		if next < 0 && t.following == 0 {
 			break
 		}
 		if e.At != 0 {
 			at = e.At
 		}
-		k := s.Keys(e)
-		if !watched.mayHave(k.Stream) {
-			continue
+		position := -1
+		if next >= 0 && t.all[next].Sequence == e.Sequence {
+			position, next = next, next-1
+			t.all[position].Since = at
 		}
-		var x *Exposure
-		if next >= 0 && all[next].Sequence == e.Sequence {
-			x, next = &all[next], next-1
-			x.Since = at
+		for page, nights := range s.Keys(e).pages() {
+			if t.wanted.mayHave(page) {
+				waiting := (position >= 0 || e.Status == Superseded) && !cleared.Contains(e.Sequence)
+				t.visit(page, nights, position, at, waiting, e.Status == Superseded)
+			}
 		}
-		waiting := x != nil && !x.Cleared || e.Status == Superseded && !cleared.Contains(e.Sequence)
-		keys.each(k, func(n Night, state *keyState) {
-			if x != nil {
-				x.take(n, *state)
-			}
-			switch {
-			case *state > 0 && waiting:
-				all[*state-1].Since = earlier(all[*state-1].Since, at)
-			case *state > 0:
-				*state, following = ended, following-1
-			case *state != unseen || e.Status == Superseded:
-			case waiting:
-				*state, following = keyState(next+2), following+1
-			default:
-				*state = sound
-			}
-		})
 	}
-	return all
+	return t.all
+}
+
+// tracer follows the keys of undelivered events backwards through the index.
+type tracer struct {
+	all       []Exposure
+	states    map[keyPage]*[32]keyState
+	following int         // keys whose start is still being looked for
+	wanted    *pageFilter // the pages with such a key, or with an exposure yet to be met
+}
+
+// visit takes in an event's nights on one page. Its position in all is -1 unless
+// it is an exposure.
+func (t *tracer) visit(page keyPage, nights Span, position int, at Stamp, waiting, superseded bool) {
+	states := t.states[page]
+	if states == nil {
+		return
+	}
+	change := 0
+	for n := nights.First; n < nights.End(); n++ {
+		state := &states[n&31]
+		if position >= 0 {
+			t.all[position].take(n, *state)
+		}
+		switch {
+		case *state > 0 && waiting:
+			t.all[*state-1].Since = earlier(t.all[*state-1].Since, at)
+		case *state > 0:
+			*state, change = ended, change-1
+		case *state != unseen || superseded:
+		case waiting:
+			*state, change = keyState(position+1), change+1
+		default:
+			*state = sound
+		}
+	}
+	if t.following += change; position >= 0 {
+		change--
+	}
+	t.wanted.add(page, int32(change))
 }
 
 // take notes the state in which the event finds one of its keys.
@@ -152,17 +156,6 @@ func (x *Exposure) take(n Night, state keyState) {
 		x.Stale = append(x.Stale, Span{n, 1})
 	}
 }
-
-// streamFilter is a counting Bloom filter. It spares most of a million events a
-// map lookup when only a few streams matter.
-type streamFilter [1 << 13]int32
-
-func (f *streamFilter) slot(s Stream) *int32 {
-	return &f[(s.Subject*8+uint64(s.Type))*0x9e3779b97f4a7c15>>(64-13)]
-}
-
-func (f *streamFilter) add(s Stream, n int32) { *f.slot(s) += n }
-func (f *streamFilter) mayHave(s Stream) bool { return *f.slot(s) != 0 }
 
 // Risk is the exposures judged at one moment.
 type Risk struct {

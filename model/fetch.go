@@ -10,6 +10,10 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+// Workers is how many goroutines parallel work should use. A program may allow
+// itself more threads than it has cores, so that its screen never waits for one.
+func Workers() int { return min(runtime.NumCPU(), runtime.GOMAXPROCS(0)) }
+
 // Fetch reads and decodes the given events, each block once. Events that are
 // not held are absent from the result.
 func Fetch(ctx context.Context, r Reader, sequences ...int64) (map[int64]*Record, error) {
@@ -20,7 +24,7 @@ func Fetch(ctx context.Context, r Reader, sequences ...int64) (map[int64]*Record
 	records := make(map[int64]*Record, len(sequences))
 	var mu sync.Mutex
 	var readers errgroup.Group
-	readers.SetLimit(runtime.GOMAXPROCS(0))
+	readers.SetLimit(Workers())
 	for block, wanted := range byBlock {
 		readers.Go(func() error {
 			if ctx.Err() != nil {

@@ -22,9 +22,16 @@ func (t Touch) Changes() []Change {
 	return append(Diff(t.Before.Entry, t.Entry), Diff(t.Before.Context, t.Context)...)
 }
 
+// Step is an event of a night's history, before its envelope is read.
+type Step struct {
+	Entry
+	Before  int64 // the previous event for the same key; 0 if none is held
+	Current bool  // it set the night's present value
+}
+
 // NightHistory lists, newest first, every event that touched a night of the
 // properties. That includes the event with which a booking left it.
-func NightHistory(ctx context.Context, s *Snapshot, r Reader, properties []int64, night Night) ([]Touch, error) {
+func (s *Snapshot) NightHistory(properties []int64, night Night) []Step {
 	owned := s.owners(properties...)
 	here := func(e Entry) bool { return owned[e.Identity] && e.Nights().Contains(night) }
 	bookings := map[uint64]bool{}
@@ -33,10 +40,8 @@ func NightHistory(ctx context.Context, s *Snapshot, r Reader, properties []int64
 			bookings[e.Booking] = true
 		}
 	}
-	type pair struct{ event, before int64 }
-	var pairs []pair
-	var wanted []int64
-	last := map[Stream]Entry{}
+	var steps []Step
+	last, current := map[Stream]Entry{}, map[Stream]int{}
 	for e := range s.Entries(Everything) {
 		if !here(e) && (e.Booking == 0 || !bookings[e.Booking]) {
 			continue
@@ -44,25 +49,35 @@ func NightHistory(ctx context.Context, s *Snapshot, r Reader, properties []int64
 		stream := s.Keys(e).Stream
 		before, known := last[stream]
 		last[stream] = e
+		if e.Type.Windowed() && e.Status != Superseded {
+			current[stream] = len(steps)
+		}
 		if here(e) || known && here(before) {
-			pairs, wanted = append(pairs, pair{e.Sequence, before.Sequence}), append(wanted, e.Sequence)
-			if known {
-				wanted = append(wanted, before.Sequence)
-			}
+			steps = append(steps, Step{Entry: e, Before: before.Sequence})
+		}
+	}
+	for _, i := range current {
+		steps[i].Current = true
+	}
+	slices.Reverse(steps)
+	return steps
+}
+
+// Touches reads what some steps of a night's history did. A step whose event has
+// been pruned meanwhile gets a touch with no record.
+func Touches(ctx context.Context, r Reader, steps []Step, night Night) ([]Touch, error) {
+	var wanted []int64
+	for _, step := range steps {
+		if wanted = append(wanted, step.Sequence); step.Before != 0 {
+			wanted = append(wanted, step.Before)
 		}
 	}
 	records, err := Fetch(ctx, r, wanted...)
-	if err != nil {
-		return nil, err
+	settings, touches := settings{}, make([]Touch, len(steps))
+	for i, step := range steps {
+		touches[i] = Touch{settings.of(records[step.Sequence], night), settings.of(records[step.Before], night)}
 	}
-	settings := settings{}
-	var touches []Touch
-	for _, p := range slices.Backward(pairs) {
-		if records[p.event] != nil {
-			touches = append(touches, Touch{settings.of(records[p.event], night), settings.of(records[p.before], night)})
-		}
-	}
-	return touches, nil
+	return touches, err
 }
 
 // Revision is what an event altered on a run of nights, or in a whole thing.

@@ -1,9 +1,6 @@
 package model
 
-import (
-	"iter"
-	"slices"
-)
+import "iter"
 
 // Wait is the time an event spent undelivered. A zero stamp means not yet.
 type Wait struct {
@@ -39,26 +36,56 @@ func (w Wait) backlogEnd() Stamp {
 // unsettled follows a dead or superseded event until later ones cover its keys.
 type unsettled struct {
 	Wait
-	unreplaced, unhealed Ranges // nights
-	healing              Stamp
+	healing Stamp // the latest delivery that has covered some of them
 }
 
-// cover applies a later event of the same stream, and reports whether u is healed.
-func (u *unsettled) cover(later Entry, nights Span, healedAt Stamp) bool {
-	if u.Type.Windowed() && u.Count > 0 && !u.Nights().Overlaps(nights) {
-		return false
+// claims is the keys that unsettled events are waiting to see covered.
+type claims struct {
+	byPage map[keyPage][]claim
+	filter pageFilter
+	pages  map[*unsettled]int // how many each still has
+}
+
+type claim struct {
+	*unsettled
+	nights uint32
+}
+
+func newClaims() *claims { return &claims{byPage: map[keyPage][]claim{}, pages: map[*unsettled]int{}} }
+
+func (c *claims) add(u *unsettled, k Keys) {
+	for page, nights := range k.pages() {
+		c.byPage[page] = append(c.byPage[page], claim{u, nights.mask()})
+		c.filter.add(page, 1)
+		c.pages[u]++
 	}
-	covered := Ranges{nights.asRange()}
-	if u.Status == Superseded && u.Left == 0 && u.unreplaced.overlaps(covered[0]) {
-		if u.unreplaced = u.unreplaced.Minus(covered); len(u.unreplaced) == 0 {
-			u.Left = later.At
+}
+
+// cover strikes out the keys, and tells each event that lost some whether they
+// were its last.
+func (c *claims) cover(k Keys, struck func(u *unsettled, last bool)) {
+	for page, nights := range k.pages() {
+		if !c.filter.mayHave(page) {
+			continue
+		}
+		list, mask := c.byPage[page], nights.mask()
+		kept := list[:0]
+		for _, cl := range list {
+			hit := cl.nights&mask != 0
+			if cl.nights &^= mask; cl.nights != 0 {
+				kept = append(kept, cl)
+			} else if c.pages[cl.unsettled]--; c.pages[cl.unsettled] == 0 {
+				delete(c.pages, cl.unsettled)
+			}
+			if hit {
+				struck(cl.unsettled, cl.nights == 0 && c.pages[cl.unsettled] == 0)
+			}
+		}
+		if len(kept) < len(list) {
+			c.byPage[page] = kept
+			c.filter.add(page, int32(len(kept)-len(list)))
 		}
 	}
-	if healedAt == 0 || !u.unhealed.overlaps(covered[0]) {
-		return false
-	}
-	u.unhealed, u.healing = u.unhealed.Minus(covered), max(u.healing, healedAt)
-	return len(u.unhealed) == 0
 }
 
 func (u *unsettled) end(healed Stamp) Wait {
@@ -83,42 +110,39 @@ func (s *Snapshot) Waits(from Stamp) iter.Seq[Wait] {
 				more = more && yield(w)
 			}
 		}
-		pending := map[Stream][]*unsettled{}
-		var filter streamFilter
+		unreplaced, unhealed := newClaims(), newClaims()
 		handled := s.handledAt()
 		for _, b := range s.Blocks {
-			if len(pending) == 0 && b.allDelivered() && max(b.Newest, b.LastDelivery) < from {
+			if len(unhealed.pages) == 0 && b.allDelivered() && max(b.Newest, b.LastDelivery) < from {
 				continue
 			}
 			for i := 0; i < len(b.Headers) && more; i++ {
 				e := b.Entry(i)
 				w, k := s.plainWait(e, handled), s.Keys(e)
-				if filter.mayHave(k.Stream) && len(pending[k.Stream]) > 0 {
-					pending[k.Stream] = slices.DeleteFunc(pending[k.Stream], func(u *unsettled) bool {
-						healed := u.cover(e, k.Nights, w.Healed)
-						if healed {
-							filter.add(k.Stream, -1)
+				unreplaced.cover(k, func(u *unsettled, last bool) {
+					if last {
+						u.Left = e.At
+					}
+				})
+				if w.Healed != 0 {
+					unhealed.cover(k, func(u *unsettled, last bool) {
+						if u.healing = max(u.healing, w.Healed); last {
 							emit(u.end(u.healing))
 						}
-						return healed
 					})
-					if len(pending[k.Stream]) == 0 {
-						delete(pending, k.Stream)
-					}
 				}
 				if e.Status != Dead && e.Status != Superseded || e.Type == Ping {
 					emit(w)
 					continue
 				}
-				nights := Ranges{k.Nights.asRange()}
-				pending[k.Stream] = append(pending[k.Stream], &unsettled{Wait: w, unreplaced: nights, unhealed: nights})
-				filter.add(k.Stream, 1)
+				u := &unsettled{Wait: w}
+				if unhealed.add(u, k); e.Status == Superseded {
+					unreplaced.add(u, k)
+				}
 			}
 		}
-		for _, list := range pending {
-			for _, u := range list {
-				emit(u.end(0))
-			}
+		for u := range unhealed.pages {
+			emit(u.end(0))
 		}
 	}
 }

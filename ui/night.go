@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -20,18 +21,19 @@ type nightScreen struct {
 	cluster  bool
 	only     int // index into nightTypes
 
-	history  loader[bool, []nightRow]
+	history  loader[bool, []model.Step]
 	fetch    fetcher
-	rows     []nightRow // those of the chosen type
+	rows     []model.Step // those of the chosen type
 	selected int64
 	cursor   cursor
+	// A busy night has thousands of events, so only those in view are read.
+	touches loader[string, map[int64]touched]
 }
 
-type nightRow struct {
-	model.Entry
-	row     model.Row // without its envelope
-	change  string
-	current bool // it set the night's present value
+// touched is what only its envelopes tell of a step.
+type touched struct {
+	record *model.Record
+	change string
 }
 
 // nightTypes is what the type key steps through; OtherType stands for all.
@@ -49,19 +51,8 @@ func (n *nightScreen) sync(room size) tea.Cmd {
 	if n.cluster {
 		properties = v.Catalog().ClusterOf(n.property)
 	}
-	loading := n.history.load(n.ctx, n.cluster, n.propertyVersion(properties...), func(ctx context.Context) ([]nightRow, error) {
-		touches, err := model.NightHistory(ctx, v.Snapshot, v.Reader(), properties, night)
-		rows := make([]nightRow, len(touches))
-		seen := map[model.Stream]bool{}
-		for i, touch := range touches {
-			entry, _ := v.Snapshot.Find(touch.Sequence)
-			stream := v.Snapshot.Keys(entry).Stream
-			row := touch.Row
-			row.Envelope = nil
-			rows[i] = nightRow{entry, row, text.Touch(touch), !seen[stream] && entry.Type.Windowed() && entry.Status != model.Superseded}
-			seen[stream] = seen[stream] || rows[i].current
-		}
-		return rows, err
+	loading := n.history.load(n.ctx, n.cluster, n.propertyVersion(properties...), func(context.Context) ([]model.Step, error) {
+		return v.Snapshot.NightHistory(properties, night), nil
 	})
 	n.rows = n.rows[:0]
 	for _, row := range n.history.value {
@@ -71,11 +62,33 @@ func (n *nightScreen) sync(room size) tea.Cmd {
 	}
 	n.cursor.at = max(n.index(n.selected), 0)
 	n.cursor.settle(len(n.rows), n.height())
-	return tea.Batch(loading, n.fetch.sync(n.app, query.Scope{Properties: properties, Range: model.Everything}, 0))
+	return tea.Batch(loading, n.readVisible(), n.fetch.sync(n.app, query.Scope{Properties: properties, Range: model.Everything}, 0))
+}
+
+func (n *nightScreen) visible() []model.Step {
+	return n.rows[n.cursor.top:n.cursor.end(len(n.rows), n.height())]
+}
+
+func (n *nightScreen) readVisible() tea.Cmd {
+	steps, reader, night := slices.Clone(n.visible()), n.view.Reader(), n.night
+	var subject string
+	for _, step := range steps {
+		subject += fmt.Sprintln(step.Sequence, step.Before, step.Status)
+	}
+	return n.touches.load(n.ctx, subject, 0, func(ctx context.Context) (map[int64]touched, error) {
+		touches, err := model.Touches(ctx, reader, steps, night)
+		read := map[int64]touched{}
+		for _, touch := range touches {
+			if touch.Record != nil {
+				read[touch.Sequence] = touched{touch.Record, text.Touch(touch)}
+			}
+		}
+		return read, err
+	})
 }
 
 func (n *nightScreen) index(seq int64) int {
-	return slices.IndexFunc(n.rows, func(r nightRow) bool { return r.Sequence == seq })
+	return slices.IndexFunc(n.rows, func(r model.Step) bool { return r.Sequence == seq })
 }
 
 func (n *nightScreen) neighbour(seq int64, step int) (int64, bool) {
@@ -134,13 +147,13 @@ func (n *nightScreen) title() string {
 func (n *nightScreen) draw() []string {
 	t, lines := n.theme, []string{n.title()}
 	switch {
-	case n.history.err != nil || !n.history.ready && len(n.rows) == 0:
-		return append(lines, t.pending(n.room, n.history.err)...)
+	case n.touches.err != nil || !n.history.ready && len(n.rows) == 0:
+		return append(lines, t.pending(n.room, n.touches.err)...)
 	case len(n.rows) == 0:
 		advice := append(text.Coverage(n.view.Snapshot, n.zone), "", "Press c to look at the whole cluster, t for another type, or esc to go back.")
 		return append(lines, t.notice(n.room, "None of the events held touched this night.", advice...)...)
 	}
-	visible := n.rows[n.cursor.top:n.cursor.end(len(n.rows), n.height())]
+	visible, read := n.visible(), n.touches.value
 	entries := make([]model.Entry, len(visible))
 	for i, r := range visible {
 		entries[i] = r.Entry
@@ -157,22 +170,25 @@ func (n *nightScreen) draw() []string {
 	}
 	lines = append(lines, " "+t.faint.of(table.columns("seq", "sent "+n.zoneName(), "status", "type", "property")+accepted("accepted")+"  old → new"))
 	for i, r := range visible {
-		at, change := "–", "  "+r.change
+		at, change := "–", "  "+read[r.Sequence].change
 		switch {
 		case r.Status == model.Superseded:
 			change = t.faint.of(change)
-		case r.current:
-			change = t.accent.of("● ") + t.strong.of(r.change)
+		case r.Current:
+			change = t.accent.of("● ") + t.strong.of(read[r.Sequence].change)
 		}
 		if r.Status == model.Delivered {
 			at = table.time(r.StatusAt)
 		}
 		lines = append(lines, t.row(table.start(r.Entry)+accepted(t.faint.of(at))+change, n.cursor.top+i == n.cursor.at, n.room.width))
 	}
-	r := n.rows[n.cursor.at]
+	r, delivery := n.rows[n.cursor.at], ""
+	if record := read[r.Sequence].record; record != nil {
+		delivery = text.Delivery(record, n.view.Snapshot, n.zone)
+	}
 	return append(fill(lines, size{n.room.width, n.height() + 2}),
 		t.rule(t.heading.of("Event "+model.Number(r.Sequence)), t.accent.of("● ")+t.faint.of("set the current value"), n.room.width),
-		" "+r.change,
+		" "+read[r.Sequence].change,
 		" "+t.faint.of("sent at "+text.Time(r.At, n.zone)),
-		" "+t.status[r.Status].of(text.Delivery(&model.Record{Row: r.row, Event: model.Event{At: r.At}}, n.view.Snapshot, n.zone)))
+		" "+t.status[r.Status].of(delivery))
 }

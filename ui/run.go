@@ -9,6 +9,7 @@ package ui
 import (
 	"context"
 	"os"
+	"runtime"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
@@ -16,6 +17,8 @@ import (
 
 	"loomwatch/feed/monitor"
 )
+
+const spareThreads = 4
 
 // Options are the user's choices for the screen.
 type Options struct {
@@ -28,6 +31,9 @@ type Options struct {
 // Run shows the monitor until the user quits or ctx ends.
 func Run(ctx context.Context, m *monitor.Monitor, o Options) error {
 	dark := o.Theme == "dark" || o.Theme == "auto" && lipgloss.HasDarkBackground()
+	// With spare threads, a key gets a core from the kernel at once, instead of
+	// waiting for Go to preempt a search or a download.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareThreads)
 	work, stop := context.WithCancel(ctx)
 	a := newApp(work, m, o, newTheme(lipgloss.ColorProfile(), dark), os.Stdout)
 	a.painter = newPainter(os.Stdout)

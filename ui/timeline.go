@@ -29,7 +29,6 @@ type timelineScreen struct {
 type timelineSubject struct {
 	step    time.Duration
 	buckets int
-	zone    *time.Location
 }
 
 // roundStep is the shortest round step that fits the length into the columns.
@@ -50,7 +49,7 @@ func (s *timelineScreen) sync(room size) tea.Cmd {
 	end, length := s.span()
 	columns := room.width - axisWidth - 2
 	step := roundStep(length, columns-1)
-	subject := timelineSubject{step, columns / max(columns/(int(length/step)+1), 1), s.zone}
+	subject := timelineSubject{step, columns / max(columns/(int(length/step)+1), 1)}
 	// Buckets start on round times of the zone shown.
 	_, offset := s.now().Zone()
 	seconds := int64(step / time.Second)

@@ -14,7 +14,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -92,7 +91,7 @@ func (a *Archive) dial(mode string) (err error) {
 	if a.db, err = sql.Open("sqlite", dsn(a.path, mode)); err != nil {
 		return err
 	}
-	connections := runtime.GOMAXPROCS(0) + 2
+	connections := model.Workers() + 2
 	a.db.SetMaxOpenConns(connections)
 	a.db.SetMaxIdleConns(connections)
 	if err = checkFormat(a.db); err == nil {

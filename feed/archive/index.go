@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
@@ -123,7 +122,7 @@ func loadBlocks(tx *sql.Tx, after int64, identities int) ([]*model.Block, error)
 	const chunk = 64
 	var all []*loading
 	var decoders errgroup.Group
-	decoders.SetLimit(runtime.GOMAXPROCS(0))
+	decoders.SetLimit(model.Workers())
 	decode := func(part []*loading) {
 		decoders.Go(func() (err error) {
 			for _, s := range part {

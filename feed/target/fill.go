@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"runtime"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -37,7 +36,7 @@ func (f *filling) fill(ctx context.Context) (stop, err error) {
 		return nil, err
 	}
 	cursor, isNew := max(first.after, first.end.sequence), !f.now.exists
-	steps := make(chan *decoded, min(2*runtime.GOMAXPROCS(0), 8))
+	steps := make(chan *decoded, min(2*model.Workers(), 8))
 	batches := make(chan *batch)
 	g, running := errgroup.WithContext(ctx)
 	g.Go(func() error {

@@ -206,7 +206,7 @@ func (m *memo) read(r model.Reader, text expression, wanted model.Bits) error {
 func parallel(ctx context.Context, n int, job func(int) error) error {
 	group, running := errgroup.WithContext(ctx)
 	var taken atomic.Int64
-	for range min(n, runtime.GOMAXPROCS(0)) {
+	for range min(n, model.Workers()) {
 		group.Go(func() error {
 			for i := int(taken.Add(1)) - 1; i < n && running.Err() == nil; i = int(taken.Add(1)) - 1 {
 				if err := job(i); err != nil {

@@ -6,7 +6,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
-	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -53,7 +52,7 @@ func (x Exporter) Write(ctx context.Context, w io.Writer, r model.Reader, events
 		err  error
 	}
 	g, ctx := errgroup.WithContext(ctx)
-	queue := make(chan chan formatted, 2*runtime.GOMAXPROCS(0))
+	queue := make(chan chan formatted, 2*model.Workers())
 	g.Go(func() error {
 		defer close(queue)
 		for _, part := range events.Parts() {
