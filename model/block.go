@@ -25,16 +25,17 @@ func BlockRange(number int64) Range {
 
 // Header is all that the index keeps of an event: 32 bytes and no pointers.
 type Header struct {
-	Booking  uint64 // BookingKey of data.id; 0 for other events
-	At       Stamp  // occurred_at
-	StatusAt Stamp  // delivered_at if delivered, otherwise when the status was last read
-	Identity uint32 // index into Snapshot.Identities; 0 for none
-	First    Night
-	Count    uint16
-	Odd      Oddities
-	Type     Type
-	Status   Status
-	Slot     uint8
+	Booking   uint64 // BookingKey of data.id; 0 for other events
+	At        Stamp  // occurred_at
+	StatusAt  Stamp  // delivered_at if delivered, otherwise when the status was last read
+	Identity  uint32 // index into Snapshot.Identities; 0 for none
+	First     Night
+	Count     uint16
+	Odd       Oddities
+	Type      Type
+	Status    Status
+	Slot      uint8
+	Cancelled bool // a booking that takes no nights
 }
 
 // Header shrinks the record. The caller numbers the identity.
@@ -43,6 +44,7 @@ func (r *Record) Header(identity uint32) Header {
 		Booking: BookingKey(r.Event.BookingID), At: r.Event.At, Identity: identity,
 		First: r.Event.Nights.First, Count: uint16(r.Event.Nights.Count),
 		Odd: r.Odd(), Type: r.Event.Type, Status: r.Status, Slot: SlotOf(r.Sequence),
+		Cancelled: r.Event.Cancelled && r.Event.BookingID != "",
 	}
 	if r.Status == Delivered {
 		h.StatusAt = ParseStamp(r.DeliveredAt)

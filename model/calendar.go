@@ -1,9 +1,9 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 )
 
 // Setting is what one event says about one night.
@@ -85,9 +85,24 @@ func NewCalendar(ctx context.Context, s *Snapshot, r Reader, property int64, nig
 			wanted = append(wanted, v.newest, v.delivered)
 		}
 	}
-	for _, v := range bookings {
-		wanted = append(wanted, v.newest, v.delivered)
+	// occupies is the nights that a version of a booking takes here.
+	occupies := func(seq int64) Span {
+		if e, held := s.Find(seq); held && owned[e.Identity] && !e.Cancelled {
+			return e.Nights().Intersect(nights)
+		}
+		return Span{}
 	}
+	var stays []placement
+	for _, v := range bookings {
+		stay := placement{sequence: v.newest, here: occupies(v.newest)}
+		if newest, _ := s.Find(v.newest); newest.Status.Undelivered() {
+			stay.seen = occupies(v.delivered)
+		}
+		if stay.here.Count+stay.seen.Count > 0 {
+			stays, wanted = append(stays, stay), append(wanted, v.newest)
+		}
+	}
+	slices.SortFunc(stays, func(a, b placement) int { return cmp.Compare(a.sequence, b.sequence) })
 	records, err := Fetch(ctx, r, slices.DeleteFunc(wanted, func(seq int64) bool { return seq == 0 })...)
 	if err != nil {
 		return nil, err
@@ -104,42 +119,22 @@ func NewCalendar(ctx context.Context, s *Snapshot, r Reader, property int64, nig
 			}
 		}
 	}
-	for _, v := range bookings {
-		c.place(records[v.newest], records[v.delivered])
+	for _, stay := range stays {
+		for i := range c.Days {
+			night := nights.First + Night(i)
+			if record := records[stay.sequence]; record != nil && (stay.here.Contains(night) || stay.seen.Contains(night)) {
+				c.Days[i].Stays = append(c.Days[i].Stays, Stay{record, !stay.here.Contains(night)})
+			}
+		}
 	}
 	return c, nil
 }
 
-func (c *Calendar) place(newest, delivered *Record) {
-	if newest == nil {
-		return
-	}
-	here, seen := newest.occupies(c.Property), delivered.occupies(c.Property)
-	for i := range c.Days {
-		night := c.Nights.First + Night(i)
-		if left := seen.Contains(night) && newest.Status.Undelivered(); left || here.Contains(night) {
-			stays := c.Days[i].Stays
-			at := 0
-			for at < len(stays) && stays[at].Sequence < newest.Sequence {
-				at++
-			}
-			c.Days[i].Stays = slices.Insert(stays, at, Stay{newest, !here.Contains(night)})
-		}
-	}
-}
-
-// occupies is the nights that this version of a booking takes at a property.
-func (r *Record) occupies(property int64) Span {
-	if r == nil || r.Event.Property != property || r.Event.Cancelled() {
-		return Span{}
-	}
-	return r.Event.Nights
-}
-
-// Cancelled reports whether a booking event says so, in either spelling.
-func (e *Event) Cancelled() bool {
-	status := strings.ToLower(e.Data.Object().Get("status").Text())
-	return strings.Contains(status, "cancelled") || strings.Contains(status, "canceled")
+// placement is where a booking's newest event puts it, and where the receiver has
+// it while that event is undelivered.
+type placement struct {
+	sequence   int64
+	here, seen Span
 }
 
 // settings splits each windowed event by night only once.

@@ -44,7 +44,7 @@ func flatten(fields []field, path string, v Value, depth int) []field {
 			path += "."
 		}
 		for _, m := range v.Object() {
-			fields = flatten(fields, path+m.Name, m.Value, depth+1)
+			fields = flatten(fields, path+string(m.Name), m.Value, depth+1)
 		}
 	case kind == '[' && depth < diffDepth:
 		for i, item := range v.Array() {

@@ -1,5 +1,7 @@
 package model
 
+import "strings"
+
 // Integration names the account that a feed belongs to.
 type Integration struct {
 	ID   int64  `json:"id"`
@@ -27,6 +29,7 @@ type Event struct {
 	Nights     Span   // the window, or a booking's stay
 	BookingID  string // data.id of a booking
 	ExternalID string // its external_booking_id
+	Cancelled  bool   // its status says so, in either spelling
 	Data       Value  // a slice of the envelope
 	Odd        Oddities
 }
@@ -118,6 +121,8 @@ func (e *Event) interpret(from, to Value) {
 			e.BookingID = id.Text()
 		}
 		e.ExternalID = data.Get("external_booking_id").Text()
+		status := strings.ToLower(data.Get("status").Text())
+		e.Cancelled = strings.Contains(status, "cancelled") || strings.Contains(status, "canceled")
 		e.mark(OddBooking, e.BookingID == "")
 		in, out := data.Get("check_in"), data.Get("check_out")
 		e.Nights = parseSpan(in, out, -1)

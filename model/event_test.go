@@ -99,8 +99,8 @@ func TestDatesMustMatchTheWindowNightForNight(t *testing.T) {
 
 func TestOnlyACancelledBookingIsCancelled(t *testing.T) {
 	for status, want := range map[string]bool{"cancelled": true, "CANCELED": true, "confirmed": false, "cancellation_requested": false} {
-		e := Event{Data: Value(`{"status":"` + status + `"}`)}
-		same(t, status, e.Cancelled(), want)
+		e := Decode([]byte(`{"type":"booking.changed","data":{"status":"` + status + `"}}`))
+		same(t, status, e.Cancelled, want)
 	}
 }
 

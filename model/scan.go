@@ -136,7 +136,7 @@ func (v Value) unquoted() []byte {
 
 // Member is one name and value of an object.
 type Member struct {
-	Name  string
+	Name  []byte // unescaped
 	Value Value
 }
 
@@ -147,7 +147,12 @@ type Object []Member
 func (v Value) Object() Object {
 	var members Object
 	_ = scan(v, func(s *scanner) {
-		s.object(func(name []byte) { members = append(members, Member{string(name), s.value()}) })
+		s.object(func(name []byte) {
+			if members == nil {
+				members = make(Object, 0, 8) // as many as an entry of dates[] has
+			}
+			members = append(members, Member{name, s.value()})
+		})
 	})
 	return members
 }
@@ -162,7 +167,7 @@ func (v Value) Array() []Value {
 // Get finds a member. Of two with one name the last wins, as in PHP.
 func (o Object) Get(name string) Value {
 	for i := len(o) - 1; i >= 0; i-- {
-		if o[i].Name == name {
+		if string(o[i].Name) == name {
 			return o[i].Value
 		}
 	}

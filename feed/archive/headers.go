@@ -52,7 +52,10 @@ func packHeaders(headers []model.Header, aliases []model.BookingAlias) []byte {
 			}
 		}
 		if h.Booking != 0 {
-			b = le.AppendUint64(b, h.Booking)
+			b = append(le.AppendUint64(b, h.Booking), 0)
+			if h.Cancelled {
+				b[len(b)-1] = 1
+			}
 		}
 		previous = h.At
 	}
@@ -91,7 +94,7 @@ func unpackHeaders(number int64, blob []byte, identities int) (*model.Block, err
 		}
 		h.At, h.Type, h.Status = at, model.Type(kind&7), model.Status(kind>>3&7)
 		if kind&hasBooking != 0 {
-			h.Booking, b = le.Uint64(b), b[8:]
+			h.Booking, h.Cancelled, b = le.Uint64(b), b[8] == 1, b[9:]
 		}
 		if int(h.Identity) >= identities {
 			return nil, errStaleHeaders

@@ -22,8 +22,8 @@ func (a *Archive) Prune(choose func(*model.Snapshot) model.Ranges) error {
 	if err != nil {
 		return err
 	}
-	// Vacuuming moves live pages over the freed ones and cuts the file short.
-	_, err = a.db.Exec(`PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)`)
+	// The commit moved live pages over the freed ones; this cuts the file short.
+	_, err = a.db.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`)
 	return a.explain(err)
 }
 

@@ -82,8 +82,9 @@ func writeState(q querier, s state) error {
 }
 
 func createSchema(db *sql.DB, feed model.Feed) error {
-	// auto_vacuum lets prune hand space back without rewriting the file.
-	_, err := db.Exec(fmt.Sprintf(`PRAGMA auto_vacuum = INCREMENTAL; BEGIN;
+	// auto_vacuum lets prune hand space back without rewriting the file. Its
+	// incremental mode takes quadratic time.
+	_, err := db.Exec(fmt.Sprintf(`PRAGMA auto_vacuum = FULL; BEGIN;
 		PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT;`, applicationID, formatVersion, schema))
 	if err != nil {
 		return err

@@ -110,7 +110,7 @@ func (s *source) with(cmd *cobra.Command, use func(context.Context, *monitor.Mon
 // matters is memory for a monitor that runs for days, and time for a one-shot,
 // whose small heap would otherwise be collected every few pages.
 const (
-	monitorGCPercent = 25
+	monitorGCPercent = 15
 	oneShotGCPercent = 400
 )
 

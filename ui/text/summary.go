@@ -66,7 +66,7 @@ func window(e *model.Event) string {
 func fieldNames(data model.Value) string {
 	var names []string
 	for _, m := range data.Object() {
-		names = append(names, m.Name)
+		names = append(names, string(m.Name))
 	}
 	return strings.Join(names, ", ")
 }
