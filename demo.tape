@@ -5,11 +5,12 @@ Require go
 
 Set Shell bash
 Set FontFamily "DejaVu Sans Mono"
-Set FontSize 15
-Set Width 1200
-Set Height 660
+Set FontSize 14
+Set LetterSpacing 0
+Set Width 1080
+Set Height 580
 Set Padding 14
-Set Framerate 8
+Set Framerate 5
 Set PlaybackSpeed 1.25
 Set TypingSpeed 90ms
 Set Theme { "background": "#14161c", "foreground": "#d8dee9" }

@@ -159,7 +159,7 @@ func (n *nightScreen) draw() []string {
 		entries[i] = r.Entry
 	}
 	table := n.newTable(n.room, entries)
-	if !n.cluster && n.room.narrow() {
+	if !n.cluster {
 		table.property = 0
 	}
 	accepted := func(s string) string {

@@ -34,7 +34,7 @@ func (o *overview) lagRows(width int) []string {
 	for _, c := range v.Lags {
 		rows = append(rows, o.consumerRow(c))
 		// The countdown matters once a consumer is in trouble.
-		if outlook := text.ConsumerOutlook(c); outlook != "" && (c.AtLeast >= v.Limits.Warn && o.room.height > 22 || c.ETA != nil || len(c.Gaps) > 0 || c.Unapplied > 0 || c.Lost.Len() > 0) {
+		if outlook := text.ConsumerOutlook(c); outlook != "" && (c.AtLeast >= v.Limits.Warn && !c.Passive && o.room.height > 22 || c.ETA != nil || len(c.Gaps) > 0 || c.Unapplied > 0 || c.Lost.Len() > 0) {
 			rows = append(rows, lagRow{state: outlook, look: t.faint})
 		}
 	}
