@@ -8,20 +8,6 @@ import (
 	"loomwatch/model"
 )
 
-// land notes that a request is back, and reports whether it still matters.
-func (p *plan) land(r request) bool {
-	before := len(p.flying)
-	p.flying = slices.DeleteFunc(p.flying, func(out request) bool { return out.id == r.id })
-	return len(p.flying) < before
-}
-
-// rest holds a failed request back. A poll waits only for the general backoff.
-func (p *plan) rest(r request, until time.Time) {
-	if r.purpose != poll {
-		p.resting = append(p.resting, rest{r, until})
-	}
-}
-
 // narrow reacts to a reply past a limit by asking for less, until the one event
 // to blame is found and left out. It reports whether that is a way forward.
 func (p *plan) narrow(r request) bool {
