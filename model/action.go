@@ -54,7 +54,7 @@ func (a *Assessment) Alarming() Ranges {
 	var late Ranges
 	for i := range a.Exposures {
 		if x := &a.Exposures[i]; a.stuck(x) {
-			late = late.extended(x.Sequence)
+			late = late.Extended(x.Sequence)
 		}
 	}
 	return late.Plus(a.Risk.Sequences...).Plus(a.NewGaps...)

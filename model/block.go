@@ -154,7 +154,7 @@ func (b *Block) appendHeld(held Ranges) Ranges {
 		return append(held, BlockRange(b.Number))
 	}
 	for i := range b.Headers {
-		held = held.extended(b.Entry(i).Sequence)
+		held = held.Extended(b.Entry(i).Sequence)
 	}
 	return held
 }

@@ -181,7 +181,7 @@ func (s *Snapshot) JudgeRisk(exposures []Exposure, now time.Time, warnAfter time
 		if _, passed := x.Upcoming(tonight); passed || !x.late(asOf, warnAfter) {
 			continue
 		}
-		r.AtRisk, r.Sequences = append(r.AtRisk, x), r.Sequences.extended(x.Sequence)
+		r.AtRisk, r.Sequences = append(r.AtRisk, x), r.Sequences.Extended(x.Sequence)
 		if id := s.PropertyOf(x.Header); id != 0 {
 			r.Properties = append(r.Properties, id)
 		}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sort"
 	"strings"
-
-	"github.com/dustin/go-humanize"
 )
 
 // Range is a run of sequences, both ends included. Sequences start at 1 and may
@@ -42,13 +40,13 @@ func (r Range) Intersect(o Range) Range { return Range{max(r.From, o.From), min(
 
 func (r Range) String() string {
 	if r.From == r.To {
-		return humanize.Comma(r.From)
+		return Number(r.From)
 	}
-	return humanize.Comma(r.From) + "–" + humanize.Comma(r.To)
+	return Number(r.From) + "–" + Number(r.To)
 }
 
-// Ranges is a set of sequences as sorted ranges that do not touch. Its methods
-// never change their receiver.
+// Ranges is a set of sequences as sorted ranges that do not touch. No method but
+// Extended changes its receiver.
 type Ranges []Range
 
 // RangesOf builds a set from ranges in any order.
@@ -159,8 +157,8 @@ func (s Ranges) search(seq int64) int {
 	return sort.Search(len(s), func(i int) bool { return s[i].To >= seq })
 }
 
-// extended appends a sequence above all others, in place, to a set being built.
-func (s Ranges) extended(seq int64) Ranges {
+// Extended appends a sequence above all others, in place, to a set being built.
+func (s Ranges) Extended(seq int64) Ranges {
 	if n := len(s); n > 0 && s[n-1].To == seq-1 {
 		s[n-1].To = seq
 		return s

@@ -181,7 +181,7 @@ func (s Selection) Newest(n int) Selection {
 func (s Selection) Ranges() Ranges {
 	var set Ranges
 	for e := range s.Entries() {
-		set = set.extended(e.Sequence)
+		set = set.Extended(e.Sequence)
 	}
 	return set
 }

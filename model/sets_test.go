@@ -31,7 +31,7 @@ func TestRangesBehaveLikeSets(t *testing.T) {
 		check := func(what string, got Ranges, want []int64) {
 			var canonical Ranges
 			for _, n := range want {
-				canonical = canonical.extended(n)
+				canonical = canonical.Extended(n)
 			}
 			same(t, what, got, canonical)
 			same(t, what+" size", got.Len(), int64(len(want)))

@@ -162,7 +162,7 @@ func (s *Snapshot) Undelivered() iter.Seq[Entry] {
 // UndeliveredSequences is the sequences of the open and dead events.
 func (s *Snapshot) UndeliveredSequences() (set Ranges) {
 	for e := range s.Undelivered() {
-		set = set.extended(e.Sequence)
+		set = set.Extended(e.Sequence)
 	}
 	return set
 }

@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
 	"loomwatch/feed"
-	"loomwatch/feed/archive"
 	"loomwatch/feed/target"
 	"loomwatch/model"
 	"loomwatch/model/query"
@@ -25,86 +21,6 @@ type Progress = target.Progress
 type Result struct {
 	target.Result
 	Found *Found `json:"-"` // the query's matches, if there was one
-}
-
-// Target is somewhere to apply events.
-type Target struct {
-	*target.Target
-	Receiver bool // the application reads this store, so what it holds is not at risk
-	url      string
-}
-
-// Webhook reports whether the target is a handler rather than a store.
-func (t *Target) Webhook() bool { return t.Spec().Webhook() }
-
-// String is the target's name, safe to show.
-func (t *Target) String() string { return t.Spec().String() }
-
-// Target prepares the target at a URL, without touching it.
-func (m *Monitor) Target(url string) (*Target, error) {
-	spec, err := target.Parse(url)
-	if err != nil {
-		return nil, err
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, t := range m.targets {
-		if t.url == url {
-			return t, nil
-		}
-	}
-	t := &Target{Target: target.New(spec, target.Options{Secret: m.config.Secret, Cursors: cursors{m}}), url: url}
-	m.targets = append(m.targets, t)
-	return t, nil
-}
-
-// Targets lists those in use or, if there are none, a SQLite store beside the archive.
-func (m *Monitor) Targets() ([]*Target, error) {
-	m.mu.Lock()
-	targets := m.targets
-	m.mu.Unlock()
-	if len(targets) > 0 {
-		return targets, nil
-	}
-	t, err := m.Target("sqlite:" + filepath.Join(m.config.Archive, fmt.Sprintf("store-%d.sqlite", m.Snapshot().Integration.ID)))
-	return []*Target{t}, err
-}
-
-// cursors keeps webhook cursors in whichever archive is in use.
-type cursors struct{ m *Monitor }
-
-func (c cursors) WebhookCursor(name string) (int64, bool, error) {
-	a, _ := c.m.source()
-	return a.WebhookCursor(name)
-}
-
-func (c cursors) SetWebhookCursor(name string, seq int64) error {
-	a, _ := c.m.source()
-	return a.SetWebhookCursor(name, seq)
-}
-
-// source feeds one run of a target from one archive.
-type source struct {
-	*archive.Archive
-	m     *Monitor
-	mu    sync.Mutex
-	ahead int64 // everything from here up is being read; 0 before the first Await
-}
-
-// Await implements target.Source.
-func (s *source) Await(ctx context.Context, seq int64) (*model.Snapshot, error) {
-	s.mu.Lock()
-	if s.ahead == 0 || seq < s.ahead {
-		s.ahead = seq
-		// It ends with the run. The reads that matter report their own errors.
-		go func() { _ = s.m.read(ctx, feed.Need{Range: model.Above(seq - 1), Ascending: true}) }()
-	}
-	s.mu.Unlock()
-	err := s.m.read(ctx, feed.Need{Range: model.Range{From: seq, To: seq}, Ascending: true})
-	if current, _ := s.m.source(); err == nil && current != s.Archive {
-		err = errors.New("the feed changed under this run: it was reset, or the key is another integration's")
-	}
-	return s.Snapshot(), err
 }
 
 // Job says what to apply. With neither Query nor Only, it catches up from the
@@ -229,7 +145,7 @@ func (r *run) pass(ctx context.Context) (err error) {
 		job.Only = new(a.Snapshot().Only(chosen.Minus(r.done)))
 	}
 	result, err := r.target.Apply(ctx, &source{m: r.m, Archive: a}, job)
-	r.total = sum(r.total, result)
+	r.total = r.total.Plus(result)
 	r.unlogged = r.unlogged.Plus(result.Accepted...)
 	if err == nil {
 		r.done = r.done.Plus(chosen...)
@@ -239,26 +155,6 @@ func (r *run) pass(ctx context.Context) (err error) {
 		r.job.After = nil
 	}
 	return err
-}
-
-// sum adds a pass to the totals. What describes a state comes from the latest.
-func sum(total, pass target.Result) target.Result {
-	const examples = 10
-	pass.Applied += total.Applied
-	pass.Stale += total.Stale
-	pass.Superseded += total.Superseded
-	pass.Pings += total.Pings
-	pass.SetAside += total.SetAside
-	pass.Recovered += total.Recovered
-	pass.Resent += total.Resent
-	pass.Failed += total.Failed
-	pass.Overlapping += total.Overlapping
-	pass.LaterDelivered += total.LaterDelivered
-	pass.Reasons = append(total.Reasons, pass.Reasons...)[:min(len(total.Reasons)+len(pass.Reasons), examples)]
-	pass.Failures = append(total.Failures, pass.Failures...)[:min(len(total.Failures)+len(pass.Failures), examples)]
-	pass.Gaps, pass.Accepted = total.Gaps.Plus(pass.Gaps...), total.Accepted.Plus(pass.Accepted...)
-	pass.CursorBefore, pass.CursorAfter = cmp.Or(total.CursorBefore, pass.CursorBefore), cmp.Or(pass.CursorAfter, total.CursorAfter)
-	return pass
 }
 
 // log records re-sends, and what the receiver was given. Until the end it waits

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -82,7 +81,7 @@ func (c *capped) Write(p []byte) (int, error) {
 }
 
 func parseCursor(raw []byte, source string) (int64, error) {
-	text, err := io.ReadAll(transform.NewReader(bytes.NewReader(raw), unicode.BOMOverride(transform.Nop)))
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	cursor, ok := model.ParseSequence(string(text))
 	if err != nil || !ok {
 		return 0, fmt.Errorf("%s %.40q, not one whole number", source, bytes.TrimSpace(text))

@@ -15,7 +15,6 @@ import (
 
 	"loomwatch/feed"
 	"loomwatch/feed/archive"
-	"loomwatch/feed/target"
 	"loomwatch/model"
 )
 
@@ -49,14 +48,6 @@ type Config struct {
 	Limits    model.Thresholds
 	Who       string // recorded with each action
 }
-
-// UsageError is a mistake in what the user asked for.
-type UsageError struct{ error }
-
-// Usage marks err as the user's mistake.
-func Usage(err error) error { return UsageError{err} }
-
-func (e UsageError) Unwrap() error { return e.error }
 
 // Monitor is an open source of events. It is safe for concurrent use.
 type Monitor struct {
@@ -267,10 +258,4 @@ func (m *Monitor) changes() <-chan struct{} {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.changed
-}
-
-// IsUsage reports whether err is a mistake in what the user asked for.
-func IsUsage(err error) bool {
-	_, usage := errors.AsType[UsageError](err)
-	return usage || errors.Is(err, target.ErrUsage)
 }

@@ -97,36 +97,3 @@ func (b *batch) advance(now state) (next state, gaps model.Ranges) {
 	}
 	return next, b.gaps.Within(model.Above(now.cursor.sequence))
 }
-
-// count adds a committed batch to the result.
-func (r *Result) count(b *batch, o outcome) {
-	var held model.Ranges
-	for _, c := range b.claims {
-		stale := o.stale.Contains(c.sequence)
-		switch {
-		case b.recovered:
-			r.Recovered++
-		case c.fate == superseded:
-			r.Superseded++
-		case c.fate == ping:
-			r.Pings++
-		case stale:
-			r.Stale++
-		case c.fate == unusable:
-			r.SetAside++
-		default:
-			r.Applied++
-		}
-		if c.fate != superseded && (c.fate != unusable || stale) {
-			held = extend(held, c.sequence)
-		}
-	}
-	for _, c := range b.aside {
-		if len(r.Reasons) < maxExamples && !o.stale.Contains(c.sequence) {
-			r.Reasons = append(r.Reasons, Aside{c.sequence, c.reason})
-		}
-	}
-	r.Accepted = r.Accepted.Plus(held...)
-	r.addGaps(o.gaps...)
-	r.CursorAfter = new(o.next.cursor.sequence)
-}

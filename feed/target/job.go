@@ -3,8 +3,6 @@ package target
 import (
 	"sync"
 
-	"github.com/dustin/go-humanize"
-
 	"loomwatch/model"
 )
 
@@ -23,68 +21,6 @@ type Progress struct {
 	Done, Total int64
 }
 
-// maxExamples is how many set-aside or failed events a Result describes.
-const maxExamples = 10
-
-// Result is what a run did, or in a dry run would do. It is valid beside an
-// error too, and then counts only what was committed or sent.
-type Result struct {
-	Target     string `json:"target"`
-	DryRun     bool   `json:"dry_run"`
-	Superseded int64  `json:"superseded"`
-
-	// A store.
-	Applied   int64   `json:"applied"` // newer than the store for at least one key
-	Stale     int64   `json:"stale"`
-	Pings     int64   `json:"pings"` // they have no keys, so they are neither
-	SetAside  int64   `json:"set_aside"`
-	Reasons   []Aside `json:"set_aside_reasons"` // the first few
-	Recovered int64   `json:"recovered"`         // taken back out of loomwatch_unapplied
-
-	// A webhook handler.
-	Resent         int64           `json:"resent"` // accepted, not verified
-	Failed         int64           `json:"failed"`
-	Failures       []DeliveryError `json:"failures"`        // the first few
-	Overlapping    int64           `json:"overlapping"`     // later events added to the chosen ones
-	LaterDelivered int64           `json:"later_delivered"` // chosen events that a coarse handler will drop
-	Unread         model.Ranges    `json:"unread"`          // later history that could not be searched for overlaps
-
-	Gaps         model.Ranges `json:"gaps"`          // passed in this run, by AcceptGap or a store's After
-	StoppedAt    *model.Range `json:"stopped_at"`    // the gap that ended the run
-	CursorBefore *int64       `json:"cursor_before"` // nil while the target has none, or it can't be read
-	CursorAfter  *int64       `json:"cursor_after"`
-	Accepted     model.Ranges `json:"accepted"` // what the handler accepted or the store now holds; empty in a dry run
-}
-
-// Aside is why an event went into loomwatch_unapplied.
-type Aside struct {
-	Sequence int64  `json:"sequence"`
-	Reason   string `json:"reason"`
-}
-
-func newResult(spec Spec, job Job) Result {
-	// Empty lists, because null means unknown.
-	return Result{
-		Target: spec.String(), DryRun: job.DryRun, Reasons: []Aside{}, Failures: []DeliveryError{},
-		Unread: model.Ranges{}, Gaps: model.Ranges{}, Accepted: model.Ranges{},
-	}
-}
-
-func (r *Result) addGaps(gaps ...model.Range) {
-	if len(gaps) > 0 {
-		r.Gaps = r.Gaps.Plus(gaps...)
-	}
-}
-
-// extend adds seq to a set that is being built in ascending order.
-func extend(set model.Ranges, seq int64) model.Ranges {
-	if n := len(set); n > 0 && set[n-1].To == seq-1 {
-		set[n-1].To = seq
-		return set
-	}
-	return append(set, model.Range{From: seq, To: seq})
-}
-
 // check finds the mistakes that show without asking the target.
 func (j Job) check(head int64) error {
 	switch {
@@ -96,7 +32,7 @@ func (j Job) check(head int64) error {
 		return errorf(ErrUsage, "--after takes a sequence, 0 or more")
 	case *j.After > head:
 		return errorf(ErrUsage, "--after %s is above the feed's head; give a sequence up to %s",
-			humanize.Comma(*j.After), humanize.Comma(head))
+			model.Number(*j.After), model.Number(head))
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func covered(ctx context.Context, q querier, now state, claims []claim) (model.R
 			}
 		}
 		if held {
-			set = extend(set, c.sequence)
+			set = set.Extended(c.sequence)
 		}
 	}
 	return set, nil

@@ -87,7 +87,7 @@ func (s *store) holds(ctx context.Context, src Source, events model.Selection) (
 		for _, row := range rows {
 			row.Status = model.NoStatus // only the keys matter here
 			if c := newChange(row); c.fate == ping {
-				pings = extend(pings, c.sequence)
+				pings = pings.Extended(c.sequence)
 			} else {
 				claims = append(claims, c.claim)
 			}

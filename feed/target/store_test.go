@@ -132,7 +132,7 @@ func TestAnotherFeedIsRefusedUntouched(t *testing.T) {
 				for _, job := range []Job{{}, {DryRun: true}, {Only: other.only(1)}, {After: new(int64(1))}} {
 					_, err := l.another().Apply(l.Context(), other, job)
 					failsWith(l, err, kind)
-					same(l, "retryable", Retryable(err), kind == ErrAhead)
+					same(l, "retryable", Retryable(err), errors.Is(kind, ErrAhead))
 				}
 				_, err := l.another().Holds(l.Context(), other, *other.only(1))
 				failsWith(l, err, kind)

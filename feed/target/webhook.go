@@ -179,7 +179,7 @@ func (s *sending) send(ctx context.Context, row model.Row) error {
 	}
 	if err == nil {
 		s.result.Resent++
-		s.result.Accepted = extend(s.result.Accepted, row.Sequence)
+		s.result.Accepted = s.result.Accepted.Extended(row.Sequence)
 	} else if failure, ok := errors.AsType[*DeliveryError](err); ok {
 		if s.result.Failed++; s.result.Failed <= maxExamples {
 			s.result.Failures = append(s.result.Failures, *failure)
