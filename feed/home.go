@@ -51,7 +51,7 @@ func (h *home) leave() error {
 
 // enter opens the integration's archive. The notice is set when that is a new
 // file for a feed that was reset.
-func (h *home) enter(integration model.Integration) (notice string, err error) {
+func (h *home) enter(integration model.Integration, head int64) (notice string, err error) {
 	name := archive.Name{Host: h.host, Integration: integration.ID, Generation: 1}
 	if h.left.Integration == integration.ID {
 		name.Generation = h.left.Generation + 1
@@ -61,15 +61,27 @@ func (h *home) enter(integration model.Integration) (notice string, err error) {
 	if name, err = h.dir.Latest(name); err != nil {
 		return "", err
 	}
+	a, err := h.open(name, integration)
+	// A head that has fallen shows that the throwaway followed another feed.
+	if err == nil && h.name == (archive.Name{}) && h.archive.Snapshot().Head <= head {
+		err = h.archive.HandOver(a)
+	}
+	if err != nil {
+		return "", err
+	}
+	h.archive, h.name, h.left = a, name, archive.Name{}
+	return notice, nil
+}
+
+func (h *home) open(name archive.Name, integration model.Integration) (*archive.Archive, error) {
 	if i := slices.IndexFunc(h.opened, func(a *archive.Archive) bool { return a.Path() == h.dir.Path(name) }); i >= 0 {
-		h.archive, h.name, h.left = h.opened[i], name, archive.Name{}
-		return notice, h.archive.Refresh()
+		return h.opened[i], h.opened[i].Refresh()
 	}
 	a, err := h.dir.Open(name, integration)
-	if err = h.use(name, a, err); err == nil {
-		h.left = archive.Name{}
+	if err == nil {
+		h.opened = append(h.opened, a)
 	}
-	return notice, err
+	return a, err
 }
 
 func (h *home) close() (err error) {

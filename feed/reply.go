@@ -152,7 +152,7 @@ func (f *Follower) belongs(r reply, now time.Time) bool {
 			f.plan.doubt()
 			return false
 		}
-		notice, err := f.home.enter(r.integration)
+		notice, err := f.home.enter(r.integration, r.head)
 		if err != nil {
 			f.plan.doubt()
 			f.fail(r.began, now, model.Storage, err)

@@ -36,6 +36,9 @@ type Archive struct {
 	state   state      // as of the snapshot
 	refs    map[model.Identity]uint32
 	current atomic.Pointer[published]
+
+	handing sync.RWMutex // held for writing by HandOver
+	heir    *Archive     // takes the cursors and actions from then on
 }
 
 type published struct {

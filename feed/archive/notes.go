@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"time"
@@ -13,26 +14,37 @@ import (
 // Block stores a 429's deadline, so that every process obeys it.
 func (a *Archive) Block(until time.Time) error {
 	return a.write(func(w *writer) error {
-		w.state.BlockedUntil = until
+		// Doorloom has several limits, and a short wait must not cut a longer one.
+		if until.After(w.state.BlockedUntil) {
+			w.state.BlockedUntil = until
+		}
 		return nil
 	})
 }
 
 // Record adds an action to the hand-over log.
 func (a *Archive) Record(action model.Action) error {
+	a.handing.RLock()
+	defer a.handing.RUnlock()
+	a = cmp.Or(a.heir, a)
+	return a.write(func(w *writer) error { return w.record(action) })
+}
+
+func (w *writer) record(action model.Action) error {
 	sequences, err := json.Marshal(action.Sequences)
 	if err != nil {
 		return err
 	}
-	return a.write(func(w *writer) error {
-		_, err := w.tx.Exec(`INSERT INTO actions (kind, sequences, who, at, note, target) VALUES (?, ?, ?, ?, ?, ?)`,
-			string(action.Kind), string(sequences), action.Who, action.At.UnixMilli(), action.Note, action.Target)
-		return err
-	})
+	_, err = w.tx.Exec(`INSERT INTO actions (kind, sequences, who, at, note, target) VALUES (?, ?, ?, ?, ?, ?)`,
+		string(action.Kind), string(sequences), action.Who, action.At.UnixMilli(), action.Note, action.Target)
+	return err
 }
 
 // WebhookCursor is how far a webhook target has been sent events.
 func (a *Archive) WebhookCursor(target string) (seq int64, ok bool, err error) {
+	a.handing.RLock()
+	defer a.handing.RUnlock()
+	a = cmp.Or(a.heir, a)
 	err = a.db.QueryRow(`SELECT sequence FROM webhook_cursors WHERE target = ?`, target).Scan(&seq)
 	if errors.Is(err, sql.ErrNoRows) {
 		return 0, false, nil
@@ -42,6 +54,42 @@ func (a *Archive) WebhookCursor(target string) (seq int64, ok bool, err error) {
 
 // SetWebhookCursor moves a webhook target's cursor, backwards too.
 func (a *Archive) SetWebhookCursor(target string, seq int64) error {
+	a.handing.RLock()
+	defer a.handing.RUnlock()
+	a = cmp.Or(a.heir, a)
 	_, err := a.db.Exec(`REPLACE INTO webhook_cursors VALUES (?, ?)`, target, seq)
 	return a.explain(err)
+}
+
+// HandOver gives a throwaway's webhook cursors and actions, which can't be read
+// again from Doorloom, to the archive that takes its place. Those that come later
+// go there too. A cursor that the heir has already stays as it is.
+func (a *Archive) HandOver(heir *Archive) error {
+	a.handing.Lock()
+	defer a.handing.Unlock()
+	tx, err := a.db.Begin()
+	if err != nil {
+		return a.explain(err)
+	}
+	defer rollback(tx)
+	err = heir.write(func(w *writer) error {
+		for _, action := range a.Snapshot().Actions {
+			if err := w.record(action); err != nil {
+				return err
+			}
+		}
+		return each(tx, func(rows *sql.Rows) error {
+			var target string
+			var seq int64
+			if err := rows.Scan(&target, &seq); err != nil {
+				return err
+			}
+			_, err := w.tx.Exec(`INSERT INTO webhook_cursors VALUES (?, ?) ON CONFLICT DO NOTHING`, target, seq)
+			return err
+		}, `SELECT target, sequence FROM webhook_cursors`)
+	})
+	if err == nil {
+		a.heir = heir
+	}
+	return err
 }
