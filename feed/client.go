@@ -21,6 +21,7 @@ import (
 const DefaultURL = "https://api.doorloom.com/api/integrations/v1"
 
 const (
+	masked         = "[key]"
 	requestTimeout = 20 * time.Second
 	shortestSecret = 4 // a shorter key is a placeholder, and masking it would garble every word
 )
@@ -47,6 +48,9 @@ func NewClient(base string, key *Key, transport http.RoundTripper) (*Client, err
 	if transport == nil {
 		t := http.DefaultTransport.(*http.Transport).Clone()
 		t.MaxIdleConnsPerHost = maxInFlight
+		if loopback(u) {
+			t.Proxy = nil // net/http spares "localhost" only in lower case
+		}
 		transport = t
 	}
 	return &Client{u, key, &http.Client{Transport: transport, CheckRedirect: sameOrigin}}, nil
@@ -111,9 +115,9 @@ func (c *Client) Events(ctx context.Context, p Params) (model.Page, Quota, *Erro
 	key := c.key.value()
 	page, quota, err := c.get(ctx, p, key)
 	if err != nil {
-		// A server may quote the request back, at any length.
+		// A server may quote the request back, at any length, or in a redirect's URL.
 		if len(key) >= shortestSecret {
-			err.Message = strings.ReplaceAll(err.Message, key, "[key]")
+			err.Message = strings.NewReplacer(key, masked, url.QueryEscape(key), masked, url.PathEscape(key), masked).Replace(err.Message)
 		}
 		err.Message = fmt.Sprintf("%.600s", err.Message)
 		return model.Page{}, quota, err
@@ -124,7 +128,9 @@ func (c *Client) Events(ctx context.Context, p Params) (model.Page, Quota, *Erro
 func (c *Client) get(ctx context.Context, p Params, key string) (page model.Page, quota Quota, _ *Error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, fmt.Errorf("no reply within %s", requestTimeout))
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.endpoint.String()+"?"+p.encode(), nil)
+	u := *c.endpoint
+	u.RawQuery = p.encode()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {
 		return page, quota, failure(model.Refused, "%w", err)
 	}

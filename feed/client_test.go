@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -64,5 +65,42 @@ func TestKeyFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	if _, err := NewKey("", ""); !errors.Is(err, ErrNoKey) {
 		t.Errorf("no key: %v", err)
+	}
+}
+
+func TestNoEndingOfTheURLSwallowsTheParameters(t *testing.T) {
+	for _, ending := range []string{"#events", "/#", "?"} {
+		var sent string
+		client, err := NewClient(onLoopback+ending, new(Key), roundTrip(func(req *http.Request) (*http.Response, error) {
+			sent = req.URL.RequestURI()
+			return respond(req, http.StatusOK, ""), nil
+		}))
+		must(t, err)
+		if _, _, _ = client.Events(t.Context(), Params{After: 5}); sent != "/v1/events?after_sequence=5" {
+			t.Errorf("with %q it sent %s", ending, sent)
+		}
+	}
+}
+
+func TestAKeyQuotedInARedirectIsMasked(t *testing.T) {
+	key, _ := NewKey("1|s3cret", "")
+	client, err := NewClient(onLoopback, key, roundTrip(func(req *http.Request) (*http.Response, error) {
+		resp := respond(req, http.StatusFound, "")
+		resp.Header.Set("Location", "https://login.test/?token="+url.QueryEscape(key.value()))
+		return resp, nil
+	}))
+	must(t, err)
+	if _, _, failure := client.Events(t.Context(), Params{}); !strings.Contains(failure.Message, "token=[key]") {
+		t.Error(failure)
+	}
+}
+
+func TestPlainHTTPNeverGoesThroughAProxy(t *testing.T) {
+	for base, proxied := range map[string]bool{"http://LocalHost:1/v1": false, remote: true} {
+		client, err := NewClient(base, new(Key), nil)
+		must(t, err)
+		if got := client.http.Transport.(*http.Transport).Proxy != nil; got != proxied {
+			t.Errorf("%s may use a proxy: %t", base, got)
+		}
 	}
 }

@@ -13,6 +13,7 @@ type Job struct {
 	AcceptGap bool
 	DryRun    bool
 	KeepGoing bool           // pass events that a webhook handler will not accept
+	Cursors   Cursors        // those of the source's feed, where Options.Cursors may move on to another during the run
 	Progress  func(Progress) // called from any goroutine, one call at a time, never after Apply returns
 }
 

@@ -27,10 +27,15 @@ const (
 	replyShown    = 500
 )
 
-func newClient() *http.Client {
+func newClient(spec Spec) *http.Client {
+	transport := &http.Transport{ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute}
+	// net/http spares "localhost" only in lower case.
+	if !loopback(spec.url.Hostname()) {
+		transport.Proxy = http.ProxyFromEnvironment
+	}
 	return &http.Client{
 		Timeout:   postTimeout,
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute},
+		Transport: transport,
 		// A redirect would hand signed guest data to another address, or turn the
 		// POST into a GET whose 200 means nothing.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

@@ -3,6 +3,7 @@ package target
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"net/netip"
 	"net/url"
@@ -159,6 +160,10 @@ func (s Spec) cursorKey() string {
 func (s Spec) scrub(text string) string {
 	password, _ := s.url.User.Password()
 	secrets := []string{password, s.url.RawQuery}
+	if user := s.url.User.Username(); s.Webhook() && s.url.User != nil {
+		// The user may be a token, and both travel in an Authorization header.
+		secrets = append(secrets, user, base64.StdEncoding.EncodeToString([]byte(user+":"+password)))
+	}
 	for _, values := range s.url.Query() {
 		secrets = append(secrets, values...)
 	}

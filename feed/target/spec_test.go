@@ -1,6 +1,7 @@
 package target
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 )
@@ -46,4 +47,20 @@ func TestHandlersThatLookAlikeKeepTheirOwnCursors(t *testing.T) {
 	a, _ := Parse("https://pms.test/hook?tenant=1")
 	b, _ := Parse("https://pms.test/hook?tenant=2")
 	same(t, "same key", a.cursorKey() == b.cursorKey(), false)
+}
+
+func TestAHandlersLoginIsScrubbedFromItsReplies(t *testing.T) {
+	spec, err := Parse("https://t0ken:pa55word@pms.test/hook")
+	must(t, err)
+	req := http.Request{Header: http.Header{}}
+	req.SetBasicAuth("t0ken", "pa55word")
+	same(t, "reply", spec.scrub("t0ken sent "+req.Header.Get("Authorization")), "*** sent Basic ***")
+}
+
+func TestPlainHTTPNeverGoesThroughAProxy(t *testing.T) {
+	for text, proxied := range map[string]bool{"http://LocalHost/hook": false, "https://pms.test/hook": true} {
+		spec, err := Parse(text)
+		must(t, err)
+		same(t, text, newClient(spec).Transport.(*http.Transport).Proxy != nil, proxied)
+	}
 }

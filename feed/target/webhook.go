@@ -24,7 +24,7 @@ type webhook struct {
 }
 
 func newWebhook(spec Spec, o Options) *webhook {
-	return &webhook{o, spec, newClient(), semaphore.NewWeighted(1)}
+	return &webhook{o, spec, newClient(spec), semaphore.NewWeighted(1)}
 }
 
 func (w *webhook) close() error {
@@ -36,9 +36,11 @@ func (w *webhook) holds(context.Context, Source, model.Selection) (model.Ranges,
 	return nil, nil
 }
 
-func (w *webhook) position(context.Context) (p Position, err error) {
-	if w.Cursors != nil {
-		p.Cursor, p.Exists, err = w.Cursors.WebhookCursor(w.spec.cursorKey())
+func (w *webhook) position(context.Context) (Position, error) { return w.positionIn(w.Cursors) }
+
+func (w *webhook) positionIn(cursors Cursors) (p Position, err error) {
+	if cursors != nil {
+		p.Cursor, p.Exists, err = cursors.WebhookCursor(w.spec.cursorKey())
 	}
 	return p, err
 }
@@ -50,7 +52,10 @@ func (w *webhook) apply(ctx context.Context, r *run) error {
 		}
 		defer w.turn.Release(1)
 	}
-	p, err := w.position(ctx)
+	if r.Cursors == nil {
+		r.Cursors = w.Cursors
+	}
+	p, err := w.positionIn(r.Cursors)
 	if err != nil {
 		return err
 	}
@@ -61,7 +66,7 @@ func (w *webhook) apply(ctx context.Context, r *run) error {
 	switch {
 	case r.Only != nil:
 		err = s.addOverlaps(ctx)
-	case w.Cursors == nil:
+	case r.Cursors == nil:
 		err = errorf(ErrUsage, "there is no archive to keep the cursor of %s in; give a query", w.spec)
 	case r.After != nil:
 		s.cursor = *r.After
@@ -197,7 +202,7 @@ func (s *sending) save() error {
 		return nil
 	}
 	if !s.DryRun {
-		if err := s.Cursors.SetWebhookCursor(s.spec.cursorKey(), s.cursor); err != nil {
+		if err := s.run.Cursors.SetWebhookCursor(s.spec.cursorKey(), s.cursor); err != nil {
 			return err
 		}
 	}
