@@ -9,6 +9,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"loomwatch/feed"
+	"loomwatch/feed/archive"
 	"loomwatch/feed/target"
 	"loomwatch/model"
 	"loomwatch/model/query"
@@ -53,8 +54,9 @@ type run struct {
 	job    Job
 
 	found    *Found
-	done     model.Ranges // chosen events that have had their turn
-	unlogged model.Ranges // accepted, and not yet known to need an action
+	archive  *archive.Archive // the feed that done and unlogged count in
+	done     model.Ranges     // chosen events that have had their turn
+	unlogged model.Ranges     // accepted, and not yet known to need an action
 	total    target.Result
 	changed  <-chan struct{} // taken before a pass, so that what arrives during it is not missed
 }
@@ -133,7 +135,14 @@ func (r *run) pass(ctx context.Context) (err error) {
 	defer cancel()
 	r.changed = r.m.changes()
 	a, _ := r.m.source()
-	job := target.Job{After: r.job.After, AcceptGap: r.job.AcceptGap, DryRun: r.job.DryRun, KeepGoing: r.job.KeepGoing, Progress: r.job.Progress}
+	if a != r.archive {
+		// In another feed the same sequences are other events.
+		if err := r.log(true); err != nil {
+			return err
+		}
+		r.archive, r.done = a, nil
+	}
+	job := target.Job{Cursors: a, After: r.job.After, AcceptGap: r.job.AcceptGap, DryRun: r.job.DryRun, KeepGoing: r.job.KeepGoing, Progress: r.job.Progress}
 	chosen := r.job.Only
 	if r.job.Query != nil {
 		if r.found, err = r.m.Search(ctx, r.job.Query, r.found); err != nil {
@@ -164,18 +173,18 @@ func (r *run) log(final bool) error {
 		r.unlogged = nil
 		return nil
 	}
-	v := r.m.View()
+	s := r.archive.Snapshot()
 	action := model.Action{Kind: model.Received, Note: r.job.Note, Target: r.target.String()}
 	if r.target.Webhook() {
 		action.Kind = model.Resent
 	}
 	if r.job.Follow || r.job.Query == nil && r.job.Only == nil || action.Kind == model.Received {
-		r.unlogged = r.unlogged.Intersect(v.Snapshot.UndeliveredSequences())
+		r.unlogged = r.unlogged.Intersect(s.UndeliveredSequences())
 	}
 	if action.Sequences = r.unlogged; !final {
-		risk := v.Snapshot.JudgeRisk(v.Snapshot.Exposures(v.Snapshot.Cleared()), v.Now, v.Limits.Warn/2)
+		risk := s.JudgeRisk(s.Exposures(s.Cleared()), time.Now(), r.m.config.Limits.Warn/2)
 		action.Sequences = r.unlogged.Intersect(risk.Sequences)
 	}
 	r.unlogged = r.unlogged.Minus(action.Sequences)
-	return r.m.record(v.archive, action)
+	return r.m.record(r.archive, action)
 }
