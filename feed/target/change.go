@@ -98,6 +98,9 @@ func keysOf(e *model.Event) (keys, error) {
 	switch {
 	case e.Type == model.Ping:
 		return keys{}, nil
+	case e.Type.Windowed() && e.Nights.First.Time().Year() < 1:
+		// PostgreSQL has no year 0, and would refuse the whole batch for ever.
+		return keys{}, fmt.Errorf("the window starts on %s, before year 1", e.Nights.First)
 	case e.Type.Windowed():
 		return keys{stream{e.Property, e.Type}, e.Nights}, nil
 	case e.Type != model.Booking:

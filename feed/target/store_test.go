@@ -195,6 +195,14 @@ func TestUnusableEventsAreSetAsideWhole(t *testing.T) {
 	})
 }
 
+func TestANightInYearZeroDoesNotBlockTheStore(t *testing.T) {
+	ancient := strings.ReplaceAll(unreadFeed().render(rates(902, 12, 2), 1), "2026-10-1", "0000-10-1")
+	f := newFeed(event{envelope: ancient}, rates(902, 12, 2))
+	onEveryStore(t, func(l *lab) {
+		same(l, "counts", tallyOf(l.apply(f, Job{})), tally{applied: 1, aside: 1})
+	})
+}
+
 func TestALaterReleaseRecoversWhatItUnderstands(t *testing.T) {
 	onEveryStore(t, func(l *lab) {
 		odd := rates(902, 12, 2)
