@@ -101,7 +101,8 @@ func (a *Assessment) remedy() string {
 }
 
 func (a *Assessment) blame(t suspects) (Cause, string) {
-	silence := t.openAge
+	// Events that were re-sent by hand raise no alarm, but still show when it began.
+	silence := max(t.openAge, a.Delivery.Oldest)
 	if last := a.Delivery.LastAccepted; last != 0 {
 		// Only a read can show a delivery, so silence is known up to the last poll.
 		heard := a.asOf

@@ -26,7 +26,7 @@ func (t Touch) Changes() []Change {
 type Step struct {
 	Entry
 	Before  int64 // the previous event for the same key; 0 if none is held
-	Current bool  // it set the night's present value
+	Current bool  // it set the night's present value, or is a stay that holds it now
 }
 
 // NightHistory lists, newest first, every event that touched a night of the
@@ -49,8 +49,10 @@ func (s *Snapshot) NightHistory(properties []int64, night Night) []Step {
 		stream := s.Keys(e).Stream
 		before, known := last[stream]
 		last[stream] = e
-		if e.Type.Windowed() && e.Status != Superseded {
-			current[stream] = len(steps)
+		if e.Status != Superseded {
+			if delete(current, stream); here(e) && !e.Cancelled {
+				current[stream] = len(steps)
+			}
 		}
 		if here(e) || known && here(before) {
 			steps = append(steps, Step{Entry: e, Before: before.Sequence})

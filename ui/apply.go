@@ -87,7 +87,7 @@ func (d *applyDialog) target() *monitor.Target { return d.targets[d.choice.targe
 func (s scope) job(acceptGap bool, m *meter) monitor.Job {
 	job := monitor.Job{AcceptGap: acceptGap, Progress: m.note}
 	if s.only != nil {
-		job.Only = s.only()
+		job.Only = append(model.Ranges{}, s.only()...) // nil would mean everything
 	}
 	return job
 }
@@ -164,6 +164,9 @@ func (d *applyDialog) over(body []string, room size) []string {
 	for i, line := range text.Wrap(text.Safe(target.String()), width-8) {
 		head = append(head, t.faint.of([...]string{"Target  ", "        "}[min(i, 1)])+t.strong.of(line))
 	}
+	if !slices.ContainsFunc(d.targets, (*monitor.Target).Webhook) && d.applying == nil && len(d.view.Risk.AtRisk) > 0 {
+		lines = append(lines, paragraphs(t.faint, width, "To re-send to your webhook handler, start loomwatch with --target https://…")...)
+	}
 	return t.dialog(body, room, "Apply", slices.Concat(head, []string{text.Spaces(8) + t.faint.of(kind), ""}, lines))
 }
 
@@ -176,7 +179,7 @@ func (t *theme) outcome(target *monitor.Target, o outcome, width int) []string {
 	case errors.Is(o.err, context.Canceled):
 		lines = paragraphs(t.warn, width, "Cancelled. What was done until then is kept.")
 	case o.err != nil:
-		lines = paragraphs(t.bad, width, text.Safe(o.err.Error()))
+		lines = paragraphs(t.bad, width, text.Safe(strings.TrimSuffix(o.err.Error(), ", or pass --keep-going")))
 		if len(o.result.Accepted) == 0 {
 			return lines
 		}

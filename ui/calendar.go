@@ -36,6 +36,7 @@ type month struct {
 // nightCell is one value on one night.
 type nightCell struct {
 	value, seen string // seen is what was last delivered, if that is something else
+	sequence    int64
 	status      model.Status
 	known       bool
 }
@@ -86,8 +87,8 @@ func spell(calendar *model.Calendar) month {
 	for i, day := range calendar.Days {
 		for t, cell := range day.Cells {
 			if cell.Current.Record != nil {
-				m.cells[i][t] = nightCell{value: text.Brief(cell.Current), status: cell.Current.Status, known: true}
-				if cell.Current.Status.Undelivered() {
+				m.cells[i][t] = nightCell{value: text.Brief(cell.Current), sequence: cell.Current.Sequence, status: cell.Current.Status, known: true}
+				if cell.Current.Status.Undelivered() && text.Brief(cell.Seen) != text.Brief(cell.Current) {
 					m.cells[i][t].seen = text.Brief(cell.Seen)
 				}
 			}
@@ -118,7 +119,7 @@ func (c *calendarScreen) day() (model.Day, bool) {
 
 func (c *calendarScreen) goToDate(typed string) (tea.Cmd, error) {
 	typed, nights := strings.TrimSpace(typed), c.night.Month()
-	if day, err := strconv.Atoi(typed); err == nil && day >= 1 && day <= nights.Count {
+	if day, err := strconv.Atoi(strings.TrimRight(strings.ToLower(typed), "stndrh")); err == nil && day >= 1 && day <= nights.Count {
 		c.night = nights.First + model.Night(day-1)
 		return nil, nil
 	}
@@ -195,11 +196,16 @@ func (c *calendarScreen) draw() []string {
 	return slices.Concat(lines, c.detail())
 }
 
+// supplied is the events that the receiver was given by other means than Doorloom.
+func (c *calendarScreen) supplied() model.Ranges {
+	return c.view.Cleared.Minus(c.view.Snapshot.Acked())
+}
+
 // detail tells which event set each of the selected night's values.
 func (c *calendarScreen) detail() []string {
 	t := c.theme
 	day, _ := c.day()
-	lines := []string{t.rule(t.heading.of(c.night.Time().Format("Monday 2 January 2006")), t.faint.of("✓ delivered: "+text.Meaning(model.Delivered)), c.room.width)}
+	lines := []string{t.rule(t.heading.of(c.night.Time().Format("Monday 2 January 2006")), t.faint.of("delivered means "+text.Meaning(model.Delivered)), c.room.width)}
 	line := func(label, value string, r *model.Record, rest string) {
 		when := r.Event.At.Time().In(c.zone).Format(" · 2 Jan 15:04 MST")
 		if r.Event.At == 0 || c.room.narrow() && rest != "" {
@@ -207,12 +213,17 @@ func (c *calendarScreen) detail() []string {
 		}
 		lines = append(lines, " "+t.faint.of(text.Pad(label, 13))+text.Pad(value+" ", 15)+t.statusLabel(r.Status)+t.faint.of(fmt.Sprintf(" · event %d%s", r.Sequence, when))+rest)
 	}
+	supplied := c.supplied()
 	for i, cell := range day.Cells {
 		label, seen := model.WindowTypes[i].Short(), ""
 		switch {
 		case cell.Current.Record == nil:
 			lines = append(lines, " "+t.faint.of(text.Pad(label, 13)+text.Cell(cell, c.view.Snapshot, c.zone)))
 			continue
+		case cell.Current.Status.Undelivered() && supplied.Contains(cell.Current.Sequence):
+			seen = t.info.of(" · " + text.LastAction(c.view.Snapshot, cell.Current.Sequence, c.zone))
+		case cell.Seen.Record != nil && text.Setting(cell.Seen) == text.Setting(cell.Current):
+			seen = t.faint.of(" · as last delivered")
 		case cell.Seen.Record != nil && c.room.narrow():
 			seen = t.warn.of(" · saw " + text.Setting(cell.Seen))
 		case cell.Seen.Record != nil:
@@ -224,8 +235,10 @@ func (c *calendarScreen) detail() []string {
 	}
 	for _, stay := range day.Stays {
 		label, rest := "stay", ""
-		if stay.Left {
+		if stay.Left && !supplied.Contains(stay.Sequence) {
 			label, rest = "former stay", t.warn.of(" · the receiver still has it here")
+		} else if stay.Left {
+			label, rest = "former stay", t.info.of(" · re-sent")
 		}
 		line(label, text.Cut(text.Guest(&stay.Event), 24)+"  "+t.faint.of(text.Nights(stay.Event.Nights, c.night.Time())), stay.Record, rest)
 	}

@@ -13,12 +13,14 @@ const cellHeight = 5
 
 // cell draws a value after the mark of its status, with the last delivered value
 // beside it where the two may differ.
-func (t *theme) cell(c nightCell, stays bool, width int) string {
+func (t *theme) cell(c nightCell, stays bool, supplied model.Ranges, width int) string {
 	switch {
 	case !c.known && stays:
 		return ""
 	case !c.known:
 		return t.border.of("  ?")
+	case c.status.Undelivered() && supplied.Contains(c.sequence):
+		return t.mark(c.status) + " " + c.value + t.info.of(" re-sent")
 	case c.seen != "":
 		start := t.mark(c.status) + " " + t.status[c.status].of(c.value)
 		bare := strings.TrimSuffix(strings.TrimPrefix(c.seen, "₹"), " free")
@@ -32,7 +34,7 @@ func (t *theme) cell(c nightCell, stays bool, width int) string {
 }
 
 func (c *calendarScreen) drawList() []string {
-	t, m := c.theme, c.month.value
+	t, m, supplied := c.theme, c.month.value, c.supplied()
 	width := min((c.room.width-8)/4+2, 28)
 	widths := [...]int{width - 2, width + 2, width - 2, c.room.width - 6 - 3*width}
 	header := text.Spaces(8)
@@ -44,7 +46,7 @@ func (c *calendarScreen) drawList() []string {
 		day := (m.Nights.First + model.Night(i)).Time()
 		line := t.faint.of(day.Format("Mon")) + day.Format(" _2 ")
 		for column, cell := range m.cells[i] {
-			line += text.Fit(t.cell(cell, column == 3, widths[column]-1), widths[column]-1) + " "
+			line += text.Fit(t.cell(cell, column == 3, supplied, widths[column]-1), widths[column]-1) + " "
 		}
 		lines = append(lines, t.row(strings.TrimRight(line, " "), i == c.cursor.at, c.room.width))
 	}
@@ -85,7 +87,7 @@ func (c *calendarScreen) gridCell(night model.Night, today bool, width int) []st
 		box[0] = t.activeTab.of(text.Fit(night.Time().Format(" 2 Jan"), width-1))
 	}
 	for row, cell := range c.month.value.cells[night-c.month.value.Nights.First] {
-		box = append(box, t.row(text.Cut(t.cell(cell, row == 3, width-2), width-2), selected, width-1))
+		box = append(box, t.row(text.Cut(t.cell(cell, row == 3, c.supplied(), width-2), width-2), selected, width-1))
 	}
 	return fill(box, size{width, cellHeight})
 }

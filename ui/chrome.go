@@ -22,6 +22,8 @@ func (a *app) above() []string {
 	switch {
 	case link.Trouble == model.KeyRejected:
 		banner = "Key rejected (401). Put production's key in the --key-file, or restart with it. Browsing goes on."
+	case link.Trouble != model.NoTrouble && a.top() == a.tabs[overviewTab] && a.view.Verdict.Reasons[0].Cause == model.NoContact:
+		// The verdict has just said it.
 	case link.Trouble != model.NoTrouble && link.Online:
 		banner = "Retrying in " + model.Age(link.RetryAt.Sub(a.view.Now)) + ": " + link.Detail
 	case link.Trouble != model.NoTrouble:

@@ -200,7 +200,7 @@ func (e *envelopeScreen) actions() []action {
 		actions = append(actions,
 			action{key: keys.copy, do: func() tea.Cmd { return e.copy("the exact bytes", string(r.Envelope)) }},
 			on(keys.save, func() {
-				e.save("Save the exact bytes", "", fmt.Sprintf("event-%d.json", r.Sequence), nil, func(_ context.Context, _ string, w io.Writer) error {
+				e.save("Save the exact bytes", "", fmt.Sprintf("event-%d.json", r.Sequence), func(string) error { return nil }, func(_ context.Context, _ string, w io.Writer) error {
 					_, err := w.Write(r.Envelope)
 					return err
 				})

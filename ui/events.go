@@ -2,6 +2,7 @@ package ui
 
 import (
 	"slices"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -126,6 +127,8 @@ func (e *eventsScreen) actions() []action {
 				e.say("The list is not final yet: wait for the search, or mend the query.")
 			}
 		}))
+	} else {
+		actions = append(actions, quietly(keys.export, func() { e.say("There are no events to export.") }))
 	}
 	if e.query != "" {
 		actions = append(actions, on(keys.clear, func() { e.setQuery("") }))
@@ -157,6 +160,9 @@ func (e *eventsScreen) noMatch() []string {
 	var details []string
 	for _, note := range e.search.found.value.Filter.Notes() {
 		details = append(details, text.Safe(note))
+	}
+	if !strings.Contains(e.query, ":") {
+		details = append(details, "Plain words are looked for in the envelope's text. For a night, try property:villa-9 night:13 Oct.")
 	}
 	if e.search.fetching() {
 		details = append(details, "Asking Doorloom for it now, ahead of other history…")

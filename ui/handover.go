@@ -88,8 +88,8 @@ func (a *app) save(title, hint, name string, check func(string) error, write con
 		if path = strings.TrimSpace(path); path == "" {
 			return nil, errors.New("give a file name")
 		}
-		if check != nil && check(path) != nil {
-			return nil, check(path)
+		if err := check(path); err != nil {
+			return nil, err
 		}
 		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
 			path = filepath.Join(home, path[2:])

@@ -37,7 +37,7 @@ type touched struct {
 }
 
 // nightTypes is what the type key steps through; OtherType stands for all.
-var nightTypes = []model.Type{model.OtherType, model.Rates, model.Availability, model.Restrictions, model.Booking}
+var nightTypes = []model.Type{model.OtherType, model.Rates, model.Booking, model.Availability, model.Restrictions}
 
 func newNight(a *app, property int64, night model.Night) *nightScreen {
 	return &nightScreen{app: a, property: property, night: night}
@@ -59,6 +59,12 @@ func (n *nightScreen) sync(room size) tea.Cmd {
 		if n.only == 0 || row.Type == nightTypes[n.only] {
 			n.rows = append(n.rows, row)
 		}
+	}
+	if n.cluster || nightTypes[n.only] == model.Booking {
+		// Whoever looks there is after a double booking, so the present stays lead.
+		leads := func(s model.Step) bool { return s.Current && s.Type == model.Booking }
+		others := slices.DeleteFunc(slices.Clone(n.rows), leads)
+		n.rows = append(slices.DeleteFunc(n.rows, func(s model.Step) bool { return !leads(s) }), others...)
 	}
 	n.cursor.at = max(n.index(n.selected), 0)
 	n.cursor.settle(len(n.rows), n.height())
@@ -127,6 +133,16 @@ func (n *nightScreen) actions() []action {
 		on(called(keys.cluster, word), func() { n.cluster = !n.cluster }))
 }
 
+// stays counts the bookings that hold the night now, which shows a double booking.
+func (n *nightScreen) stays() (count int) {
+	for _, step := range n.history.value {
+		if step.Current && step.Type == model.Booking {
+			count++
+		}
+	}
+	return count
+}
+
 func (n *nightScreen) title() string {
 	t := n.theme
 	subject := text.Property(n.view.Catalog().Get(n.property).Identity)
@@ -139,7 +155,7 @@ func (n *nightScreen) title() string {
 	}
 	note := n.caveat(&n.fetch)
 	if note == "" {
-		note = t.faint.of(model.Count(len(n.rows), noun) + ", newest first")
+		note = t.strong.of(model.Count(n.stays(), "stay")) + t.faint.of(" · "+model.Count(len(n.rows), noun))
 	}
 	return spread(" "+t.heading.of(subject)+"  "+t.strong.of(n.night.Time().Format("Mon 2 Jan 2006")), " "+note+" ", n.room.width)
 }
@@ -186,9 +202,13 @@ func (n *nightScreen) draw() []string {
 	if record := read[r.Sequence].record; record != nil {
 		delivery = text.Delivery(record, n.view.Snapshot, n.zone)
 	}
+	sent := t.faint.of("sent at " + text.Time(r.At, n.zone))
+	if done := text.LastAction(n.view.Snapshot, r.Sequence, n.zone); done != "" {
+		sent += t.faint.of("; ") + t.info.of(done)
+	}
 	return append(fill(lines, size{n.room.width, n.height() + 2}),
-		t.rule(t.heading.of("Event "+model.Number(r.Sequence)), t.accent.of("● ")+t.faint.of("set the current value"), n.room.width),
+		t.rule(t.heading.of("Event "+model.Number(r.Sequence)), t.accent.of("● ")+t.faint.of("a current value or stay"), n.room.width),
 		" "+read[r.Sequence].change,
-		" "+t.faint.of("sent at "+text.Time(r.At, n.zone)),
+		" "+sent,
 		" "+t.status[r.Status].of(delivery))
 }

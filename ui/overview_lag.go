@@ -117,6 +117,9 @@ func (o *overview) consumerRow(c model.ConsumerLag) lagRow {
 	t := o.theme
 	r := lagRow{name: text.Safe(c.Name), state: string(c.Pace), history: c.Lags, look: o.current(t.level(o.view.Limits.Level(c.AtLeast)))}
 	switch {
+	case c.Lag == nil && c.Passive:
+		r.state, r.look = "no cursor to watch", t.faint
+		return r
 	case c.Lag == nil:
 		r.state, r.look = "unknown: "+cmp.Or(text.Safe(c.Problem), "not read yet"), t.warn
 		return r

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -170,7 +171,7 @@ func (r *riskScreen) draw() []string {
 
 func (r *riskScreen) columns(night, property, kind, status, age, seq, what string) string {
 	if r.room.narrow() {
-		return text.Fit(property, 13) + " " + text.Fit(kind, 13) + text.Fit(status, 13) + text.Fit(age, 7) + nightCount.ReplaceAllString(what, "")
+		return text.Fit(property, 13) + " " + text.Fit(kind, 13) + text.Fit(status, 13) + text.Fit(age, 7) + what
 	}
 	return text.Fit(night, 13) + text.Fit(property, 18) + "  " + text.Fit(kind, 14) + text.Fit(status, 14) + text.Fit(age, 10) + text.Right(seq, 9) + "  " + what
 }
@@ -180,7 +181,7 @@ func (r *riskScreen) row(row riskRow) string {
 	if row.Exposure == nil {
 		return fmt.Sprintf("Events %s expired before they were read", row.sequences)
 	}
-	night, age, what := "", "", r.summaries.known[row.Sequence].text
+	night, age, what := "", "", r.summaries.known[row.Sequence].fitted(r.room.narrow())
 	if row.alarming {
 		waited := row.Waited(model.StampOf(v.Now))
 		night, age = "now", t.level(max(v.Limits.Level(waited), model.Unknown)).of(model.Age(waited))
@@ -192,8 +193,8 @@ func (r *riskScreen) row(row riskRow) string {
 	if row.Type.Windowed() && len(row.Stale) > 0 && row.Stale[0] != row.Nights() {
 		what = text.Stale(row.Exposure, v.Now) + t.faint.of(" of "+what)
 	}
-	if actions := v.Snapshot.ActionsOn(row.Sequence); row.Cleared && len(actions) > 0 {
-		what = t.info.of(text.Action(actions[len(actions)-1], r.zone))
+	if row.Cleared {
+		what = t.info.of(cmp.Or(text.LastAction(v.Snapshot, row.Sequence, r.zone), "held by the receiver"))
 	}
 	label := text.Safe(v.Snapshot.Identities[row.Identity].Label())
 	return r.columns(night, label, row.Type.Short(), t.statusLabel(row.Status), age, t.faint.of(fmt.Sprint(row.Sequence)), what)
@@ -202,12 +203,12 @@ func (r *riskScreen) row(row riskRow) string {
 // detail tells what has been done about the selected row.
 func (r *riskScreen) detail() []string {
 	row := r.current()
-	actions := r.view.Snapshot.ActionsOn(row.sequences.From)
-	if len(actions) == 0 {
+	done := text.LastAction(r.view.Snapshot, row.sequences.From, r.zone)
+	if done == "" {
 		return nil
 	}
 	lines := []string{r.theme.rule(r.theme.heading.of("Hand-over"), "", r.room.width)}
-	for _, line := range paragraphs(r.theme.info, r.room.width-2, text.Action(actions[len(actions)-1], r.zone)) {
+	for _, line := range paragraphs(r.theme.info, r.room.width-2, done) {
 		lines = append(lines, " "+line)
 	}
 	return lines[:min(len(lines), 4)]

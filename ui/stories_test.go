@@ -11,6 +11,7 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/feed/sim"
+	"loomwatch/model"
 )
 
 func envelope(seq int, alias string, price int) string {
@@ -43,6 +44,47 @@ func TestSupportFindsWhatSetAPrice(t *testing.T) {
 		u.sees(`base_price +3100 → 4000`)
 		u.types("esc")
 		u.sees(`▌ +2 `)
+	})
+}
+
+func stay(seq, property, booking int, guest, status string) string {
+	return fmt.Sprintf(`{"sequence":%d,"status":"delivered","event":{"id":"b%[1]d","type":"booking.changed","version":"2026-09","sequence":%[1]d,`+
+		`"occurred_at":"1999-12-31T10:00:00+05:30","property":{"doorloom_id":%d,"master_property_id":902},`+
+		`"data":{"id":%d,"status":"%s","check_in":"2000-01-13","check_out":"2000-01-14","guest":{"name":"%s"}}}}`+"\n", seq, property, booking, status, guest)
+}
+
+func TestADoubleBookingLeadsTheClustersHistory(t *testing.T) {
+	saved := stay(1, 906, 7, "Asha", "confirmed") + stay(2, 902, 8, "Ravi", "confirmed") + stay(3, 902, 9, "Tara", "confirmed") +
+		stay(4, 902, 9, "Tara", "cancelled") + rates(5, "delivered", "VILLA-9", 3100)
+	story(t, setting{saved: saved}, func(u *user) {
+		u.send(tea.WindowSizeMsg{Width: 160, Height: 30})
+		u.types("3", "/v9", "enter", "/13th jan", "enter", "enter")
+		u.sees(`1 stay · 4 events`, `Tara confirmed → cancelled`)
+		u.types("c")
+		u.sees(`2 stays`, `old → new *\n.*●.*Ravi.*\n.*●.*Asha`)
+	})
+}
+
+func TestSupportSeesThatAnEventWasSupplied(t *testing.T) {
+	story(t, setting{feed: sim.Config{Events: 300}, config: monitor.Config{Targets: []string{"store.db"}, Receiver: true}}, func(u *user) {
+		u.server.SetEndpoint(sim.Refusing)
+		u.server.Emit(40)
+		u.wait(3 * time.Minute)
+		u.types("4", "a")
+		u.sees(`until you press y`)
+		u.types("y")
+		u.sees(`events applied`)
+		var x model.Exposure
+		for _, x = range u.view.Exposures {
+			if x.Newest && x.Type == model.Rates {
+				break
+			}
+		}
+		u.types("enter", "3", fmt.Sprint("/", u.view.Snapshot.PropertyOf(x.Header)), "enter", "/"+x.Stale[0].First.String(), "enter")
+		u.sees(`▲ ₹[\d,]+ re-sent`, `failed.*applied to the receiver`)
+		if u.types("y"); !strings.Contains(u.clipboard(), "Since then: applied to the receiver sqlite:store.db by ops") {
+			u.Errorf("copied %q", u.clipboard())
+		}
 	})
 }
 

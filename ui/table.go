@@ -1,9 +1,9 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"strconv"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -16,7 +16,14 @@ import (
 const keptSummaries = 4096
 
 // summary is what a row shows that only its envelope can tell.
-type summary struct{ text, kind, status string }
+type summary struct{ text, short, kind, status string }
+
+func (s summary) fitted(narrow bool) string {
+	if narrow {
+		return cmp.Or(s.short, s.text)
+	}
+	return s.text
+}
 
 // summaries caches the summaries of the rows in view.
 type summaries struct {
@@ -58,7 +65,7 @@ func loadSummaries(ctx context.Context, reader model.Reader, sequences []int64) 
 	loaded := make(map[int64]summary, len(sequences))
 	for _, seq := range sequences {
 		if r := records[seq]; r != nil {
-			loaded[seq] = summary{text.Summary(r), text.Type(&r.Event), text.Status(&r.Row)}
+			loaded[seq] = summary{text.Summary(r), text.ShortSummary(r), text.Type(&r.Event), text.Status(&r.Row)}
 		} else if err != nil {
 			loaded[seq] = summary{text: text.Safe(err.Error())}
 		} else {
@@ -147,15 +154,10 @@ func (t table) start(e model.Entry) string {
 	return t.columns(look.faint.of(strconv.FormatInt(e.Sequence, 10)), look.faint.of(t.time(e.At)), status, kind, t.label(e))
 }
 
-var nightCount = regexp.MustCompile(` \([\d,]+ nights?\)`)
-
 func (t table) row(e model.Entry) string {
-	look, about := t.theme, t.summaries.known[e.Sequence].text
-	switch {
-	case e.Status.Open() && !t.view.Snapshot.IsOpen(e):
+	look, about := t.theme, t.summaries.known[e.Sequence].fitted(t.narrow)
+	if e.Status.Open() && !t.view.Snapshot.IsOpen(e) {
 		about = "last seen " + e.Status.String() + "  " + about
-	case t.narrow:
-		about = nightCount.ReplaceAllString(about, "")
 	}
 	if e.Status == model.Superseded {
 		about = look.faint.of(about)

@@ -50,7 +50,7 @@ func (d Dir) Path(n Name) string { return filepath.Join(string(d), n.File()) }
 func (d Dir) all() ([]Name, error) {
 	entries, err := os.ReadDir(string(d))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("can't read the archive directory: %w", err)
+		return nil, fmt.Errorf("can't read the archive directory: %w. --archive names a directory; --integration chooses a file in it", err)
 	}
 	var names []Name
 	for _, entry := range entries {

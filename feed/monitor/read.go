@@ -109,12 +109,8 @@ func (m *Monitor) Search(ctx context.Context, q *query.Query, previous *Found) (
 
 func (m *Monitor) scope(q *query.Query) (query.Scope, error) {
 	filter, err := q.Bind(m.Snapshot(), nil)
-	switch {
-	case err != nil:
+	if err != nil {
 		return query.Scope{}, Usage(err)
-	case q.UsesRisk():
-		// Any later event may have healed one that the rest of the query matches.
-		return query.Scope{Range: model.Everything}, nil
 	}
 	return filter.Scope(), nil
 }

@@ -67,9 +67,15 @@ func Parse(text string) (Spec, error) {
 		return Spec{}, errorf(ErrUsage, "unknown target scheme %q; %s", scheme, forms)
 	case scheme != "" || connectionString.MatchString(text):
 		return Spec{}, errorf(ErrUsage, "unknown kind of target; %s", forms)
+	case hostAndPath.MatchString(text):
+		return Spec{}, errorf(ErrUsage, "the target looks like a URL with no scheme; start a handler's with https://, or a file's with sqlite: or ./")
 	}
 	return parsePath(text)
 }
+
+// hostAndPath is what is left of a URL without its scheme. Taken for a file, it
+// would report events as applied that no handler ever got.
+var hostAndPath = regexp.MustCompile(`^([\w-]+(\.[\w-]+)+|localhost|\[[\da-fA-F:]+\])(:\d+(/|$)|/)`)
 
 func parsePath(path string) (Spec, error) {
 	if path == "" || path == ":memory:" {

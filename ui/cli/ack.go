@@ -48,8 +48,19 @@ func newAck() *cobra.Command {
 	return cmd
 }
 
+// read gets only what the choice needs, so that an alarm can be acknowledged while
+// history is still loading.
+func (a ack) read(ctx context.Context, m *monitor.Monitor, q *query.Query) (err error) {
+	if q.Empty() {
+		_, err = m.Glance(ctx)
+	} else {
+		_, err = gather(ctx, m, q, 0)
+	}
+	return err
+}
+
 func (a ack) run(ctx context.Context, m *monitor.Monitor, q *query.Query, typed string) error {
-	if err := reading(m, func() error { return m.Sync(ctx) }); err != nil {
+	if err := a.read(ctx, m, q); err != nil {
 		return err
 	}
 	v := m.View()

@@ -107,7 +107,16 @@ func (a apply) once(ctx context.Context, m *monitor.Monitor, t *monitor.Target) 
 		done.Store(p.Done)
 		total.Store(p.Total)
 	}
-	defer showProgress(m, func() (int64, int64) { return done.Load(), total.Load() })()
+	preparing, history := func() bool { return total.Load() == 0 }, download(m)
+	if a.job.Query != nil {
+		defer explainWait(m, preparing)()
+	}
+	defer showProgress(m, func() (int64, int64) {
+		if preparing() {
+			return history()
+		}
+		return done.Load(), total.Load()
+	})()
 	return m.Apply(ctx, t, a.job)
 }
 

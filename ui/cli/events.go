@@ -67,6 +67,7 @@ func newEvents() *cobra.Command {
 }
 
 func gather(ctx context.Context, m *monitor.Monitor, q *query.Query, limit int) (found *monitor.Found, err error) {
+	defer explainWait(m, func() bool { return true })()
 	err = reading(m, func() error {
 		found, err = m.Gather(ctx, q, limit)
 		return err

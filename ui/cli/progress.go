@@ -16,7 +16,10 @@ import (
 	"loomwatch/ui/text"
 )
 
-const redrawEvery = 250 * time.Millisecond
+const (
+	redrawEvery = 250 * time.Millisecond
+	longWait    = 5 * time.Second
+)
 
 // showProgress draws a bar on stderr, if that is a terminal, until stop is called.
 func showProgress(m *monitor.Monitor, measure func() (done, total int64)) (stop func()) {
@@ -51,15 +54,34 @@ func showProgress(m *monitor.Monitor, measure func() (done, total int64)) (stop 
 	})
 }
 
-// reading runs read under a bar of the history still unread.
-func reading(m *monitor.Monitor, read func() error) error {
+// download measures the history read since it was called.
+func download(m *monitor.Monitor) func() (done, total int64) {
 	before := m.Snapshot().Len()
-	defer showProgress(m, func() (int64, int64) {
+	return func() (int64, int64) {
 		s := m.Snapshot()
 		done := max(s.Len()-before, 0)
 		return done, max(done+s.Unread().Len(), done)
-	})()
+	}
+}
+
+// reading runs read under a bar of the history still unread.
+func reading(m *monitor.Monitor, read func() error) error {
+	defer showProgress(m, download(m))()
 	return read()
+}
+
+// explainWait tells someone whose query is held up by the rate limit what it is
+// waiting for, unless waiting has ended by then.
+func explainWait(m *monitor.Monitor, waiting func() bool) (stop func() bool) {
+	return time.AfterFunc(longWait, func() {
+		if unread := m.Snapshot().Unread().Len(); unread > 0 && m.Link().Trouble == model.NoTrouble && waiting() {
+			if terminal(os.Stderr) {
+				fmt.Fprint(os.Stderr, "\r\x1b[K")
+			}
+			note("Reading history first: %s unread, and any could match. To go on sooner, add a term such as since:6h, "+
+				"or pass --offline to use only what is held.", model.Count(unread, "event"))
+		}
+	}).Stop
 }
 
 func newLogger() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, nil)) }

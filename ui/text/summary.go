@@ -44,6 +44,24 @@ func Summary(r *model.Record) string {
 	return Cut(join("  ", Cut(Safe(join("  ", parts...)), longestSummary-len(around("  ", mark, ""))), mark), longestSummary)
 }
 
+// ShortSummary is Summary for a narrow column: it has no count of nights, and a
+// booking starts with its guest.
+func ShortSummary(r *model.Record) string {
+	e := &r.Event
+	if e.Type == model.Booking && r.Odd() == 0 {
+		var stay string
+		if e.Nights.Count > 0 {
+			stay = "in " + Night(e.Nights.First, e.At.Time()) + ", out " + Night(e.Nights.End(), e.At.Time())
+		}
+		state := ""
+		if e.Cancelled {
+			state = "cancelled"
+		}
+		return Cut(join("  ", Guest(e), state, stay), longestSummary)
+	}
+	return strings.Replace(Summary(r), window(e), Nights(e.Nights, e.At.Time()), 1)
+}
+
 // join joins the parts that are not empty.
 func join(separator string, parts ...string) string {
 	var b strings.Builder
@@ -219,13 +237,16 @@ func Touch(t model.Touch) string {
 		return Setting(t.Before) + " → " + now
 	}
 	var fields []string
-	for _, c := range changes {
-		if c.Field != "revision" && c.Field != "updated_at" {
-			fields = append(fields, Change(c))
-		}
-	}
 	if t.Event.Type == model.Booking {
 		now = Guest(&t.Event)
+	}
+	for _, c := range changes {
+		switch {
+		case t.Event.Type == model.Booking && c.Field == "status":
+			now += " " + Safe(strings.ReplaceAll(c.Old+" → "+c.New, `"`, ""))
+		case c.Field != "revision" && c.Field != "updated_at":
+			fields = append(fields, Change(c))
+		}
 	}
 	return Cut(now+around(": ", strings.Join(fields, ", "), ""), longestSummary)
 }

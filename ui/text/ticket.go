@@ -38,6 +38,15 @@ func EventTicket(r *model.Record, s *model.Snapshot, zone *time.Location) string
 	return b.String()
 }
 
+// LastAction is the latest thing that was done about an event, or "".
+func LastAction(s *model.Snapshot, seq int64, zone *time.Location) string {
+	actions := s.ActionsOn(seq)
+	if len(actions) == 0 {
+		return ""
+	}
+	return Action(actions[len(actions)-1], zone)
+}
+
 // Cell tells a night's value and how it stands at the receiver.
 func Cell(c model.Cell, s *model.Snapshot, zone *time.Location) string {
 	if c.Current.Record == nil {
@@ -51,6 +60,7 @@ func Cell(c model.Cell, s *model.Snapshot, zone *time.Location) string {
 	case c.Current.Status.Undelivered():
 		line += ". No retained event for this night was delivered"
 	}
+	line += around(". Since then: ", LastAction(s, c.Current.Sequence, zone), "")
 	return line
 }
 
