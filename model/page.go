@@ -11,7 +11,8 @@ import (
 const (
 	MaxEnvelope = 4 << 20
 	MaxReply    = 64 << 20
-	MaxNesting  = 10000 // fixed by the JSON library
+	MaxRows     = 100_000 // in one page; Doorloom sends 200
+	MaxNesting  = 10000   // fixed by the JSON library
 )
 
 // ErrLimit marks input that is past a stated limit.
@@ -107,7 +108,7 @@ func DecodePage(body []byte) (Page, error) {
 				p.readCursor(s.value().Object())
 			case "data":
 				p.Records, p.Unnumbered = make([]Record, 0, min(len(body)/256, BlockSize)), 0
-				p.HasRows = s.array(func() { p.add(s.record()) }).Kind() == '['
+				p.HasRows = s.array(func() { p.add(s) }).Kind() == '['
 			default:
 				s.value()
 			}
@@ -124,10 +125,13 @@ func (p *Page) readCursor(c Object) {
 	p.RetentionDays = int(min(max(c.Get("retention_days").Int(), 0), 36500))
 }
 
-func (p *Page) add(r Record) {
-	if r.Sequence > 0 {
+func (p *Page) add(s *scanner) {
+	switch r := s.record(); {
+	case len(p.Records) == MaxRows:
+		s.err = fmt.Errorf("the page is %w of %s rows", ErrLimit, Number(MaxRows))
+	case r.Sequence > 0:
 		p.Records = append(p.Records, r)
-	} else {
+	default:
 		p.Unnumbered++
 	}
 }

@@ -124,3 +124,11 @@ func FuzzDecodePage(f *testing.F) {
 		}
 	})
 }
+
+func TestManyTinyPartsCostNoMoreThanTheLimits(t *testing.T) {
+	rows, err := DecodePage([]byte(`{"data":[` + strings.Repeat(`{"sequence":1},`, MaxRows+1) + `{}]}`))
+	same(t, "too many rows", errors.Is(err, ErrLimit), true)
+	same(t, "rows kept", len(rows.Records), MaxRows)
+	fields, _ := DecodePage([]byte(`{"errors":{` + strings.Repeat(`"":0,`, MaxEnvelope/5) + `"":0}}`))
+	same(t, "fields kept", len(fields.Errors), 0)
+}

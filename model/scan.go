@@ -143,8 +143,12 @@ type Member struct {
 // Object is a JSON object's members in their original order.
 type Object []Member
 
-// Object splits an object one level deep. Any other value gives nil.
+// Object splits an object one level deep. Any other value gives nil, and so does
+// one larger than any envelope, whose members could take many times its size.
 func (v Value) Object() Object {
+	if len(v) > MaxEnvelope {
+		return nil
+	}
 	var members Object
 	_ = scan(v, func(s *scanner) {
 		s.object(func(name []byte) {

@@ -211,7 +211,7 @@ func (c *calendarScreen) detail() []string {
 		if r.Event.At == 0 || c.room.narrow() && rest != "" {
 			when = ""
 		}
-		lines = append(lines, " "+t.faint.of(text.Pad(label, 13))+text.Pad(value+" ", 15)+t.statusLabel(r.Status)+t.faint.of(fmt.Sprintf(" · event %d%s", r.Sequence, when))+rest)
+		lines = append(lines, " "+t.faint.of(text.Pad(label, 13))+text.Pad(value+" ", max(c.room.width/5-1, 15))+t.statusLabel(r.Status)+t.faint.of(fmt.Sprintf(" · event %d%s", r.Sequence, when))+rest)
 	}
 	supplied := c.supplied()
 	for i, cell := range day.Cells {

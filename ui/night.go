@@ -155,7 +155,7 @@ func (n *nightScreen) title() string {
 	}
 	note := n.caveat(&n.fetch)
 	if note == "" {
-		note = t.strong.of(model.Count(n.stays(), "stay")) + t.faint.of(" · "+model.Count(len(n.rows), noun))
+		note = t.strong.of(model.Count(n.stays(), "known stay")) + t.faint.of(" · "+model.Count(len(n.rows), noun))
 	}
 	return spread(" "+t.heading.of(subject)+"  "+t.strong.of(n.night.Time().Format("Mon 2 Jan 2006")), " "+note+" ", n.room.width)
 }

@@ -59,9 +59,9 @@ func TestADoubleBookingLeadsTheClustersHistory(t *testing.T) {
 	story(t, setting{saved: saved}, func(u *user) {
 		u.send(tea.WindowSizeMsg{Width: 160, Height: 30})
 		u.types("3", "/v9", "enter", "/13th jan", "enter", "enter")
-		u.sees(`1 stay · 4 events`, `Tara confirmed → cancelled`)
+		u.sees(`1 known stay · 4 events`, `Tara confirmed → cancelled`)
 		u.types("c")
-		u.sees(`2 stays`, `old → new *\n.*●.*Ravi.*\n.*●.*Asha`)
+		u.sees(`2 known stays`, `old → new *\n.*●.*Ravi.*\n.*●.*Asha`)
 	})
 }
 

@@ -94,7 +94,7 @@ func (a *app) newTable(room size, entries []model.Entry) table {
 	for _, e := range entries {
 		t.sequence = max(t.sequence, len(strconv.FormatInt(e.Sequence, 10)))
 		t.dated = t.dated || model.NightOf(e.At.Time().In(a.zone)) != today
-		t.property = max(t.property, min(text.Width(t.label(e)), room.width/7))
+		t.property = max(t.property, min(text.Width(t.label(e)), room.width/6))
 	}
 	t.clock = max(text.Width(t.time(model.StampOf(a.now()))), text.Width(t.timeHeader()))
 	return t

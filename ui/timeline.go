@@ -141,7 +141,7 @@ func (s *timelineScreen) draw() []string {
 	return slices.Concat(
 		heading("Arrivals", "by status now", note),
 		c.draw(arrivals, func(b *model.Bucket) int64 { return b.Mix.Total() }, model.Number[int64], "", true),
-		heading("Backlog", "most waiting at once", s.peak(&line.Bucket)),
+		heading("Backlog", "open, or dead and not yet healed", s.peak(&line.Bucket)),
 		c.draw(backlog, func(b *model.Bucket) int64 { return b.Backlog }, model.Number[int64], t.warn, false),
 		heading("Delivery delay", "p95", text.Delays(&line.Delays)),
 		c.draw(delays, p95, func(n int64) string { return model.Age(time.Duration(n) * time.Second) }, t.info, false),

@@ -83,3 +83,13 @@ func TestLookupFindsAnEventBySequenceOrIDAndSaysWhyNot(t *testing.T) {
 		d.same("a word that every envelope has", errors.Is(err, ErrNoSuchID), true)
 	})
 }
+
+func TestRecentRiskDoesNotWaitForOldHistory(t *testing.T) {
+	story(t, month, func(d *desk) {
+		last := d.doorloom.Rows()[len(d.doorloom.Rows())-1]
+		d.doorloom.SetStatus(last.Sequence, "dead")
+		found := d.open(Config{}).gather("is:at-risk since:48h", 0)
+		d.same("at risk", found.Ranges(), model.Ranges{{From: last.Sequence, To: last.Sequence}})
+		d.same("complete", found.Snapshot.Complete(), false)
+	})
+}
