@@ -1,4 +1,5 @@
-# Records docs/demo.gif from the real program: vhs demo.tape
+# Records docs/demo.gif from the real program, and keeps it under 3 MB:
+#   vhs demo.tape && gifsicle -b -O3 --colors 64 docs/demo.gif
 # The demo's outage runs from second 10 to second 38.
 Output docs/demo.gif
 Require go

@@ -49,6 +49,9 @@ func (d Dir) Path(n Name) string { return filepath.Join(string(d), n.File()) }
 // all lists every archive, later generations first.
 func (d Dir) all() ([]Name, error) {
 	entries, err := os.ReadDir(string(d))
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("can't read the archive directory: %w. A shared one needs you to be in its group", err)
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("can't read the archive directory: %w. --archive names a directory; --integration chooses a file in it", err)
 	}
