@@ -99,10 +99,16 @@ func (c *chaos) disturb() {
 	}
 }
 
-// reset gives the new feed the events that show it for what it is: one that has
-// grown past an archive whose every event has expired can't be told from the old.
+// reset starts the sequences again. Under a running follower the new feed is the
+// shorter, as a restarted one is; during a stop it may grow to any length.
 func (c *chaos) reset() {
-	c.server.Reset(c.random.Uint64(), 1+c.random.IntN(900))
+	if cursor := int(c.snapshot().Cursor()); cursor > 400 && c.random.IntN(2) == 0 {
+		c.server.Reset(c.random.Uint64(), 1+c.random.IntN(cursor/2))
+	} else {
+		c.stop()
+		c.server.Reset(c.random.Uint64(), 1+c.random.IntN(900))
+		c.follow()
+	}
 	c.newFeed()
 	c.within(10*time.Minute, "the reset is noticed", func() bool {
 		c.remember()

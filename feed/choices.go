@@ -10,6 +10,9 @@ import (
 const (
 	statusEvery = 5 * time.Second
 	floorEvery  = 5 * time.Minute
+	// Pages of history overlap nothing held, so they can't show a reset. The floor does.
+	floorWhileReading = 30 * time.Second
+	floorShare        = 7 // it gets at most one request in this many
 )
 
 // head polls from just below the newest held event: that overlap proves the feed
@@ -40,7 +43,11 @@ func (p *plan) head(s *model.Snapshot, at pace) (request, bool) {
 }
 
 func (p *plan) floor(_ *model.Snapshot, at pace) (request, bool) {
-	due := p.floorAt.IsZero() || p.follow && at.now.Sub(p.floorAt) >= floorEvery
+	every := floorEvery
+	if p.historyAt.After(p.floorAt) {
+		every = floorWhileReading
+	}
+	due := p.floorAt.IsZero() || p.follow && at.now.Sub(p.floorAt) >= max(every, floorShare*at.interval)
 	return request{purpose: floor, Params: Params{Limit: 1}, target: model.Nothing}, due && !p.busy(floor)
 }
 

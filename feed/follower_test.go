@@ -233,6 +233,16 @@ func TestAResetFeedGetsANewArchive(t *testing.T) {
 	}
 }
 
+func TestASwapInTheMiddleOfHistoryIsNoticed(t *testing.T) {
+	story(t, sim.Config{Events: 3000, RateLimit: 60}, func(r *rig) {
+		r.follow()
+		time.Sleep(3 * time.Second)
+		r.server.Reset(99, 5000)
+		r.within(35*time.Second, "a new archive", func() bool { return r.linkState().Notice != "" })
+		r.within(3*time.Minute, "the new feed", func() bool { return r.differs() == "" })
+	})
+}
+
 func TestOneLowHeadIsNotAReset(t *testing.T) {
 	story(t, sim.Config{Events: 500}, func(r *rig) {
 		must(r, r.sync())

@@ -48,6 +48,9 @@ func (p *plan) floorFrom(r reply) (expired int64, known bool) {
 
 // learn takes in a merged reply; s already holds it.
 func (p *plan) learn(r reply, s *model.Snapshot, now time.Time) {
+	if r.purpose == history {
+		p.historyAt = now
+	}
 	if f := r.filter(); !f.none() {
 		p.filtered[f.key()] = p.filtered[f.key()].Plus(r.covered)
 		return

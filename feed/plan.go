@@ -37,6 +37,7 @@ type knowledge struct {
 	narrowAt  int64 // the cursor after which a poll was too large
 	narrowing bool
 
+	historyAt   time.Time    // when the last page of history was merged
 	floorAt     time.Time    // zero while the floor is unknown or in doubt
 	absent      model.Ranges // sequences whose absence has already cast doubt on it
 	emptyHead   int64        // the head of an empty read from 0 that awaits a second one
