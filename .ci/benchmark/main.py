@@ -108,7 +108,7 @@ def tour(screen):
     """Visits every screen, and gives the seconds that each took to fill."""
     took = {}
     for name, keys, shows in (
-        ("Events", "2", r"\d+ events? · following"), ("Properties", "3", "troubled first"), ("calendar", "/villa-9\r", "Monday.*Tuesday"),
+        ("Events", "2", r"\d+ events? · following"), ("Properties", "3", "last event"), ("calendar", "/villa-9\r", "Monday.*Tuesday"),
         ("night history", "\r", "old → new|None of the events"), ("At risk", "4", r"Healed by|None of the events"), ("Timeline", "5", "Arrivals"),
         ("Timeline of 30 days", "rrr", r"\dh a bar"), ("first hits of a text search", "2/kulkarni\r", "Kulkarni|No match"),
     ):
