@@ -119,7 +119,7 @@ func (a *Assessment) History() int {
 		return 100
 	}
 	retained := a.Snapshot.Head - a.Snapshot.Expired
-	return min(int(100*(1-float64(a.Unread.Len())/float64(retained))), 99)
+	return min(int(100*float64(retained-a.Unread.Len())/float64(retained)), 99)
 }
 
 // StatusesStale reports whether an open status is too old to rely on.

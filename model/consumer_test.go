@@ -90,3 +90,10 @@ func TestABacklogThatHasTurnedIsDraining(t *testing.T) {
 		}
 	}
 }
+
+func TestHistoryIsRoundedDownButNotBelowTheTruth(t *testing.T) {
+	for unread, want := range map[int64]int{800: 20, 1: 99, 995: 0} {
+		a := Assessment{Facts: Facts{Snapshot: &Snapshot{Feed: Feed{Head: 1000}}}, Unread: Ranges{{1, unread}}}
+		same(t, "history", a.History(), want)
+	}
+}
