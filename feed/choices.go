@@ -110,14 +110,17 @@ func (p *plan) hole(s *model.Snapshot, at pace) (request, bool) {
 	return span(history, hull(holes, holes[0].From)), true
 }
 
-// expiring reads from the bottom while the events there could be gone before
-// the newest-first reading gets to them.
-func (p *plan) expiring(s *model.Snapshot, at pace) (request, bool) {
-	todo := p.wanted(s).Minus(p.taken(filter{}))
-	if !p.follow || len(todo) == 0 || !nearExpiry(s, todo, at) {
+// backfill reads the rest of history, newest first. It reads from the bottom while
+// the events there could be gone before that gets to them.
+func (p *plan) backfill(s *model.Snapshot, at pace) (request, bool) {
+	if !p.follow {
 		return request{}, false
 	}
-	return p.page(s, todo, true), true
+	todo := p.wanted(s).Minus(p.taken(filter{}))
+	if len(todo) == 0 {
+		return request{}, false
+	}
+	return p.page(s, todo, nearExpiry(s, todo, at)), true
 }
 
 func nearExpiry(s *model.Snapshot, todo model.Ranges, at pace) bool {
@@ -127,14 +130,6 @@ func nearExpiry(s *model.Snapshot, todo model.Ranges, at pace) bool {
 		return retention > 0 && at.now.Sub(below.At.Time()) > retention-time.Hour-2*remaining
 	}
 	return false
-}
-
-func (p *plan) newest(s *model.Snapshot, _ pace) (request, bool) {
-	todo := p.wanted(s).Minus(p.taken(filter{}))
-	if !p.follow || len(todo) == 0 {
-		return request{}, false
-	}
-	return p.page(s, todo, false), true
 }
 
 // page reads what is unread of the block at one end of todo.

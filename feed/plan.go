@@ -81,7 +81,7 @@ func (p *plan) next(s *model.Snapshot, at pace) (request, bool) {
 		return request{}, false
 	}
 	choices := []func(*model.Snapshot, pace) (request, bool){
-		p.head, p.floor, p.statuses, p.asked, p.hole, p.expiring, p.newest,
+		p.head, p.floor, p.statuses, p.asked, p.hole, p.backfill,
 	}
 	switch {
 	case !p.verified:

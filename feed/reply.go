@@ -1,7 +1,6 @@
 package feed
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,9 +36,7 @@ func (f *Follower) fetch(ctx context.Context, req request, into *archive.Archive
 		return r
 	}
 	records := page.Records
-	bySequence := func(a, b model.Record) int { return cmp.Compare(a.Sequence, b.Sequence) }
-	if !archive.Ascending(records) {
-		slices.SortStableFunc(records, bySequence)
+	if archive.Sort(records) {
 		records = slices.CompactFunc(records, func(a, b model.Record) bool { return a.Sequence == b.Sequence })
 	}
 	r.head = page.Head

@@ -54,7 +54,7 @@ func (c *calendarScreen) drawList() []string {
 }
 
 func (c *calendarScreen) drawGrid() []string {
-	t, m := c.theme, c.month.value
+	t, m, supplied := c.theme, c.month.value, c.supplied()
 	width := (c.room.width - 1) / 7
 	today := model.NightOf(c.view.Now.In(model.Kolkata))
 	monday := m.Nights.First - model.Night((m.Nights.First.Time().Weekday()+6)%7)
@@ -67,7 +67,7 @@ func (c *calendarScreen) drawGrid() []string {
 		for night := monday; night < monday+7; night++ {
 			box := fill(nil, size{width, cellHeight})
 			if m.Nights.Contains(night) {
-				box = c.gridCell(night, night == today, width)
+				box = c.gridCell(night, night == today, supplied, width)
 			}
 			week = beside(week, box)
 		}
@@ -76,7 +76,7 @@ func (c *calendarScreen) drawGrid() []string {
 	return lines
 }
 
-func (c *calendarScreen) gridCell(night model.Night, today bool, width int) []string {
+func (c *calendarScreen) gridCell(night model.Night, today bool, supplied model.Ranges, width int) []string {
 	t, selected := c.theme, night == c.night
 	date := t.strong.of(night.Time().Format("2"))
 	if today {
@@ -87,7 +87,7 @@ func (c *calendarScreen) gridCell(night model.Night, today bool, width int) []st
 		box[0] = t.activeTab.of(text.Fit(night.Time().Format(" 2 Jan"), width-1))
 	}
 	for row, cell := range c.month.value.cells[night-c.month.value.Nights.First] {
-		box = append(box, t.row(text.Cut(t.cell(cell, row == 3, c.supplied(), width-2), width-2), selected, width-1))
+		box = append(box, t.row(text.Cut(t.cell(cell, row == 3, supplied, width-2), width-2), selected, width-1))
 	}
 	return fill(box, size{width, cellHeight})
 }

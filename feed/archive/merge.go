@@ -38,10 +38,7 @@ type incoming struct {
 // That is most of a merge's work, and it needs no lock.
 func (a *Archive) Prepare(records []model.Record) *Page {
 	s := a.Snapshot()
-	bySequence := func(a, b model.Record) int { return cmp.Compare(a.Sequence, b.Sequence) }
-	if !Ascending(records) {
-		slices.SortStableFunc(records, bySequence)
-	}
+	Sort(records)
 	p := new(Page)
 	for len(records) > 0 {
 		in := incoming{number: model.BlockOf(records[0].Sequence)}
@@ -50,7 +47,7 @@ func (a *Archive) Prepare(records []model.Record) *Page {
 			n++
 		}
 		in.records, records = records[:n], records[n:]
-		if s.Block(in.number) == nil && Ascending(in.records) {
+		if s.Block(in.number) == nil && ascending(in.records) {
 			rows := make([]model.Row, n)
 			for i := range rows {
 				rows[i] = in.records[i].Row
@@ -62,8 +59,17 @@ func (a *Archive) Prepare(records []model.Record) *Page {
 	return p
 }
 
-// Ascending reports whether the records are in order with no sequence twice.
-func Ascending(records []model.Record) bool {
+// Sort puts records in sequence order, keeping duplicates in theirs. It reports
+// whether they were out of order or had a sequence twice.
+func Sort(records []model.Record) (disordered bool) {
+	if disordered = !ascending(records); disordered {
+		slices.SortStableFunc(records, func(a, b model.Record) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	}
+	return disordered
+}
+
+// ascending reports whether the records are in order with no sequence twice.
+func ascending(records []model.Record) bool {
 	for i := 1; i < len(records); i++ {
 		if records[i-1].Sequence >= records[i].Sequence {
 			return false
