@@ -100,7 +100,7 @@ func spell(calendar *model.Calendar) month {
 				name = "left: " + name
 			}
 			if !stays.known || severity(stay.Status) > severity(stays.status) {
-				*stays = nightCell{value: name, status: stay.Status, known: true}
+				*stays = nightCell{value: name, sequence: stay.Sequence, status: stay.Status, known: true}
 			}
 		}
 		if len(day.Stays) > 1 {
