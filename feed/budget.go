@@ -1,6 +1,11 @@
 package feed
 
-import "time"
+import (
+	"time"
+
+	"loomwatch/feed/archive"
+	"loomwatch/model"
+)
 
 const (
 	maxInFlight   = 8
@@ -25,6 +30,30 @@ type budget struct {
 	last         time.Time
 	blockedUntil time.Time
 	slowUntil    time.Time
+}
+
+func newBudget(client *Client, _ archive.Dir, o Options) *budget {
+	return &budget{maxRPM: o.MaxRPM, loopback: loopback(client.endpoint)}
+}
+
+func (b *budget) close() error { return nil }
+
+// pace is what the budget allows at one moment.
+type pace struct {
+	now       time.Time
+	interval  time.Duration // between the requests that loomwatch can count on; 0 is no cap
+	pollEvery time.Duration
+	yielding  bool // only polls and a person's one-off requests may go
+}
+
+func (b *budget) pace(now time.Time, inFlight int) pace {
+	return pace{now, b.interval(now), b.pollEvery(now), b.yielding(inFlight)}
+}
+
+// describe fills in what the link says about the budget.
+func (b *budget) describe(link *model.Link, now time.Time) {
+	link.Limit, link.Remaining = b.quota.Limit, b.quota.Remaining
+	link.Yielding, link.PollEvery, link.RequestEvery = b.yielding(0), b.pollEvery(now), b.interval(now)
 }
 
 // interval is the time between requests; 0 is no cap.
@@ -71,12 +100,16 @@ func (b *budget) readyAt(now time.Time) time.Time {
 	return later(b.blockedUntil, b.last.Add(b.interval(now)))
 }
 
-func (b *budget) spend(now time.Time) {
+func (b *budget) spend(_ purpose, now time.Time) {
 	b.sent++
 	b.last = now
 }
 
-func (b *budget) observe(q Quota, began time.Time) {
+// observe takes in what a reply says about the rate limit. err is nil for a good one.
+func (b *budget) observe(q Quota, err *Error, began, now time.Time) {
+	if err != nil && err.Trouble == model.RateLimited {
+		b.block(now.Round(0).Add(q.RetryAfter))
+	}
 	if q.Limit > 0 && !began.Before(b.quotaAt) {
 		b.quota, b.quotaAt = q, began
 	}

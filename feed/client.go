@@ -98,6 +98,7 @@ func (p Params) encode() string {
 type Quota struct {
 	Limit, Remaining int // Limit is 0 when the headers are absent
 	RetryAfter       time.Duration
+	Date             time.Time // the server's clock, in whole seconds; zero when it is not sent
 }
 
 // Error is a request that gave no usable page.
@@ -165,6 +166,7 @@ func readBody(resp *http.Response) ([]byte, error) {
 
 func readQuota(h http.Header) Quota {
 	q := Quota{RetryAfter: time.Minute}
+	q.Date, _ = http.ParseTime(h.Get("Date"))
 	if limit, err := strconv.Atoi(h.Get("X-RateLimit-Limit")); err == nil && limit > 0 {
 		q.Limit = limit
 		if q.Remaining, err = strconv.Atoi(h.Get("X-RateLimit-Remaining")); err != nil {

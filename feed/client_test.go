@@ -21,6 +21,7 @@ func TestTheRequest(t *testing.T) {
 		w.Header().Set("X-RateLimit-Limit", "60")
 		w.Header().Set("X-RateLimit-Remaining", "0")
 		w.Header().Set("Retry-After", "17")
+		w.Header().Set("Date", "Thu, 01 Oct 2026 09:34:11 GMT")
 		w.WriteHeader(http.StatusTooManyRequests)
 	}))
 	defer server.Close()
@@ -33,7 +34,7 @@ func TestTheRequest(t *testing.T) {
 	if got.RequestURI != want || got.Header.Get("Authorization") != "Bearer 1|abc" || got.Header.Get("Accept") != "application/json" {
 		t.Errorf("sent %s with %v", got.RequestURI, got.Header)
 	}
-	if quota != (Quota{60, 0, 17 * time.Second}) || failure.Trouble != model.RateLimited {
+	if quota != (Quota{60, 0, 17 * time.Second, time.Date(2026, 10, 1, 9, 34, 11, 0, time.UTC)}) || failure.Trouble != model.RateLimited {
 		t.Errorf("got %+v, %v", quota, failure)
 	}
 }

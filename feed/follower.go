@@ -43,7 +43,7 @@ type Follower struct {
 	client  *Client
 	options Options
 	home    home
-	budget  budget
+	budget  *budget
 	plan    plan
 
 	link              model.Link
@@ -73,7 +73,7 @@ func NewFollower(client *Client, dir archive.Dir, o Options) (*Follower, error) 
 	f := &Follower{
 		client: client, options: o,
 		home:    home{dir: dir, host: archive.HostName(client.endpoint.Host)},
-		budget:  budget{maxRPM: o.MaxRPM, loopback: loopback(client.endpoint)},
+		budget:  newBudget(client, dir, o),
 		plan:    newPlan(o.Follow),
 		link:    model.Link{Online: true},
 		backoff: &backoff.ExponentialBackOff{InitialInterval: 400 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: 15 * time.Second},
@@ -93,7 +93,7 @@ func (f *Follower) State() (*archive.Archive, model.Link) {
 }
 
 // Close closes every archive the follower opened. Call it after Run returns.
-func (f *Follower) Close() error { return f.home.close() }
+func (f *Follower) Close() error { return errors.Join(f.home.close(), f.budget.close()) }
 
 // Read returns once the archive holds what is needed, or what is left of it is
 // known to be a hole. It fails when ctx ends or the follower gives up.
@@ -173,7 +173,7 @@ func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
 			wake = sooner(wake, ready)
 			break
 		}
-		pace := pace{now, f.budget.interval(now), f.budget.pollEvery(now), f.budget.yielding(f.inFlight)}
+		pace := f.budget.pace(now, f.inFlight)
 		r, ok := f.plan.next(s, pace)
 		if !ok {
 			if due := f.plan.polledAt.Add(pace.pollEvery); due.After(now) {
@@ -181,7 +181,7 @@ func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
 			}
 			break
 		}
-		f.budget.spend(now)
+		f.budget.spend(r.purpose, now)
 		f.inFlight++
 		send(r)
 	}
@@ -196,7 +196,7 @@ func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
 }
 
 func (f *Follower) considerGivingUp(now time.Time) {
-	if starved := f.budget.yielding(0) || f.link.Trouble == model.RateLimited || now.Before(f.budget.blockedUntil); !starved {
+	if starved := f.budget.pace(now, 0).yielding || f.link.Trouble == model.RateLimited || now.Before(f.budget.blockedUntil); !starved {
 		f.starvedAt = time.Time{}
 	} else if f.starvedAt.IsZero() {
 		f.starvedAt = now
@@ -213,8 +213,7 @@ func (f *Follower) considerGivingUp(now time.Time) {
 func (f *Follower) publish(now time.Time) {
 	link := f.link
 	link.Verified, link.Holes = f.plan.verified, f.plan.unserved()
-	link.Limit, link.Remaining = f.budget.quota.Limit, f.budget.quota.Remaining
-	link.Yielding, link.PollEvery = f.budget.yielding(0), f.budget.pollEvery(now)
+	f.budget.describe(&link, now)
 	link.RetryAt = later(f.retryAt, f.budget.blockedUntil)
 	if link.Trouble == model.NoTrouble && now.Before(f.budget.blockedUntil) {
 		link.Trouble, link.Detail, link.Since = model.RateLimited, "rate limited by Doorloom (429)", f.starvedAt

@@ -7,14 +7,6 @@ import (
 	"loomwatch/model"
 )
 
-// pace is what the budget allows at one moment.
-type pace struct {
-	now       time.Time
-	interval  time.Duration
-	pollEvery time.Duration
-	yielding  bool
-}
-
 // plan decides what to read next. Requests are the scarce thing, so they go in
 // order of worth: next ranks the choices.
 type plan struct {

@@ -65,7 +65,7 @@ func (f *Follower) absorb(batch []reply, now time.Time) {
 	var good []reply
 	for _, r := range batch {
 		f.inFlight--
-		f.budget.observe(r.quota, r.began)
+		f.budget.observe(r.quota, r.err, r.began, now)
 		if !f.plan.land(r.request) {
 			continue
 		}
@@ -116,9 +116,7 @@ func (f *Follower) rejected(r reply, now time.Time) {
 	case model.KeyRejected:
 		f.plan.doubt() // the next key may be another integration's
 	case model.RateLimited:
-		until := now.Round(0).Add(r.quota.RetryAfter)
-		f.budget.block(until)
-		if err := f.home.archive.Block(until); err != nil {
+		if err := f.home.archive.Block(f.budget.blockedUntil); err != nil {
 			f.fail(r.began, now, model.Storage, err)
 		}
 	default:
@@ -128,7 +126,7 @@ func (f *Follower) rejected(r reply, now time.Time) {
 // postpone backs off, and lets other requests go ahead of this one for a while.
 func (f *Follower) postpone(r reply, now time.Time, trouble model.Trouble, err error) {
 	f.fail(r.began, now, trouble, err)
-	f.plan.rest(r.request, now.Add(f.budget.pollEvery(now)))
+	f.plan.rest(r.request, now.Add(f.budget.pace(now, 0).pollEvery))
 }
 
 // belongs reports whether a reply is from the feed that the archive holds. If

@@ -27,8 +27,10 @@ type Link struct {
 	Remaining int  // X-RateLimit-Remaining
 	Yielding  bool // what is left of the budget is production's
 	PollEvery time.Duration
-	Holes     Ranges // unread sequences that were asked for and not served
-	Notice    string // a reset feed or a refused event
+	// RequestEvery is the time between the requests that loomwatch can count on; 0 is no cap.
+	RequestEvery time.Duration
+	Holes        Ranges // unread sequences that were asked for and not served
+	Notice       string // a reset feed or a refused event
 }
 
 // StaleAfter is the age at which a poll or a status no longer tells the present.

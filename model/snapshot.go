@@ -16,8 +16,14 @@ type Feed struct {
 	FirstHead     int64     // the head when this archive was first filled
 	Expired       int64     // every sequence up to here is gone from Doorloom
 	RetentionDays int       // 0 when unknown
-	Saved         bool      // the events come from saved files, whose holes prove nothing
+	// ClockOffset is Doorloom's clock minus this machine's. Every time in an archive
+	// is on Doorloom's clock.
+	ClockOffset time.Duration
+	Saved       bool // the events come from saved files, whose holes prove nothing
 }
+
+// Clock converts a time on this machine's clock to Doorloom's.
+func (f Feed) Clock(local time.Time) time.Time { return local.Round(0).Add(f.ClockOffset) }
 
 // Snapshot is the immutable index of an archive at one moment. Snapshots share
 // their blocks, so taking one is cheap.
