@@ -1,30 +1,39 @@
 package sim
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"time"
 )
 
 // throttle is Laravel's limiter: a window opens at the first request after the
-// last one closed, and lasts a minute.
+// last one closed, and lasts a minute unless SetRateWindow says otherwise.
 type throttle struct {
-	limit  int // 0 for none
-	used   int
-	closes time.Time
+	limit      int // 0 for none
+	window     time.Duration
+	used       int
+	closes     time.Time
+	production productionClient
 }
 
 // spend counts n requests and reports whether they were all within the limit.
 func (t *throttle) spend(n int, now time.Time) bool {
+	t.runProduction(now)
+	return t.admit(n, now) == n
+}
+
+// admit counts n requests and returns how many of them were within the limit.
+func (t *throttle) admit(n int, now time.Time) int {
 	if t.limit <= 0 {
-		return true
+		return n
 	}
 	if !now.Before(t.closes) {
-		t.used, t.closes = 0, now.Add(time.Minute)
+		t.used, t.closes = 0, now.Add(cmp.Or(t.window, time.Minute))
 	}
-	left := t.limit - t.used
-	t.used += min(n, left)
-	return n <= left
+	admitted := min(n, t.limit-t.used)
+	t.used += admitted
+	return admitted
 }
 
 func (t *throttle) describe(h http.Header) {
@@ -52,4 +61,12 @@ func (s *Server) Spend(n int) {
 	if n > 0 {
 		s.throttle.spend(n, now)
 	}
+}
+
+// SetRateWindow makes Config.RateLimit count over d, from the next window on.
+func (s *Server) SetRateWindow(d time.Duration) {
+	now := s.lock()
+	defer s.mu.Unlock()
+	s.throttle.runProduction(now)
+	s.throttle.window = max(d, 0)
 }
