@@ -21,15 +21,20 @@ linters:
             - { pkg: os, desc: model does no I/O }
             - { pkg: net, desc: model does no I/O }
         above-model:
-          files: ["**/model/query/*.go", "**/feed/archive/*.go", "**/feed/file/*.go", "**/feed/target/*.go", "**/feed/sim/*.go", "**/ui/text/*.go", "!$test"]
+          files: ["**/model/query/*.go", "**/feed/archive/*.go", "**/feed/file/*.go", "**/feed/sim/*.go", "**/feed/web/*.go", "**/ui/text/*.go", "!$test"]
           list-mode: lax
           allow: [loomwatch/model$]
           deny: [{ pkg: loomwatch, desc: this package imports only model }]
+        target:
+          files: ["**/feed/target/*.go", "!$test"]
+          list-mode: lax
+          allow: [loomwatch/model$, loomwatch/feed/web$]
+          deny: [{ pkg: loomwatch, desc: feed/target imports only model and feed/web }]
         feed:
           files: ["**/feed/*.go", "!$test"]
           list-mode: lax
-          allow: [loomwatch/model$, loomwatch/feed/archive$]
-          deny: [{ pkg: loomwatch, desc: feed imports only model and feed/archive }]
+          allow: [loomwatch/model$, loomwatch/feed/archive$, loomwatch/feed/web$]
+          deny: [{ pkg: loomwatch, desc: "feed imports only model, feed/archive and feed/web" }]
         monitor:
           files: ["**/feed/monitor/*.go", "!$test"]
           deny:

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"loomwatch/feed/archive"
+	"loomwatch/feed/web"
 	"loomwatch/model"
 )
 
@@ -33,7 +34,7 @@ type budget struct {
 }
 
 func newBudget(client *Client, _ archive.Dir, o Options) *budget {
-	return &budget{maxRPM: o.MaxRPM, loopback: loopback(client.endpoint)}
+	return &budget{maxRPM: o.MaxRPM, loopback: web.Loopback(client.endpoint)}
 }
 
 func (b *budget) close() error { return nil }

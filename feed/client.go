@@ -4,16 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
 
+	"loomwatch/feed/web"
 	"loomwatch/model"
 )
 
@@ -41,24 +43,16 @@ func NewClient(base string, key *Key, transport http.RoundTripper) (*Client, err
 		return nil, errors.New("the API URL must look like " + DefaultURL)
 	case u.User != nil || u.RawQuery != "":
 		return nil, errors.New("the API URL must end at /v1, with no password or query; the key goes in DOORLOOM_API_KEY or --key-file")
-	case u.Scheme == "http" && !loopback(u):
+	case u.Scheme == "http" && !web.Loopback(u):
 		return nil, fmt.Errorf("plain http would send the key to %s in the clear: use https", u.Host)
 	}
 	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/events") + "/events"
 	if transport == nil {
-		t := http.DefaultTransport.(*http.Transport).Clone()
+		t := web.Transport(u)
 		t.MaxIdleConnsPerHost = maxInFlight
-		if loopback(u) {
-			t.Proxy = nil // net/http spares "localhost" only in lower case
-		}
 		transport = t
 	}
 	return &Client{u, key, &http.Client{Transport: transport, CheckRedirect: sameOrigin}}, nil
-}
-
-func loopback(u *url.URL) bool {
-	addr, err := netip.ParseAddr(u.Hostname())
-	return err == nil && addr.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
 }
 
 func sameOrigin(next *http.Request, via []*http.Request) error {
@@ -96,9 +90,9 @@ func (p Params) encode() string {
 
 // Quota is what a reply's headers say about the rate limit.
 type Quota struct {
-	Limit, Remaining int // Limit is 0 when the headers are absent
-	RetryAfter       time.Duration
-	Date             time.Time // the server's clock, in whole seconds; zero when it is not sent
+	Limit, Remaining int           // Limit is 0 when the headers are absent
+	RetryAfter       time.Duration // the wait that a 429 or a 503 asks for; otherwise 0
+	Date             time.Time     // the server's clock, in whole seconds; zero when it is not sent
 }
 
 // Error is a request that gave no usable page.
@@ -139,6 +133,9 @@ func (c *Client) get(ctx context.Context, p Params, key string) (page model.Page
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", "loomwatch")
 	resp, err := c.http.Do(req)
+	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
+		return page, quota, failure(model.Refused, "%s has a certificate from an unknown authority: %s", c.endpoint.Host, trustRemedy())
+	}
 	if err != nil {
 		return page, quota, failure(model.Unreachable, "can't reach %s: %w", c.endpoint.Host, errors.Unwrap(err))
 	}
@@ -148,7 +145,16 @@ func (c *Client) get(ctx context.Context, p Params, key string) (page model.Page
 	if err == nil {
 		page, err = model.DecodePage(body)
 	}
-	return page, readQuota(resp.Header), judge(resp, body, page, p, err)
+	return page, readQuota(resp), judge(resp, body, page, p, err)
+}
+
+// trustRemedy says how to trust an authority. Go reads SSL_CERT_FILE only where
+// the system has no verifier of its own.
+func trustRemedy() string {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return "if you trust it, add its certificate to the system's trust store"
+	}
+	return "install the ca-certificates package, or set SSL_CERT_FILE to the PEM file of a private authority that you trust"
 }
 
 func readBody(resp *http.Response) ([]byte, error) {
@@ -164,8 +170,8 @@ func readBody(resp *http.Response) ([]byte, error) {
 	return body.Bytes(), err
 }
 
-func readQuota(h http.Header) Quota {
-	q := Quota{RetryAfter: time.Minute}
+func readQuota(resp *http.Response) (q Quota) {
+	h := resp.Header
 	q.Date, _ = http.ParseTime(h.Get("Date"))
 	if limit, err := strconv.Atoi(h.Get("X-RateLimit-Limit")); err == nil && limit > 0 {
 		q.Limit = limit
@@ -173,15 +179,15 @@ func readQuota(h http.Header) Quota {
 			q.Remaining = limit
 		}
 	}
-	if seconds, err := strconv.ParseUint(h.Get("Retry-After"), 10, 32); err == nil {
-		q.RetryAfter = time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
-		q.RetryAfter = time.Until(at)
-	} else if reset, err := strconv.ParseUint(h.Get("X-RateLimit-Reset"), 10, 32); err == nil {
-		q.RetryAfter = time.Until(time.Unix(int64(reset), 0))
+	wait, asked := web.RetryAfter(h)
+	switch {
+	case resp.StatusCode == http.StatusTooManyRequests && !asked:
+		q.RetryAfter = time.Minute
+	case resp.StatusCode == http.StatusTooManyRequests,
+		resp.StatusCode == http.StatusServiceUnavailable && asked && h.Get("Retry-After") != "":
+		// The deadline is stored, so one absurd value must not stop every process for good.
+		q.RetryAfter = min(max(wait, time.Second), maxRetryAfter)
 	}
-	// The deadline is stored, so one absurd value must not stop every process for good.
-	q.RetryAfter = min(max(q.RetryAfter, time.Second), maxRetryAfter)
 	return q
 }
 

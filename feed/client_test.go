@@ -2,6 +2,8 @@ package feed
 
 import (
 	"errors"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -103,5 +105,18 @@ func TestPlainHTTPNeverGoesThroughAProxy(t *testing.T) {
 		if got := client.http.Transport.(*http.Transport).Proxy != nil; got != proxied {
 			t.Errorf("%s may use a proxy: %t", base, got)
 		}
+	}
+}
+
+func TestAnUnknownAuthorityIsRefusedWithItsRemedy(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.NotFoundHandler())
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	client, err := NewClient(server.URL, new(Key), nil)
+	must(t, err)
+	_, _, failure := client.Events(t.Context(), Params{})
+	if failure.Trouble != model.Refused || !strings.Contains(failure.Message, trustRemedy()) {
+		t.Errorf("got %v: %v", failure.Trouble, failure)
 	}
 }
