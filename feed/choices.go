@@ -64,7 +64,7 @@ func (p *plan) statuses(s *model.Snapshot, at pace) (request, bool) {
 			continue
 		}
 		// An event that the server leaves out stays stale, so our own reads count too.
-		if read := later(b.OpenReadAt.Time(), p.refreshed[b.Number]); read.Before(oldest) && !taken.Contains(open.From) {
+		if read := later(b.OpenReadAt.Time().Add(-s.ClockOffset), p.refreshed[b.Number]); read.Before(oldest) && !taken.Contains(open.From) {
 			best, oldest = open, read
 		}
 	}
@@ -127,7 +127,7 @@ func nearExpiry(s *model.Snapshot, todo model.Ranges, at pace) bool {
 	retention := time.Duration(s.RetentionDays) * 24 * time.Hour
 	remaining := time.Duration(min(float64(todo.Len()/model.BlockSize)*float64(at.interval), float64(retention)))
 	for below := range s.Backward(model.Range{From: 1, To: todo[0].From}) {
-		return retention > 0 && at.now.Sub(below.At.Time()) > retention-time.Hour-2*remaining
+		return retention > 0 && s.Clock(at.now).Sub(below.At.Time()) > retention-time.Hour-2*remaining
 	}
 	return false
 }

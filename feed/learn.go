@@ -1,12 +1,15 @@
 package feed
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
 
 	"loomwatch/model"
 )
+
+const documentedRetentionDays = 30
 
 // narrow reacts to a reply past a limit by asking for less, until the one event
 // to blame is found and left out. It reports whether that is a way forward.
@@ -29,7 +32,7 @@ func (p *plan) narrow(r request) bool {
 
 // floorFrom reads the floor off an unfiltered read from 0. An empty read counts
 // only the second time, since calling the whole feed expired can't be taken lightly.
-func (p *plan) floorFrom(r reply) (expired int64, known bool) {
+func (p *plan) floorFrom(r reply, s *model.Snapshot) (expired int64, known bool) {
 	if r.After != 0 || !r.filter().none() {
 		return 0, false
 	}
@@ -37,13 +40,33 @@ func (p *plan) floorFrom(r reply) (expired int64, known bool) {
 	case r.first > 0:
 		expired = r.first - 1
 	case p.emptyHead > 0 || r.head == 0:
-		expired = min(p.emptyHead, r.head)
+		expired = min(p.emptyHead, r.head, oldEnough(s, r.page.ReadAt))
 	default:
 		p.emptyHead, p.floorAt = r.head, time.Time{}
 		return 0, false
 	}
 	p.emptyHead, p.floorAt = 0, r.began
 	return expired, true
+}
+
+// oldEnough is the last sequence that an empty reply can show to have expired. A
+// broken server gives that reply too, so age must bear it out. With no event held
+// there is no age to go by, except that what came after the first poll is new.
+func oldEnough(s *model.Snapshot, now time.Time) int64 {
+	if s.Cursor() == 0 {
+		return s.FirstHead
+	}
+	cutoff := model.StampOf(now.AddDate(0, 0, -cmp.Or(s.RetentionDays, documentedRetentionDays)))
+	last := s.Expired
+	for e := range s.Entries(model.Above(s.Expired)) {
+		if e.At > cutoff {
+			break
+		}
+		if e.At != 0 {
+			last = e.Sequence
+		}
+	}
+	return last
 }
 
 // learn takes in a merged reply; s already holds it.

@@ -40,8 +40,9 @@ func (f *Follower) fetch(ctx context.Context, req request, into *archive.Archive
 		records = slices.CompactFunc(records, func(a, b model.Record) bool { return a.Sequence == b.Sequence })
 	}
 	r.head = page.Head
+	readAt, offset := serverTime(req.snapshot.ClockOffset, r.quota.Date, req.began, time.Now())
 	for i := range records {
-		records[i].MarkRead(req.began.Round(0))
+		records[i].MarkRead(readAt)
 		r.first, r.head = records[0].Sequence, max(r.head, records[i].Sequence)
 		// One odd row must not make the page look like another integration's.
 		named := records[i].Event.Integration
@@ -54,7 +55,8 @@ func (f *Follower) fetch(ctx context.Context, req request, into *archive.Archive
 		r.covered.To = min(r.covered.To, reach(page))
 	}
 	r.page = into.Prepare(records)
-	r.page.ReadAt, r.page.Integration = req.began.Round(0), r.integration
+	r.page.ReadAt, r.page.Integration = readAt, r.integration
+	r.page.Dated, r.page.ClockOffset = !r.quota.Date.IsZero(), offset
 	// Only a poll moves the head: it brings the events up to it as well.
 	r.page.Poll, r.page.Head, r.page.RetentionDays = req.purpose == poll, r.head, page.RetentionDays
 	return r
@@ -87,7 +89,7 @@ func (f *Follower) absorb(batch []reply, now time.Time) {
 	}
 	pages := make([]*archive.Page, len(good))
 	for i, r := range good {
-		r.page.Expired, r.page.Floor = f.plan.floorFrom(r)
+		r.page.Expired, r.page.Floor = f.plan.floorFrom(r, f.home.archive.Snapshot())
 		pages[i] = r.page
 	}
 	switch err := f.home.archive.Merge(pages...); {

@@ -16,8 +16,10 @@ var ErrOtherFeed = errors.New("two different events have one sequence")
 
 // Page is what one reply, or one batch of a saved file, adds to the archive.
 type Page struct {
-	ReadAt        time.Time // when the request began
-	Poll          bool      // Head and RetentionDays are to be stored
+	ReadAt        time.Time // when the request began, on Doorloom's clock
+	Dated         bool      // ClockOffset is to be stored
+	ClockOffset   time.Duration
+	Poll          bool // Head and RetentionDays are to be stored
 	Head          int64
 	RetentionDays int
 	Floor         bool // Expired is to be stored
@@ -101,6 +103,11 @@ func (s *state) note(p *Page) {
 	if s.Saved {
 		s.Head = max(s.Head, p.Head)
 	}
+	if p.Dated && p.ClockOffset.Milliseconds() != s.ClockOffsetMS {
+		// A clock that was set back must not make the next reads look older than the last.
+		s.ClockOffsetMS = p.ClockOffset.Milliseconds()
+		s.PolledAt, s.FloorReadAt = notAfter(s.PolledAt, p.ReadAt), notAfter(s.FloorReadAt, p.ReadAt)
+	}
 	if p.Poll && model.Later(p.ReadAt, s.PolledAt) {
 		if s.PolledAt.IsZero() {
 			s.FirstHead = p.Head
@@ -110,6 +117,13 @@ func (s *state) note(p *Page) {
 	if p.Floor && model.Later(p.ReadAt, s.FloorReadAt) {
 		s.Expired, s.FloorReadAt = p.Expired, p.ReadAt
 	}
+}
+
+func notAfter(t, limit time.Time) time.Time {
+	if t.After(limit) {
+		return limit
+	}
+	return t
 }
 
 func (w *writer) merge(in incoming) error {

@@ -44,6 +44,7 @@ type state struct {
 	Expired       int64             `json:"expired"`
 	FloorReadAt   time.Time         `json:"floor_read_at,omitzero"`
 	RetentionDays int               `json:"retention_days"`
+	ClockOffsetMS int64             `json:"clock_offset_ms,omitzero"`
 	BlockedUntil  time.Time         `json:"blocked_until,omitzero"`
 	Pruned        model.Ranges      `json:"pruned"`
 	Saved         bool              `json:"saved,omitzero"`
@@ -53,6 +54,7 @@ func (s state) feed() model.Feed {
 	return model.Feed{
 		Integration: s.Integration, Head: s.Head, PolledAt: s.PolledAt, FirstHead: s.FirstHead,
 		Expired: s.Expired, RetentionDays: s.RetentionDays, Saved: s.Saved, HeadKnown: s.Head > 0 || !s.PolledAt.IsZero(),
+		ClockOffset: time.Duration(s.ClockOffsetMS) * time.Millisecond,
 	}
 }
 

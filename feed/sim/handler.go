@@ -40,6 +40,7 @@ func (s *Server) answer(req *http.Request) *reply {
 			r.writePage()
 		}
 	}
+	r.header.Set("Date", s.now().UTC().Format(http.TimeFormat))
 	r.header.Set("Content-Length", strconv.Itoa(len(r.body.b)))
 	return r
 }

@@ -40,6 +40,12 @@ func (s *Server) lock() time.Time {
 	return now
 }
 
+func (s *Server) now() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.cfg.Now()
+}
+
 // Row is a retained event as the feed would serve it.
 type Row struct {
 	Sequence    int64
