@@ -10,6 +10,7 @@ import (
 // Feed is what is known about the feed as a whole.
 type Feed struct {
 	Integration   Integration
+	BaseURL       string    // of the API; "" where it is not known, as for saved files
 	Head          int64     // latest_sequence
 	HeadKnown     bool      // false until a reply gives it; Head is then only the newest event held
 	PolledAt      time.Time // when the request that gave Head began; zero if none has
