@@ -31,6 +31,14 @@ type Link struct {
 	RequestEvery time.Duration
 	Holes        Ranges // unread sequences that were asked for and not served
 	Notice       string // a reset feed or a refused event
+	Awaited      Awaited
+}
+
+// Awaited is what must still be read for the commands and searches that are waiting.
+type Awaited struct {
+	Events   int64 // unread ones
+	Statuses int64 // of held events, to be read again
+	Requests int64 // for both; reading through the API's filters may take fewer
 }
 
 // StaleAfter is the age at which a poll or a status no longer tells the present.
