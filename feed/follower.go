@@ -2,14 +2,16 @@
 //
 // The Follower's loop asks the plan for the most valuable request, waits until
 // the budget allows it, and sends it from a goroutine. Replies come back to the
-// loop, which checks that they belong to the archive's feed and merges them.
+// loop, which merges them once they are proved to be from the archive's feed.
 // All of the follower's state belongs to that loop.
 package feed
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +21,8 @@ import (
 	"loomwatch/feed/archive"
 	"loomwatch/model"
 )
+
+const firstBackOff = 400 * time.Millisecond
 
 // How long a one-shot command holds out.
 const (
@@ -40,23 +44,23 @@ type Options struct {
 
 // Follower keeps an archive up to date.
 type Follower struct {
-	client  *Client
-	options Options
-	home    home
-	budget  *budget
-	plan    plan
+	client   *Client
+	options  Options
+	selector selector
+	budget   *budget
+	plan     plan
+	id       string // as the holder of an archive's lease
 
-	link              model.Link
-	backoff           *backoff.ExponentialBackOff
-	failedAt          time.Time
-	retryAt           time.Time
-	starvedAt         time.Time // since when a read has had no budget
-	erringAt          time.Time // since when errors have kept a read from getting on
-	leftAt, enteredAt time.Time // the last moves between archives
-	inFlight          int
-	fatal             error
+	link      model.Link
+	backoff   *backoff.ExponentialBackOff
+	failedAt  time.Time
+	retryAt   time.Time
+	starvedAt time.Time // since when a read has had no budget
+	erringAt  time.Time // since when errors have kept a read from getting on
+	inFlight  int
+	fatal     error
 
-	asks    chan *ask
+	reads   chan *pendingRead
 	replies chan reply
 	stopped chan struct{}
 	public  atomic.Pointer[public]
@@ -67,43 +71,57 @@ type public struct {
 	link    model.Link
 }
 
-// NewFollower opens the archive that was last used with the client's host, so
-// that there is something to show before the first reply.
+// NewFollower opens the archive that the key has proved to be its own, if there is
+// one, so that there is something to show before the first reply.
 func NewFollower(client *Client, dir archive.Dir, o Options) (*Follower, error) {
 	f := &Follower{
-		client: client, options: o,
-		home:    home{dir: dir, host: archive.HostName(client.endpoint.Host)},
-		budget:  newBudget(client, dir, o),
-		plan:    newPlan(o.Follow),
-		link:    model.Link{Online: true},
-		backoff: &backoff.ExponentialBackOff{InitialInterval: 400 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: 15 * time.Second},
-		asks:    make(chan *ask), replies: make(chan reply, maxInFlight), stopped: make(chan struct{}),
+		client: client, options: o, id: rand.Text(),
+		selector: selector{dir: dir, host: archive.HostName(client.endpoint.Host), files: map[archive.Name]*archive.Archive{}},
+		budget:   newBudget(client, dir, o),
+		plan:     newPlan(o.Follow),
+		link:     model.Link{Online: true},
+		backoff: &backoff.ExponentialBackOff{
+			InitialInterval: firstBackOff, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: 15 * time.Second,
+		},
+		reads: make(chan *pendingRead), replies: make(chan reply, maxInFlight), stopped: make(chan struct{}),
 	}
-	if err := f.home.guess(); err != nil {
-		return nil, err
+	if err := f.selector.start(f.owner()); err != nil {
+		return nil, errors.Join(err, f.Close())
 	}
 	f.publish(time.Now())
 	return f, nil
 }
 
-// State is the archive in use, which changes with the integration, and the link.
+func (f *Follower) owner() archive.Owner {
+	base := *f.client.endpoint
+	base.Host, base.Path, base.RawPath, base.Fragment = strings.ToLower(base.Host), strings.TrimSuffix(base.Path, "/events"), "", ""
+	return archive.Owner{BaseURL: base.String(), Key: f.client.key.value()}
+}
+
+// State is the archive to show, and the link. The archive is an empty throwaway
+// until one is known to be this key's, and changes when the feed does.
 func (f *Follower) State() (*archive.Archive, model.Link) {
 	p := f.public.Load()
 	return p.archive, p.link
 }
 
 // Close closes every archive the follower opened. Call it after Run returns.
-func (f *Follower) Close() error { return errors.Join(f.home.close(), f.budget.close()) }
+func (f *Follower) Close() error {
+	if f.selector.shown != nil {
+		_ = f.selector.shown.Release(f.id) // a lease that is not released lapses in seconds
+	}
+	return errors.Join(f.selector.close(), f.budget.close())
+}
 
 // Read returns once the archive holds what is needed, or what is left of it is
 // known to be a hole. It fails when ctx ends or the follower gives up.
 func (f *Follower) Read(ctx context.Context, need Need) error {
-	a := &ask{Need: need, began: time.Now(), cancelled: ctx.Done(), done: make(chan struct{})}
-	for queue := f.asks; ; {
+	read := &pendingRead{Need: need, cancelled: ctx.Done(), done: make(chan struct{})}
+	for queue := f.reads; ; {
 		select {
-		case queue <- a:
+		case queue <- read:
 			queue = nil
-		case <-a.done:
+		case <-read.done:
 			return nil
 		case <-f.stopped:
 			return f.fatal
@@ -123,7 +141,7 @@ func (f *Follower) Run(ctx context.Context) {
 	defer func() { f.publish(time.Now()) }() // so that the link says why it ended
 
 	send := func(r request) {
-		into := f.home.archive
+		into := f.selector.reading
 		requests.Go(func() {
 			if f.options.Guard != nil {
 				defer f.options.Guard()
@@ -141,8 +159,8 @@ func (f *Follower) Run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			f.fatal = ctx.Err()
-		case a := <-f.asks:
-			f.plan.add(a)
+		case read := <-f.reads:
+			f.plan.add(read, time.Now())
 		case r := <-f.replies:
 			batch := []reply{r}
 			for len(f.replies) > 0 {
@@ -158,14 +176,15 @@ func (f *Follower) Run(ctx context.Context) {
 
 // step sends every request that may start now, and says when to look again.
 func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
-	if f.link.Trouble == model.KeyRejected && f.client.key.reload() {
-		f.retryAt = now
+	if f.link.Trouble == model.KeyRejected {
+		f.reloadKey(now)
 	}
+	f.lookAtOthers(now)
 	// A timer stands still while a laptop sleeps, so nothing waits longer than this.
 	wake = now.Add(time.Second)
 	for {
-		s := f.home.archive.Snapshot()
-		f.budget.block(f.home.archive.BlockedUntil())
+		s := f.selector.reading.Snapshot()
+		f.budget.block(f.selector.reading.BlockedUntil())
 		if f.inFlight == maxInFlight || f.inFlight > 0 && f.link.Trouble != model.NoTrouble {
 			break
 		}
@@ -176,7 +195,7 @@ func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
 		pace := f.budget.pace(now, f.inFlight)
 		r, ok := f.plan.next(s, pace)
 		if !ok {
-			if due := f.plan.polledAt.Add(pace.pollEvery); due.After(now) {
+			if due := f.plan.nextPoll(s, pace); due.After(now) {
 				wake = sooner(wake, due)
 			}
 			break
@@ -187,13 +206,38 @@ func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
 	}
 	f.considerGivingUp(now)
 	// Those who wait must find the state that ended their wait.
-	done := f.plan.finished(f.home.archive.Snapshot())
+	done := f.plan.finished(f.selector.reading.Snapshot(), now)
 	f.publish(now)
-	for _, a := range done {
-		close(a.done)
+	for _, read := range done {
+		close(read.done)
 	}
 	return wake
 }
+
+// reloadKey takes a new key from the file. It may be another integration's, so it starts afresh.
+func (f *Follower) reloadKey(now time.Time) {
+	if changed := f.client.key.reload(); !changed {
+		return
+	}
+	f.retryAt = now
+	f.plan.restart()
+	if err := f.selector.start(f.owner()); err != nil {
+		f.fail(now, now, model.Storage, err)
+	}
+}
+
+// lookAtOthers takes in what other processes have read, and whether one is leading.
+func (f *Follower) lookAtOthers(now time.Time) {
+	a := f.selector.reading
+	// An archive that can't be read makes this process poll, and the merge reports it.
+	readable := a.Refresh() == nil
+	lease := a.Lease()
+	led := readable && lease.Holder != f.id && lease.Live(a.Snapshot().Clock(now), f.leaseTerm(now))
+	// Only a request of its own can end a process's trouble.
+	f.plan.share(a, led && f.link.Trouble == model.NoTrouble)
+}
+
+func (f *Follower) leaseTerm(now time.Time) time.Duration { return 2 * f.budget.pace(now, 0).pollEvery }
 
 func (f *Follower) considerGivingUp(now time.Time) {
 	if starved := f.budget.pace(now, 0).yielding || f.link.Trouble == model.RateLimited || now.Before(f.budget.blockedUntil); !starved {
@@ -202,7 +246,7 @@ func (f *Follower) considerGivingUp(now time.Time) {
 		f.starvedAt = now
 	}
 	switch {
-	case f.options.Follow || len(f.plan.asks) == 0:
+	case f.options.Follow || !f.plan.awaitedByAnyone():
 	case !f.starvedAt.IsZero() && later(now, f.budget.blockedUntil).Sub(f.starvedAt) > giveUpOnBudget:
 		f.fatal = fmt.Errorf("the rate limit leaves no requests for at least %.0f minutes: try later, or use --offline", giveUpOnBudget.Minutes())
 	case f.link.Trouble == model.Unreachable && now.Sub(f.erringAt) >= giveUpOnErrors:
@@ -212,13 +256,13 @@ func (f *Follower) considerGivingUp(now time.Time) {
 
 func (f *Follower) publish(now time.Time) {
 	link := f.link
-	link.Verified, link.Holes = f.plan.verified, f.plan.unserved()
+	f.plan.describe(&link, f.selector.shown.Snapshot())
 	f.budget.describe(&link, now)
 	link.RetryAt = later(f.retryAt, f.budget.blockedUntil)
 	if link.Trouble == model.NoTrouble && now.Before(f.budget.blockedUntil) {
 		link.Trouble, link.Detail, link.Since = model.RateLimited, "rate limited by Doorloom (429)", f.starvedAt
 	}
-	f.public.Store(&public{f.home.archive, link})
+	f.public.Store(&public{f.selector.shown, link})
 	if f.options.OnChange != nil {
 		f.options.OnChange()
 	}
@@ -244,9 +288,10 @@ func (f *Follower) fail(began, now time.Time, trouble model.Trouble, err error) 
 }
 
 // succeed ends the trouble, unless the request is older than the failure. A good
-// poll alone is no progress while other requests are starved or failing.
+// poll or check alone is no progress while other requests are starved or failing.
 func (f *Follower) succeed(r request) {
-	if r.purpose != poll {
+	progress := r.purpose != poll && r.purpose != check
+	if progress {
 		f.starvedAt = time.Time{}
 	}
 	if r.began.Before(f.failedAt) {
@@ -254,7 +299,7 @@ func (f *Follower) succeed(r request) {
 	}
 	f.link.Trouble, f.link.Detail, f.link.Since = model.NoTrouble, "", time.Time{}
 	f.backoff.Reset()
-	if r.purpose != poll || len(f.plan.resting) == 0 {
+	if progress || !f.plan.postponing() {
 		f.erringAt = time.Time{}
 	}
 }

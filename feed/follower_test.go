@@ -17,14 +17,16 @@ import (
 func TestTheHeadComesFirstAndNothingSettledComesTwice(t *testing.T) {
 	story(t, sim.Config{Events: 3000, Expired: 999, Latency: 80 * time.Millisecond}, func(r *rig) {
 		r.follow()
-		r.within(170*time.Millisecond, "the newest event after two round trips", func() bool { return r.snapshot().Cursor() == 3999 })
+		r.within(250*time.Millisecond, "the newest event after three round trips", func() bool { return r.snapshot().Cursor() == 3999 })
 		r.within(time.Second, "all history", func() bool { return r.snapshot().Complete() })
 		r.matchesServer()
 		rows := 0
 		for _, req := range r.server.Requests() {
-			rows += req.Rows
+			if req.Limit > 1 { // the floor and the checks are one event each
+				rows += req.Rows
+			}
 		}
-		if gaps := r.snapshot().Gaps(); gaps.String() != "1–999" || rows > 3002 {
+		if gaps := r.snapshot().Gaps(); gaps.String() != "1–999" || rows > 3001 || len(r.server.Requests()) > 22 {
 			r.Errorf("gaps %v after %d rows", gaps, rows)
 		}
 		again := r.requests(func() { must(r, r.sync()) })
@@ -102,9 +104,12 @@ func TestThePace(t *testing.T) {
 func TestProductionKeepsItsHalf(t *testing.T) {
 	story(t, sim.Config{Events: 20000, RateLimit: 60}, func(r *rig) {
 		r.server.Spend(35)
-		r.follow()
-		quiet := r.requests(func() { time.Sleep(35 * time.Second) })
-		if len(quiet) != 4 || !r.linkState().Yielding || r.snapshot().Cursor() != 20000 {
+		quiet := r.requests(func() {
+			r.follow()
+			time.Sleep(35 * time.Second)
+		})
+		// One every 10 seconds, and the check of the newest page.
+		if len(quiet) != 5 || !r.linkState().Yielding || r.snapshot().Cursor() != 20000 {
 			r.Errorf("with half the budget gone it sent %+v", quiet)
 		}
 		asked := time.Now()

@@ -4,89 +4,111 @@ import (
 	"slices"
 	"time"
 
+	"loomwatch/feed/archive"
 	"loomwatch/model"
 )
 
 // plan decides what to read next. Requests are the scarce thing, so they go in
-// order of worth: next ranks the choices.
+// order of worth: choices ranks them. Only the plan's own methods change its state.
 type plan struct {
-	follow bool
-	asks   []*ask
+	role   role
+	reads  []*pendingRead
 	lastID int
 	knowledge
 }
 
-// knowledge is what the plan has learnt about the current archive's feed.
+// role is what a process reads without being asked.
+type role uint8
+
+const (
+	oneShot role = iota // nothing
+	leading             // the head, statuses and history, for every process on the archive
+	standby             // nothing, for as long as another process is leading
+)
+
+// trust is whether the feed is known to be the archive's. Until it is, only polls go.
+type trust uint8
+
+const (
+	unproved trust = iota
+	proved
+	lowerHead // the feed ends before the archive does: it lags, or it was reset
+)
+
+// knowledge is what the plan has learnt about one archive's feed.
 type knowledge struct {
-	verified  bool // a poll has matched the archive
-	wasBehind bool // the last poll's head was below the archive's
-
-	flying  []request
-	resting []rest
-
-	polledAt  time.Time
-	chase     bool  // the last poll left the newest page unread
-	narrowAt  int64 // the cursor after which a poll was too large
-	narrowing bool
-
-	historyAt   time.Time    // when the last page of history was merged
-	floorAt     time.Time    // zero while the floor is unknown or in doubt
-	absent      model.Ranges // sequences whose absence has already cast doubt on it
-	emptyHead   int64        // the head of an empty read from 0 that awaits a second one
-	refreshed   map[int64]time.Time
-	afterStatus bool // the last request, polls aside, was for statuses
-
-	holes      model.Ranges
-	holesAt    time.Time
-	holeCursor int64
-	refused    model.Ranges  // events past a limit
-	limits     map[int64]int // blocks being read in smaller pages, to find such an event
-	filtered   map[string]model.Ranges
-	unfiltered bool // a filtered page was past a limit, and only plain ones can be narrowed
+	trust    trust
+	requests requests
+	head     head
+	floor    floor
+	history  history
+	statuses statuses
+	recent   []coverage // of the last unfiltered replies, for reads that reach back in time
 }
 
+const mostRecent = 32
+
 func newPlan(follow bool) plan {
-	p := plan{follow: follow}
-	p.restart()
-	return p
+	if follow {
+		return plan{role: leading}
+	}
+	return plan{role: oneShot}
 }
 
 // restart forgets the feed, and with it the requests still out.
 func (p *plan) restart() {
-	p.knowledge = knowledge{refreshed: map[int64]time.Time{}, limits: map[int64]int{}, filtered: map[string]model.Ranges{}}
-	for _, a := range p.asks {
-		a.polled, a.primed = false, false
+	p.knowledge = knowledge{head: head{polledAt: p.head.polledAt}}
+	for _, read := range p.reads {
+		read.restart()
 	}
 }
 
-// doubt stops everything until a poll has matched the archive again.
-func (p *plan) doubt() { p.verified = false }
+// markUnproved stops everything until a poll has matched the archive again. What
+// is out or unconfirmed may be another feed's, and is dropped.
+func (p *plan) markUnproved() {
+	p.trust, p.requests = unproved, requests{backingOff: p.requests.backingOff}
+}
 
-func (p *plan) add(a *ask) { p.asks = append(p.asks, a) }
+// markLowerHead is markUnproved for a feed that ends at head. It reports whether that is news.
+func (p *plan) markLowerHead(head int64) (news bool) {
+	news = p.trust != lowerHead
+	p.markUnproved()
+	p.trust, p.head.lower = lowerHead, head
+	return news
+}
+
+func (p *plan) probing() bool { return p.trust == lowerHead }
+
+func (p *plan) verified() bool { return p.trust == proved }
+
+// share takes in what other processes do for this one. led says that one of them is leading.
+func (p *plan) share(a *archive.Archive, led bool) {
+	switch {
+	case p.role == oneShot:
+	case led:
+		p.role = standby
+	default:
+		p.role = leading
+	}
+	p.history.leadersHoles = nil
+	if led {
+		p.history.leadersHoles = a.Lease().Holes
+		p.floor.share(a.FloorReadAt().Add(-a.Snapshot().ClockOffset))
+	}
+}
+
+// choice proposes a request of one kind, if one is due.
+type choice func(*model.Snapshot, pace) (request, bool)
 
 // next picks the request to send now, if any.
 func (p *plan) next(s *model.Snapshot, at pace) (request, bool) {
-	p.asks = slices.DeleteFunc(p.asks, (*ask).abandoned)
-	p.resting = slices.DeleteFunc(p.resting, func(r rest) bool { return !at.now.Before(r.until) })
-	p.prime(s)
-	if !p.follow && len(p.asks) == 0 {
+	p.reads = slices.DeleteFunc(p.reads, (*pendingRead).abandoned)
+	p.requests.endBackOffs(at.now)
+	p.updateReads(s, at.now)
+	if p.role == oneShot && len(p.reads) == 0 {
 		return request{}, false
 	}
-	choices := []func(*model.Snapshot, pace) (request, bool){
-		p.head, p.floor, p.statuses, p.asked, p.hole, p.backfill,
-	}
-	switch {
-	case !p.verified:
-		choices = choices[:1]
-	case at.yielding && !p.urgent():
-		choices = choices[:1]
-	case at.yielding:
-		choices = append(choices[:2], p.asked)
-	case p.afterStatus:
-		// Under a tight budget statuses are always due: they get every other turn.
-		choices = append(slices.Delete(choices, 2, 3), p.statuses)
-	}
-	for _, choose := range choices {
+	for _, choose := range p.choices(at) {
 		if r, ok := choose(s, at); ok {
 			return p.launch(r, s, at.now), true
 		}
@@ -94,11 +116,81 @@ func (p *plan) next(s *model.Snapshot, at pace) (request, bool) {
 	return request{}, false
 }
 
-func (p *plan) urgent() bool {
-	return slices.ContainsFunc(p.asks, func(a *ask) bool { return a.Urgent })
+func (p *plan) choices(at pace) []choice {
+	switch {
+	case p.trust != proved:
+		return []choice{p.poll}
+	case at.yielding && !p.urgent():
+		return []choice{p.poll, p.anyCheck}
+	case at.yielding:
+		return []choice{p.poll, p.readFloor, p.forReads, p.anyCheck}
+	case p.requests.out(sample) || len(p.requests.unconfirmed) >= mostUnconfirmed:
+		return []choice{p.poll, p.dueCheck, p.sampleOutage, p.anyCheck}
+	}
+	choices := []choice{p.poll, p.dueCheck, p.readFloor, p.sampleOutage, p.watchRecovery}
+	rest := []choice{p.forReads, p.checkForReads, p.retryHole, p.backfill}
+	// Under a tight budget statuses are always due: they get every other turn.
+	if p.statuses.turn == statusesFirst {
+		choices = append(append(choices, p.stalestStatuses), rest...)
+	} else {
+		choices = append(append(choices, rest...), p.stalestStatuses)
+	}
+	return append(choices, p.anyCheck)
+}
+
+func (p *plan) launch(r request, s *model.Snapshot, now time.Time) request {
+	p.lastID++
+	r.id, r.began, r.snapshot, r.Superseded = p.lastID, now, s, true
+	p.requests.inFlight = append(p.requests.inFlight, r)
+	p.head.launched(r)
+	p.history.launched(r)
+	p.statuses.launched(r)
+	return r
+}
+
+// learn takes in a merged reply, which is proof of the feed; s already holds it.
+func (p *plan) learn(r reply, s *model.Snapshot, now time.Time) {
+	p.trust = proved
+	p.history.learn(r, s)
+	if !r.filter().none() {
+		return
+	}
+	p.floor.learn(r, s)
+	p.statuses.learn(r, now)
+	if r.purpose == poll || r.page.Claim != nil {
+		p.head.learn(r, s, p.wanted(s), now)
+	}
+	p.recent = append(p.recent[max(len(p.recent)+1-mostRecent, 0):], coverageOf(r))
+	for _, read := range p.reads {
+		read.learn(coverageOf(r))
+	}
+}
+
+// narrow reacts to a reply past a limit by asking for less, until the one event
+// to blame is found and left out. It reports whether that is a way forward.
+func (p *plan) narrow(r request) bool {
+	switch {
+	case r.purpose == poll && r.Limit > 1:
+		p.head.state, p.head.oversizedAfter = headOversized, r.snapshot.Cursor()
+		p.markUnproved()
+	case r.purpose == newestPage:
+		p.head.state = headRead // history finds the event
+	case r.purpose == page || r.purpose == sample:
+		p.history.narrow(r)
+	default:
+		return false
+	}
+	return true
 }
 
 // wanted is what is unread and worth asking for.
-func (p *plan) wanted(s *model.Snapshot) model.Ranges { return s.Unread().Minus(p.unserved()) }
+func (p *plan) wanted(s *model.Snapshot) model.Ranges { return s.Unread().Minus(p.history.unserved()) }
 
-func (p *plan) unserved() model.Ranges { return p.holes.Plus(p.refused...) }
+func (p *plan) holes() model.Ranges { return p.history.unserved() }
+
+// describe fills in what the link says about the plan.
+func (p *plan) describe(link *model.Link, s *model.Snapshot) {
+	link.Verified = p.verified()
+	link.Holes = p.history.unserved().Plus(p.history.leadersHoles...).Intersect(s.Unread())
+	link.Awaited = p.awaited(s)
+}

@@ -10,10 +10,13 @@ import (
 type purpose uint8
 
 const (
-	poll    purpose = iota // the head, with the events up to it
-	floor                  // the first retained event
-	refresh                // open statuses
-	history                // unread sequences, filtered or not
+	poll       purpose = iota // the head, with the events up to it
+	newestPage                // the events at the head, when a poll fell far short of them
+	check                     // the newest held event, to confirm the replies before it
+	firstEvent                // the floor
+	refresh                   // statuses
+	page                      // unread sequences, filtered or not
+	sample                    // a page far back in an outage
 )
 
 // request is a read that the plan has chosen.
@@ -23,8 +26,8 @@ type request struct {
 	target   model.Range // what no other request should ask for meanwhile
 	began    time.Time
 	snapshot *model.Snapshot // the archive when it began
-	chasing  bool            // a poll for the newest page, outside the polling pace
-	id       int
+	catchUp  bool            // for the rest of a burst, outside the polling pace
+	id       int             // rises with each request
 }
 
 func (r request) filter() filter { return filter{r.Property, r.Types} }
@@ -33,53 +36,69 @@ func span(why purpose, r model.Range) request {
 	return request{purpose: why, target: r, Params: Params{After: r.From - 1, Limit: int(r.Len())}}
 }
 
-// rest keeps a request that failed from crowding out all others.
-type rest struct {
+// requests are those that have been sent and are not in the archive yet.
+type requests struct {
+	inFlight    []request
+	unconfirmed []unconfirmed
+	backingOff  []backOff
+}
+
+// backOff keeps a request that failed from crowding out all others.
+type backOff struct {
 	request
 	until time.Time
 }
 
-func (p *plan) launch(r request, s *model.Snapshot, now time.Time) request {
-	p.lastID++
-	r.id, r.began, r.snapshot, r.Superseded = p.lastID, now, s, true
-	p.flying = append(p.flying, r)
-	if r.purpose != poll {
-		p.afterStatus = r.purpose == refresh
-	}
-	return r
+// complete notes that a request is back, and reports whether it still matters.
+func (p *plan) complete(r request) bool {
+	before := len(p.requests.inFlight)
+	p.requests.inFlight = slices.DeleteFunc(p.requests.inFlight, func(out request) bool { return out.id == r.id })
+	return len(p.requests.inFlight) < before
 }
 
-// land notes that a request is back, and reports whether it still matters.
-func (p *plan) land(r request) bool {
-	before := len(p.flying)
-	p.flying = slices.DeleteFunc(p.flying, func(out request) bool { return out.id == r.id })
-	return len(p.flying) < before
-}
-
-// rest holds a failed request back. A poll waits only for the general backoff.
-func (p *plan) rest(r request, until time.Time) {
-	if r.purpose != poll {
-		p.resting = append(p.resting, rest{r, until})
+// postpone holds a failed request back. Polls and checks wait only for the general backoff.
+func (p *plan) postpone(r request, until time.Time) {
+	if r.purpose != poll && r.purpose != check {
+		p.requests.backingOff = append(p.requests.backingOff, backOff{r, until})
 	}
 }
 
-// pending lists the requests that are out or resting.
-func (p *plan) pending() []request {
-	requests := slices.Clone(p.flying)
-	for _, r := range p.resting {
-		requests = append(requests, r.request)
-	}
-	return requests
+func (p *plan) postponing() bool { return len(p.requests.backingOff) > 0 }
+
+func (q *requests) endBackOffs(now time.Time) {
+	q.backingOff = slices.DeleteFunc(q.backingOff, func(b backOff) bool { return !now.Before(b.until) })
 }
 
-func (p *plan) busy(why purpose) bool {
-	return slices.ContainsFunc(p.pending(), func(r request) bool { return r.purpose == why })
+// sent lists the requests that are in flight or unconfirmed.
+func (q *requests) sent() []request {
+	sent := slices.Clone(q.inFlight)
+	for _, u := range q.unconfirmed {
+		sent = append(sent, u.request)
+	}
+	return sent
 }
+
+// pending also lists those that are backing off.
+func (q *requests) pending() []request {
+	pending := q.sent()
+	for _, b := range q.backingOff {
+		pending = append(pending, b.request)
+	}
+	return pending
+}
+
+func hasPurpose(why purpose) func(request) bool {
+	return func(r request) bool { return r.purpose == why }
+}
+
+func (q *requests) out(why purpose) bool { return slices.ContainsFunc(q.sent(), hasPurpose(why)) }
+
+func (q *requests) busy(why purpose) bool { return slices.ContainsFunc(q.pending(), hasPurpose(why)) }
 
 // taken is what pending requests with that filter are about.
-func (p *plan) taken(f filter) model.Ranges {
+func (q *requests) taken(f filter) model.Ranges {
 	var targets []model.Range
-	for _, r := range p.pending() {
+	for _, r := range q.pending() {
 		if r.Property == f.property && slices.Equal(r.Types, f.types) {
 			targets = append(targets, r.target)
 		}

@@ -113,8 +113,10 @@ func (r *rig) within(limit time.Duration, what string, holds func() bool) {
 	}
 }
 
-// requests lists what the server gets while do runs.
+// requests lists what the server gets while do runs. What a follower sends at the
+// present moment comes before that, whichever goroutine is the quicker.
 func (r *rig) requests(do func()) []sim.Request {
+	synctest.Wait()
 	before := len(r.server.Requests())
 	do()
 	return r.server.Requests()[before:]

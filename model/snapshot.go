@@ -205,6 +205,15 @@ func (s *Snapshot) Period() (oldest, newest Stamp) {
 	return oldest, newest
 }
 
+// OpenRanges spans each block's open events that Doorloom still retains.
+func (s *Snapshot) OpenRanges(within Range) Ranges {
+	var open []Range
+	for _, b := range s.Troubled {
+		open = append(open, b.Open.Intersect(within).Intersect(Above(s.Expired)))
+	}
+	return RangesOf(open...)
+}
+
 // Gaps is what expired at Doorloom before it was read.
 func (s *Snapshot) Gaps() Ranges { return s.missing(Range{1, s.Expired}) }
 

@@ -42,8 +42,8 @@ type Archive struct {
 }
 
 type published struct {
-	snapshot     *model.Snapshot
-	blockedUntil time.Time
+	snapshot *model.Snapshot
+	state    state
 }
 
 // Open opens an existing archive and loads its index.
@@ -127,7 +127,7 @@ func (a *Archive) Path() string { return a.path }
 func (a *Archive) Snapshot() *model.Snapshot { return a.current.Load().snapshot }
 
 // BlockedUntil is the deadline of the last 429 that any process stored.
-func (a *Archive) BlockedUntil() time.Time { return a.current.Load().blockedUntil }
+func (a *Archive) BlockedUntil() time.Time { return a.current.Load().state.BlockedUntil }
 
 // ErrDamaged marks an archive whose content can't be trusted.
 var ErrDamaged = errors.New("damaged")
@@ -150,7 +150,7 @@ func (a *Archive) explain(err error) error {
 		err = fmt.Errorf("%w (%w)", ErrDamaged, err)
 	}
 	switch {
-	case err == nil || errors.Is(err, ErrOtherFeed):
+	case err == nil || errors.Is(err, ErrOtherFeed) || errors.Is(err, ErrClaimed):
 		return err
 	case errors.Is(err, ErrDamaged):
 		return fmt.Errorf("%s is %w. It was left as it is, since it may hold the only copy of old events: "+

@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -9,18 +8,17 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"loomwatch/model"
 )
 
-// Dir is a directory of archives, one file per API host and integration.
+// Dir is a directory of archives, one file per feed.
 type Dir string
 
-// Name identifies an archive. A feed that is reset gets the next generation.
+// Name identifies an archive. Each further feed of a host and integration, after a
+// reset or at another base URL, gets the next generation.
 type Name struct {
 	Host        string
 	Integration int64
@@ -46,8 +44,8 @@ func (n Name) File() string {
 // Path is where the archive of that name is kept.
 func (d Dir) Path(n Name) string { return filepath.Join(string(d), n.File()) }
 
-// all lists every archive, later generations first.
-func (d Dir) all() ([]Name, error) {
+// names lists every archive.
+func (d Dir) names() ([]Name, error) {
 	entries, err := os.ReadDir(string(d))
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, fmt.Errorf("can't read the archive directory: %w. A shared one needs you to be in its group", err)
@@ -65,92 +63,7 @@ func (d Dir) all() ([]Name, error) {
 			}
 		}
 	}
-	slices.SortStableFunc(names, func(a, b Name) int { return cmp.Compare(b.Generation, a.Generation) })
 	return names, nil
-}
-
-// current lists the latest generation of each archive.
-func (d Dir) current() ([]Name, error) {
-	names, err := d.all()
-	var latest []Name
-	for _, n := range names {
-		if !slices.ContainsFunc(latest, n.sameFeed) {
-			latest = append(latest, n)
-		}
-	}
-	return latest, err
-}
-
-func (n Name) sameFeed(o Name) bool { return n.Host == o.Host && n.Integration == o.Integration }
-
-// Latest is n, or a later generation of it if there is one.
-func (d Dir) Latest(n Name) (Name, error) {
-	names, err := d.current()
-	if i := slices.IndexFunc(names, n.sameFeed); i >= 0 {
-		n.Generation = max(n.Generation, names[i].Generation)
-	}
-	return n, err
-}
-
-// LastUsed is the host's most recently polled archive: the best guess at a key's
-// integration until an event names it.
-func (d Dir) LastUsed(host string) (best Name, found bool, err error) {
-	names, err := d.current()
-	names = slices.DeleteFunc(names, func(n Name) bool { return n.Host != host })
-	if len(names) == 1 {
-		return names[0], true, nil
-	}
-	var newest time.Time
-	for _, n := range names {
-		if st, ok := d.peek(n); ok && (!found || st.PolledAt.After(newest)) {
-			best, newest, found = n, st.PolledAt, true
-		}
-	}
-	return best, found, err
-}
-
-// peek reads an archive's state. One that is unreadable is reported when opened.
-func (d Dir) peek(n Name) (state, bool) {
-	a, err := connect(d.Path(n))
-	if err != nil {
-		return state{}, false
-	}
-	st, err := readState(a.db)
-	return st, errors.Join(err, a.Close()) == nil
-}
-
-// Choose finds the archive to use offline. The choice is a slug, an id or a file
-// name, and may be empty when there is only one.
-func (d Dir) Choose(choice string) (Name, error) {
-	all, err := d.all()
-	if err != nil {
-		return Name{}, err
-	}
-	if i := slices.IndexFunc(all, func(n Name) bool { return n.File() == choice }); i >= 0 {
-		return all[i], nil
-	}
-	names, err := d.current()
-	switch {
-	case err != nil:
-		return Name{}, err
-	case len(names) == 0:
-		return Name{}, fmt.Errorf("there is no archive in %s yet: run `loomwatch sync` first, or name another directory with --archive", d)
-	case len(names) == 1 && choice == "":
-		return names[0], nil
-	}
-	var matches []Name
-	var labels []string
-	for _, n := range names {
-		st, _ := d.peek(n)
-		labels = append(labels, fmt.Sprintf("%s (%s)", n.File(), st.Integration.Slug))
-		if choice == "" || strings.EqualFold(choice, st.Integration.Slug) || choice == strconv.FormatInt(n.Integration, 10) {
-			matches = append(matches, n)
-		}
-	}
-	if len(matches) != 1 {
-		return Name{}, fmt.Errorf("choose an archive with --integration SLUG, ID or FILE; %s holds %s", d, strings.Join(labels, ", "))
-	}
-	return matches[0], nil
 }
 
 // Open opens the archive of that name, creating it if it is new.

@@ -64,7 +64,7 @@ func (a *Archive) load(tx *sql.Tx) error {
 	s.Feed, s.Pruned = st.feed(), st.Pruned
 	s.Head = max(s.Head, s.Cursor())
 	a.state = st
-	a.current.Store(&published{s, st.BlockedUntil})
+	a.current.Store(&published{s, st})
 	return nil
 }
 

@@ -25,6 +25,8 @@ type Page struct {
 	Floor         bool // Expired is to be stored
 	Expired       int64
 	Integration   model.Integration // stored if it has an id
+	Claim         *Claim            // made before anything is stored
+	Renewal       *Renewal
 
 	blocks []incoming
 }
@@ -85,6 +87,11 @@ func ascending(records []model.Record) bool {
 func (a *Archive) Merge(pages ...*Page) error {
 	return a.write(func(w *writer) error {
 		for _, p := range pages {
+			if p.Claim != nil {
+				if err := w.claim(*p.Claim); err != nil {
+					return err
+				}
+			}
 			for _, in := range p.blocks {
 				if err := w.merge(in); err != nil {
 					return err
@@ -102,6 +109,15 @@ func (s *state) note(p *Page) {
 	}
 	if s.Saved {
 		s.Head = max(s.Head, p.Head)
+	}
+	if p.Renewal != nil {
+		s.renew(*p.Renewal)
+	}
+	if n := len(p.blocks); n > 0 {
+		records := p.blocks[n-1].records
+		if last := &records[len(records)-1]; last.Sequence > s.Newest.Sequence && len(last.Event.ID) <= longestLandmark {
+			s.Newest = landmark{last.Sequence, last.Event.ID}
+		}
 	}
 	if p.Dated && p.ClockOffset.Milliseconds() != s.ClockOffsetMS {
 		// A clock that was set back must not make the next reads look older than the last.
@@ -177,7 +193,7 @@ func withHeldBytes(r model.Record, held model.Row) (model.Record, error) {
 		return r, nil
 	}
 	event := model.Decode(held.Envelope)
-	if event.ID != r.Event.ID && event.ID != "" && r.Event.ID != "" {
+	if likeness(event, r.Event) == OtherEvent {
 		return r, fmt.Errorf("%w: %d was %.40q and is now %.40q", ErrOtherFeed, r.Sequence, event.ID, r.Event.ID)
 	}
 	r.Envelope, r.Event = held.Envelope, event

@@ -48,13 +48,16 @@ type state struct {
 	BlockedUntil  time.Time         `json:"blocked_until,omitzero"`
 	Pruned        model.Ranges      `json:"pruned"`
 	Saved         bool              `json:"saved,omitzero"`
+	Owners        owners            `json:"owners,omitzero"`
+	Newest        landmark          `json:"newest,omitzero"`
+	Lease         Lease             `json:"lease,omitzero"`
 }
 
 func (s state) feed() model.Feed {
 	return model.Feed{
 		Integration: s.Integration, Head: s.Head, PolledAt: s.PolledAt, FirstHead: s.FirstHead,
 		Expired: s.Expired, RetentionDays: s.RetentionDays, Saved: s.Saved, HeadKnown: s.Head > 0 || !s.PolledAt.IsZero(),
-		ClockOffset: time.Duration(s.ClockOffsetMS) * time.Millisecond,
+		BaseURL: s.Owners.BaseURL, ClockOffset: time.Duration(s.ClockOffsetMS) * time.Millisecond,
 	}
 }
 

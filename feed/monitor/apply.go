@@ -93,9 +93,9 @@ func (r *run) prepare(ctx context.Context) (err error) {
 		if r.m.config.Follow && r.m.Link().Verified {
 			return nil // the follower keeps them fresh
 		}
-		return r.m.read(ctx, feed.Need{Range: model.Everything, Fresh: true, HeldOnly: true})
+		return r.m.readToApply(ctx)
 	}
-	if r.found, err = r.m.Gather(ctx, r.job.Query, 0); err != nil || r.found.Len() == 0 || !r.target.Webhook() {
+	if r.found, err = r.m.gatherAll(ctx, r.job.Query, r.m.readStatusesToApply); err != nil || r.found.Len() == 0 || !r.target.Webhook() {
 		return err
 	}
 	// A handler is also sent the later events that overlap the chosen ones.
@@ -133,6 +133,9 @@ func (r *run) follow(ctx context.Context, err error) error {
 func (r *run) pass(ctx context.Context) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	if err := r.m.awaitProof(ctx); err != nil {
+		return err
+	}
 	r.changed = r.m.changes()
 	a, _ := r.m.source()
 	if a != r.archive {

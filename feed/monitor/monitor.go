@@ -21,7 +21,7 @@ import (
 // DefaultURL is the base URL that Doorloom documents.
 const DefaultURL = feed.DefaultURL
 
-// How often an archive is checked for what other processes wrote.
+// How often an offline archive is checked for what other processes wrote.
 const refreshEvery = time.Second
 
 // Config says where events come from and what else to watch.
@@ -86,6 +86,9 @@ func Open(ctx context.Context, c Config) (*Monitor, error) {
 	if m.follower != nil {
 		m.spawn(func() { m.follower.Run(m.ctx) })
 	}
+	if m.follower != nil && c.Follow {
+		m.every(recheckDeadAfter, func() { _ = m.recheckDead(m.ctx) }) // an error is the link's trouble
+	}
 	if c.Follow {
 		for _, consumer := range m.consumers {
 			m.watch(consumer)
@@ -110,10 +113,8 @@ func (m *Monitor) openSource() error {
 	if err != nil {
 		return Usage(err)
 	}
-	m.follower, err = feed.NewFollower(client, archive.Dir(c.Archive), feed.Options{MaxRPM: c.MaxRPM, Follow: c.Follow, OnChange: m.notify, Guard: m.guard})
-	if err == nil && c.Follow {
-		m.every(refreshEvery, func() { m.refresh(nil) })
-	}
+	options := feed.Options{MaxRPM: c.MaxRPM, Follow: c.Follow, OnChange: m.notify, Guard: m.guard}
+	m.follower, err = feed.NewFollower(client, archive.Dir(c.Archive), options)
 	return err
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"loomwatch/feed"
@@ -13,12 +12,8 @@ import (
 	"loomwatch/model/query"
 )
 
-const (
-	// After its first poll, Glance reads history for this long.
-	glanceFor = 3 * time.Second
-	// A sync that took longer than this reads the head and the statuses once more.
-	longSync = 10 * time.Second
-)
+// A sync that took longer than this reads the head and the statuses once more.
+const longSync = 10 * time.Second
 
 // read has the follower meet a need. Without one, the archive is all there is.
 func (m *Monitor) read(ctx context.Context, need feed.Need) error {
@@ -26,6 +21,18 @@ func (m *Monitor) read(ctx context.Context, need feed.Need) error {
 		return ctx.Err()
 	}
 	return m.follower.Read(ctx, need)
+}
+
+// readFor is read with a time limit, which is no error to reach.
+func (m *Monitor) readFor(ctx context.Context, limit time.Duration, need feed.Need) (done bool, err error) {
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err = m.read(limited, need)
+	// A follower that gave up on time-outs reports a deadline too, but not ours.
+	if limited.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
+		return false, ctx.Err()
+	}
+	return err == nil, err
 }
 
 // readAfter reads the first event past a cursor, which gives that cursor's age.
@@ -42,36 +49,19 @@ func (m *Monitor) Sync(ctx context.Context) error {
 	if err == nil && time.Since(began) > longSync {
 		err = m.read(ctx, feed.Need{Range: model.Everything, Fresh: true})
 	}
-	return err
-}
-
-// Glance reads the consumers, the head, and as much else as fits in a few
-// seconds. The view is valid beside an error too, and then tells of it.
-func (m *Monitor) Glance(ctx context.Context) (*View, error) {
-	// Cursors are read before the head, or a live one would seem to be ahead of it.
-	m.pollAll(ctx, func(*consumer) bool { return true })
-
-	rest, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var reads sync.WaitGroup
-	// Their errors are the link's trouble, which the view reports.
-	reads.Go(func() { _ = m.read(rest, feed.Need{Range: model.Everything, Fresh: true}) })
-	err := m.read(ctx, feed.Need{Range: model.Nothing, Fresh: true, Urgent: true})
-	for _, c := range m.View().Lags {
-		if c.Cursor != nil {
-			reads.Go(func() { _ = m.readAfter(rest, *c.Cursor) })
-		}
+	if err != nil {
+		return err
 	}
-	defer time.AfterFunc(glanceFor, cancel).Stop()
-	reads.Wait()
-	// What a target holds can be told only against the events just read.
-	m.pollAll(ctx, func(c *consumer) bool { return c.target != nil && m.follower != nil })
-	return m.View(), err
+	return m.recheckDead(ctx)
 }
 
 // Fetch reads what a scope needs ahead of other history.
 func (m *Monitor) Fetch(ctx context.Context, scope query.Scope) error {
-	return m.read(ctx, feed.Need{Range: scope.Range, Properties: scope.Properties, Types: scope.Types, Urgent: scope.Properties != nil})
+	return m.read(ctx, needOf(scope))
+}
+
+func needOf(scope query.Scope) feed.Need {
+	return feed.Need{Range: scope.Range, Properties: scope.Properties, Types: scope.Types, Urgent: scope.Properties != nil}
 }
 
 // Found is the answer to a query.
@@ -105,56 +95,6 @@ func (m *Monitor) Search(ctx context.Context, q *query.Query, previous *Found) (
 	}
 	a, _ := m.source()
 	return search(ctx, q, Found{Snapshot: a.Snapshot(), Reader: a}, nil, previous, nil)
-}
-
-func (m *Monitor) scope(q *query.Query) (query.Scope, error) {
-	filter, err := q.Bind(m.Snapshot(), nil)
-	if err != nil {
-		return query.Scope{}, Usage(err)
-	}
-	return filter.Scope(), nil
-}
-
-// Gather answers a query after reading what it needs. With a limit, only the
-// newest matches are wanted, and reading stops once those are certain.
-func (m *Monitor) Gather(ctx context.Context, q *query.Query, limit int) (found *Found, err error) {
-	if m.follower == nil {
-		return m.Search(ctx, q, nil)
-	}
-	scope, err := m.scope(q)
-	if err != nil {
-		// The archive opened on a guess may be another integration's.
-		scope.Range = model.Everything
-	}
-	if err := m.read(ctx, feed.Need{Range: scope.Range, Fresh: true, HeldOnly: true, Urgent: true}); err != nil {
-		return nil, err
-	}
-	// What is read can narrow the scope: it may show an alias's id, or an old time.
-	for done := false; !done; {
-		if scope, err = m.scope(q); err != nil {
-			return nil, err
-		}
-		if limit > 0 {
-			if found, err = m.Search(ctx, q, found); err != nil || certain(found, scope, limit) {
-				return found, err
-			}
-		}
-		round, cancel := context.WithTimeout(ctx, viewsApart)
-		err = m.Fetch(round, scope)
-		// A follower that gave up on time-outs reports a deadline too, but not ours.
-		unfinished := round.Err() != nil && errors.Is(err, context.DeadlineExceeded)
-		cancel()
-		if err != nil && !unfinished || ctx.Err() != nil {
-			return nil, errors.Join(err, ctx.Err())
-		}
-		done = err == nil
-	}
-	return m.Search(ctx, q, found)
-}
-
-// certain reports whether no unread event could be among the newest matches.
-func certain(f *Found, scope query.Scope, limit int) bool {
-	return f.Len() >= limit && f.Snapshot.Unread().Within(scope.Range).Max() < f.At(f.Len()-limit).Sequence
 }
 
 // Lookup finds one event by its sequence or its id.

@@ -1,0 +1,58 @@
+package monitor
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"loomwatch/feed"
+	"loomwatch/model"
+)
+
+const (
+	// After the head, each stage of a Glance may take this long.
+	glanceFor = 3 * time.Second
+	// The search for the start of an outage may take longer, until the verdict is critical.
+	surveyFor = 15 * time.Second
+)
+
+// Glance reads the consumers, the head, and as much else as fits in a few
+// seconds. The view is valid beside an error too, and then tells of it.
+func (m *Monitor) Glance(ctx context.Context) (*View, error) {
+	// Cursors are read before the head, or a live one would seem to be ahead of it.
+	m.pollAll(ctx, func(*consumer) bool { return true })
+
+	began := time.Now()
+	err := m.readHead(ctx)
+	if err == nil && m.follower != nil {
+		// The first requests go at once and the rest slowly, so what decides the verdict is
+		// first. From here on an error is the link's trouble, which the view reports.
+		m.readWhatAlarms(ctx)
+		_, _ = m.readFor(ctx, glanceFor, feed.Need{Range: model.Everything, Fresh: true, Since: began})
+	}
+	// What a target holds can be told only against the events just read.
+	m.pollAll(ctx, func(c *consumer) bool { return c.target != nil && m.follower != nil })
+	return m.View(), err
+}
+
+// readWhatAlarms reads the few events that give the age of each consumer's lag and
+// of an outage, and some dead ones again.
+func (m *Monitor) readWhatAlarms(ctx context.Context) {
+	brief, cancel := context.WithTimeout(ctx, glanceFor)
+	defer cancel()
+	var reads sync.WaitGroup
+	defer reads.Wait()
+	for _, c := range m.View().Lags {
+		if c.Cursor != nil {
+			reads.Go(func() { _ = m.readAfter(brief, *c.Cursor) })
+		}
+	}
+	reads.Go(func() { _ = m.recheckDead(brief) })
+
+	for end := time.Now().Add(surveyFor); time.Now().Before(end); {
+		done, err := m.readFor(ctx, glanceFor, feed.Need{Range: model.Nothing, Survey: true})
+		if done || err != nil || m.View().Verdict.Level == model.Critical {
+			return
+		}
+	}
+}

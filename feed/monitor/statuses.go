@@ -1,0 +1,97 @@
+package monitor
+
+import (
+	"context"
+	"time"
+
+	"loomwatch/feed"
+	"loomwatch/model"
+)
+
+const (
+	// Nothing says that a dead event can't change. One block of them is read this often.
+	recheckDeadAfter = time.Minute
+	// The statuses of this many blocks count as a person's one-off request.
+	fewBlocks = 8
+	// Going round the statuses of a large outage takes many minutes. A run of apply reads
+	// them for statusesFor, and after that only those older than oldestStatusToApply.
+	statusesFor         = 5 * time.Second
+	oldestStatusToApply = 30 * time.Minute
+)
+
+// statusNeed asks for a poll, and for the open statuses of a range, read since then.
+func (m *Monitor) statusNeed(within model.Range, since time.Time) feed.Need {
+	blocks := 0
+	for _, open := range m.Snapshot().OpenRanges(within) {
+		blocks += int(model.BlockOf(open.To)-model.BlockOf(open.From)) + 1
+	}
+	return feed.Need{Range: within, Fresh: true, Since: since, HeldOnly: true, Urgent: blocks <= fewBlocks}
+}
+
+// readHead waits for a poll, and so for the archive to be proved this key's.
+func (m *Monitor) readHead(ctx context.Context) error {
+	return m.read(ctx, feed.Need{Range: model.Nothing, Fresh: true, Urgent: true})
+}
+
+// awaitProof waits for as long as the archive is not known to be this key's feed.
+func (m *Monitor) awaitProof(ctx context.Context) error {
+	if m.Link().Verified {
+		return nil
+	}
+	return m.read(ctx, feed.Need{Range: model.Nothing})
+}
+
+// readToApply prepares a run that has no query.
+func (m *Monitor) readToApply(ctx context.Context) error {
+	began := time.Now()
+	if err := m.readHead(ctx); err != nil {
+		return err
+	}
+	return m.readStatusesToApply(ctx, model.Everything, began)
+}
+
+// readStatusesToApply reads the statuses that are worth waiting for before events are
+// applied. One that is out of date costs a repeated event at worst, which does no harm.
+func (m *Monitor) readStatusesToApply(ctx context.Context, within model.Range, began time.Time) error {
+	if done, err := m.readFor(ctx, statusesFor, m.statusNeed(within, began)); done || err != nil {
+		return err
+	}
+	return m.read(ctx, m.statusNeed(within, began.Add(-oldestStatusToApply)))
+}
+
+// StatusAge is how long ago the stalest open status among the matches was read.
+func (f *Found) StatusAge() (age time.Duration) {
+	now := model.StampOf(f.Snapshot.Clock(time.Now()))
+	for _, r := range f.Ranges().Within(model.Above(f.Snapshot.Expired)) {
+		for e := range f.Snapshot.Entries(r) {
+			if e.Status.Open() && e.StatusAt != 0 {
+				age = max(age, e.StatusAt.Until(now))
+			}
+		}
+	}
+	return age
+}
+
+// now is the time on Doorloom's clock.
+func (m *Monitor) now() model.Stamp { return model.StampOf(m.Snapshot().Clock(time.Now())) }
+
+// recheckDead reads again the block with the stalest dead event that raises an alarm.
+func (m *Monitor) recheckDead(ctx context.Context) error {
+	if m.follower == nil || len(m.Snapshot().Troubled) == 0 {
+		return nil
+	}
+	v := m.View()
+	alarming := v.Alarming().Within(model.Above(v.Snapshot.Expired))
+	var stalest model.Entry
+	for i := range v.Exposures {
+		x := &v.Exposures[i]
+		if x.Status == model.Dead && alarming.Contains(x.Sequence) && (stalest.Header == nil || x.StatusAt < stalest.StatusAt) {
+			stalest = x.Entry
+		}
+	}
+	if stalest.Header == nil || stalest.StatusAt.Until(m.now()) < recheckDeadAfter {
+		return nil
+	}
+	dead := alarming.Within(model.BlockRange(model.BlockOf(stalest.Sequence)))
+	return m.read(ctx, feed.Need{Range: model.Nothing, Dead: dead})
+}

@@ -1,0 +1,91 @@
+package feed
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"loomwatch/model"
+)
+
+const (
+	// This many events in a row with no delivery look like an outage.
+	outageRun = 20
+	// The oldest events of an outage are read this often, to see it end.
+	recoveryEvery   = 8 * time.Second
+	samplesPerRound = 3
+)
+
+// lastDelivered is the highest sequence held as delivered, or 0.
+func lastDelivered(s *model.Snapshot) int64 {
+	for _, b := range slices.Backward(s.Blocks) {
+		if b.LastDelivery == 0 {
+			continue
+		}
+		for e := range s.Backward(model.BlockRange(b.Number)) {
+			if e.Status == model.Delivered {
+				return e.Sequence
+			}
+		}
+	}
+	return 0
+}
+
+// undeliveredRun reports whether the newest events held look like an outage.
+func undeliveredRun(s *model.Snapshot) bool {
+	return s.Held.Within(model.Above(lastDelivered(s))).Len() >= outageRun
+}
+
+// watchRecovery reads the first open events since the last delivery. Going round
+// a large backlog takes many minutes, and a recovery shows first at one of its
+// ends: a queue drains from here, and polls see new events and the quickest retries.
+func (p *plan) watchRecovery(s *model.Snapshot, at pace) (request, bool) {
+	backlog := s.OpenRanges(model.Above(lastDelivered(s)))
+	if len(backlog) == 0 || p.role != leading && !p.surveying() {
+		return request{}, false
+	}
+	b := s.Block(model.BlockOf(backlog[0].From))
+	open := unwatched(s, b, p.requests.taken(filter{}))
+	// However slow the pace, it leaves most turns to the rest.
+	due := at.now.Sub(p.statuses.lastRead(s, b, at.now)) >= max(recoveryEvery, 4*at.interval)
+	return span(refresh, open), due && open.Len() > 0
+}
+
+// outageStart is the unread range in which the present outage began, if it did.
+func (p *plan) outageStart(s *model.Snapshot) (model.Range, bool) {
+	delivered := lastDelivered(s)
+	unread := p.wanted(s).Within(model.Above(delivered))
+	if len(unread) == 0 {
+		return model.Nothing, false
+	}
+	r := unread[0]
+	below := s.Held.Within(model.Range{From: delivered + 1, To: r.From}).Len()
+	above := s.Held.Within(model.Above(r.To)).Len()
+	// A narrower range is as soon read whole.
+	return r, below < outageRun && above >= outageRun && r.Len() > 2*model.BlockSize && len(p.history.limits) == 0
+}
+
+// sampleOutage looks for the start of an outage, whose age decides the verdict,
+// long before reading history in order would reach it.
+//
+// A round's samples lie at distances from the head that grow by one ratio. With
+// 250,000 events unread, they go about 1,200, 7,000 and 42,000 back. The next round
+// divides the stretch between the last sample with a delivery and the first without.
+func (p *plan) sampleOutage(s *model.Snapshot, _ pace) (request, bool) {
+	if p.role != leading && !p.surveying() {
+		return request{}, false
+	}
+	within, ok := p.outageStart(s)
+	if !ok {
+		return request{}, false
+	}
+	nearest, furthest := float64(s.Head-within.To), float64(s.Head-within.From)
+	free := model.RangesOf(within).Minus(p.requests.taken(filter{}))
+	for i := range samplesPerRound {
+		distance := nearest * math.Pow(furthest/nearest, float64(i+1)/(samplesPerRound+1))
+		if seq := s.Head - int64(distance); free.Contains(seq) {
+			return span(sample, hull(free, seq)), true
+		}
+	}
+	return request{}, false
+}
