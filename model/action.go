@@ -2,15 +2,18 @@ package model
 
 import "time"
 
-// ActionKind is what someone did about an event.
+// ActionKind is what was done about an event.
 type ActionKind string
 
 // The kinds of action. Their spelling is stored in archives.
 const (
-	Acked    ActionKind = "ack"      // acknowledged by a person
-	Unacked  ActionKind = "unack"    // an acknowledgement taken back
-	Resent   ActionKind = "resent"   // accepted by the webhook target
-	Received ActionKind = "received" // applied to a store marked as the receiver
+	Acked        ActionKind = "ack"           // acknowledged by a person
+	Unacked      ActionKind = "unack"         // an acknowledgement taken back
+	Resent       ActionKind = "resent"        // accepted by the receiver's handler
+	Sent         ActionKind = "sent"          // accepted by any other handler
+	Received     ActionKind = "received"      // applied to the receiver's store
+	SetAside     ActionKind = "set_aside"     // the receiver's store could not apply it
+	AsideCleared ActionKind = "aside_cleared" // it is no longer set aside there
 )
 
 // Action is one entry of the hand-over log.
@@ -23,43 +26,6 @@ type Action struct {
 	Target    string // without credentials
 }
 
-// Acked is the sequences whose acknowledgement stands.
-func (s *Snapshot) Acked() (acked Ranges) {
-	for _, a := range s.Actions {
-		switch a.Kind {
-		case Acked:
-			acked = acked.Plus(a.Sequences...)
-		case Unacked:
-			acked = acked.Minus(a.Sequences)
-		default:
-		}
-	}
-	return acked
-}
-
-// Cleared is the sequences that no longer count towards the verdict.
-func (s *Snapshot) Cleared() Ranges {
-	var handled []Range
-	for _, a := range s.Actions {
-		if a.Kind == Resent || a.Kind == Received {
-			handled = append(handled, a.Sequences...)
-		}
-	}
-	return s.Acked().Plus(handled...)
-}
-
-// Alarming is the sequences that an acknowledgement would silence: events at
-// risk, other open ones past the warning age, and new gaps.
-func (a *Assessment) Alarming() Ranges {
-	var late Ranges
-	for i := range a.Exposures {
-		if x := &a.Exposures[i]; a.stuck(x) {
-			late = late.Extended(x.Sequence)
-		}
-	}
-	return late.Plus(a.Risk.Sequences...).Plus(a.NewGaps...)
-}
-
 // ActionsOn lists what was done about one event, oldest first.
 func (s *Snapshot) ActionsOn(seq int64) []Action {
 	var actions []Action
@@ -69,4 +35,20 @@ func (s *Snapshot) ActionsOn(seq int64) []Action {
 		}
 	}
 	return actions
+}
+
+// Marked is the sequences that an action of one kind has named, and no later
+// action of the undoing kind. A kind that can't be undone has "" for that.
+func Marked(actions []Action, kind, undoing ActionKind) Ranges {
+	var marked Ranges
+	var added []Range // since the last undoing; sorting them once keeps thousands of actions cheap
+	for _, a := range actions {
+		switch a.Kind {
+		case kind:
+			added = append(added, a.Sequences...)
+		case undoing:
+			marked, added = marked.Plus(added...).Minus(a.Sequences), nil
+		}
+	}
+	return marked.Plus(added...)
 }

@@ -1,18 +1,64 @@
 package model
 
-import "time"
+import (
+	"sync"
+	"time"
+)
 
 // Thresholds are the ages at which waiting becomes trouble.
-type Thresholds struct{ Warn, Critical time.Duration }
+type Thresholds struct {
+	Warn, Critical time.Duration
+	// Quiet is how long the feed may have no event. Zero goes by its own history.
+	Quiet time.Duration
+}
 
 // DefaultThresholds apply unless the user sets others.
-var DefaultThresholds = Thresholds{2 * time.Minute, 15 * time.Minute}
+var DefaultThresholds = Thresholds{Warn: 2 * time.Minute, Critical: 15 * time.Minute}
 
-// Facts is everything an assessment rests on.
+// A recovery is mentioned for this long while it has left trouble behind, and for
+// the shorter time once all is well.
+const (
+	recoveryMatters = 6 * time.Hour
+	recoveryIsNews  = time.Hour
+)
+
+// Findings is what the events and the evidence say by themselves. It takes passes
+// over the index, and holds until either changes.
+type Findings struct {
+	Evidence            Evidence
+	Exposures           []Exposure
+	Deliveries          Deliveries
+	LastEvent           Stamp
+	StallAcknowledgedAt Stamp // 0 unless a stall lasts and one of its events is acknowledged
+
+	rhythm func() rhythm // worked out when first needed
+}
+
+// Examine works out the findings. The time is on Doorloom's clock.
+func Examine(s *Snapshot, evidence Evidence, now time.Time, limits Thresholds) *Findings {
+	present := s.present(now)
+	recent := StampOf(s.AsOf(present).Time().Add(-recoveryMatters))
+	f := &Findings{
+		Evidence: evidence, Exposures: s.Exposures(evidence, present), LastEvent: s.LastEvent(present),
+		Deliveries: s.Deliveries(recent, present, limits.Warn),
+		rhythm:     sync.OnceValue(func() rhythm { return s.rhythm(present) }),
+	}
+	if stall, lasts := f.Deliveries.lasting(); lasts {
+		f.StallAcknowledgedAt = f.acknowledgedAt(s, stall.Sequences)
+	}
+	return f
+}
+
+// present is the latest time that an event can have. A poll or a whole saved file
+// from after now shows that it is this machine's clock that is wrong.
+func (s *Snapshot) present(now time.Time) Stamp {
+	return max(StampOf(now), StampOf(s.PolledAt), s.AsOf(StampOf(now)))
+}
+
+// Facts is everything an assessment rests on. Its times are on Doorloom's clock.
 type Facts struct {
 	Snapshot  *Snapshot
-	Exposures []Exposure // of Snapshot, given Cleared
-	Cleared   Ranges
+	*Findings // of Snapshot
 	Link      Link
 	Consumers []Consumer
 	Backlog   Series // recent counts of open events
@@ -33,29 +79,32 @@ type Delivery struct {
 // Assessment is the one answer that the screen, status and metrics all give.
 type Assessment struct {
 	Facts
+	AsOf     Stamp // what ages count up to: Now, except for saved files
 	Delivery Delivery
 	Risk     Risk
+	Outage   Outage
 	Lags     []ConsumerLag
 	Unread   Ranges
 	Gaps     Ranges
 	NewGaps  Ranges        // gaps that opened on our watch and are not acknowledged
+	SetAside Ranges        // by the receiver's store, and not acknowledged
 	PollAge  time.Duration // meaningless before the first poll
 	Fresh    bool          // the last poll is recent enough to stand for the present
 	Verdict  Verdict
-
-	asOf Stamp
 }
 
 // Assess judges the facts.
 func Assess(f Facts) *Assessment {
 	s := f.Snapshot
-	a := &Assessment{Facts: f, Unread: s.Unread(), Gaps: s.Gaps(), asOf: s.asOf(f.Now)}
-	a.NewGaps = a.Gaps.Within(Above(s.FirstHead)).Minus(f.Cleared)
+	a := &Assessment{Facts: f, Unread: s.Unread(), Gaps: s.Gaps(), AsOf: s.AsOf(StampOf(f.Now))}
+	a.NewGaps = a.Gaps.Within(Above(s.FirstHead)).Minus(f.Evidence.Acknowledged)
+	a.SetAside = f.Evidence.SetAside.Minus(f.Evidence.Acknowledged)
 	// Wall clocks, unlike monotonic ones, run on while a laptop sleeps.
 	a.PollAge = f.Now.Round(0).Sub(s.PolledAt)
 	a.Fresh = !s.PolledAt.IsZero() && a.PollAge.Abs() <= f.Link.StaleAfter()
-	a.Delivery = f.delivery()
+	a.Delivery = a.delivery()
 	a.Risk = s.JudgeRisk(f.Exposures, f.Now, f.Limits.Warn)
+	a.Outage = a.outage()
 	for _, c := range f.Consumers {
 		a.Lags = append(a.Lags, c.judge(s, f.Now, f.Link, f.Limits))
 	}
@@ -63,31 +112,26 @@ func Assess(f Facts) *Assessment {
 	return a
 }
 
-func (f Facts) delivery() (d Delivery) {
-	s := f.Snapshot
-	now := s.asOf(f.Now)
-	for i := range f.Exposures {
-		if x := &f.Exposures[i]; x.Status.Open() {
-			d.Open++
-			d.StatusAge = max(d.StatusAge, x.StatusAt.Until(now))
-			// The age keeps counting between reads, but not once they have stopped.
-			if x.StatusAt.Until(now) <= f.Link.StaleAfter() {
-				d.Oldest = max(d.Oldest, x.Since.Until(now))
-			} else {
-				d.Oldest = max(d.Oldest, x.Waited(now))
-			}
+func (a *Assessment) delivery() Delivery {
+	d := Delivery{LastAccepted: a.Deliveries.Last, Trend: a.Backlog.Trend(trendWindow / 4)}
+	for i := range a.Exposures {
+		x := &a.Exposures[i]
+		if x.Expired {
+			d.Expired++
+		}
+		if !x.Open() {
+			continue
+		}
+		d.Open++
+		statusAge := x.StatusAt.Until(a.AsOf)
+		d.StatusAge = max(d.StatusAge, statusAge)
+		// The age keeps counting between reads, but not once they have stopped.
+		if statusAge <= a.Link.StaleAfter() {
+			d.Oldest = max(d.Oldest, x.Since.Until(a.AsOf))
+		} else {
+			d.Oldest = max(d.Oldest, x.Waited(a.AsOf))
 		}
 	}
-	for status, n := range s.Mix() {
-		if Status(status).Open() {
-			d.Expired += int(n)
-		}
-	}
-	d.Expired -= d.Open
-	for _, b := range s.Blocks {
-		d.LastAccepted = max(d.LastAccepted, b.LastDelivery)
-	}
-	d.Trend = f.Backlog.Trend(trendWindow / 4)
 	return d
 }
 
@@ -100,14 +144,14 @@ func (a *Assessment) KnowsStatuses() bool {
 	return a.Polled() || a.Snapshot.Mix()[NoStatus] < a.Snapshot.Len()
 }
 
-// AtRiskByProperty counts the events at risk by property id.
-func (a *Assessment) AtRiskByProperty() map[int64]int {
-	counts := map[int64]int{}
-	for _, x := range a.Risk.AtRisk {
-		counts[a.Snapshot.PropertyOf(x.Header)]++
-	}
-	return counts
+// Current reports whether the events held are all that Doorloom has now, so that
+// what is not among them does not exist.
+func (a *Assessment) Current() bool {
+	return a.Fresh && len(a.Unread) == 0 && a.Link.Trouble == NoTrouble && (a.Link.Verified || !a.Link.Online)
 }
+
+// ClockIsOff reports whether this machine's clock is far enough from Doorloom's to say so.
+func (a *Assessment) ClockIsOff() bool { return a.Snapshot.ClockOffset.Abs() > 30*time.Second }
 
 // MonitorLag is how far the head is past the newest sequence read.
 func (a *Assessment) MonitorLag() int64 { return a.Snapshot.Head - a.Snapshot.Cursor() }

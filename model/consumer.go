@@ -147,10 +147,12 @@ func (c Consumer) judge(s *Snapshot, now time.Time, link Link, limits Thresholds
 	}
 	l.Lag, l.Lost = new(s.Head-cursor), Range{cursor + 1, s.Expired}
 	for e := range s.Entries(Above(cursor)) {
-		if e.At == 0 {
-			continue
+		at := s.TimeOf(e, s.present(now))
+		if at == 0 {
+			break
 		}
-		if l.AtLeast = e.At.Until(StampOf(now)); e.Sequence == cursor+1 {
+		l.AtLeast = at.Until(s.AsOf(StampOf(now)))
+		if e.Sequence == cursor+1 && at == e.At {
 			l.Age = new(l.AtLeast)
 			if s.RetentionDays > 0 {
 				l.ExpiresIn = new(max(time.Duration(s.RetentionDays)*24*time.Hour-l.AtLeast, 0))

@@ -5,58 +5,80 @@ import (
 	"time"
 )
 
-// A working queue tries an event within this time.
-const firstAttempt = 10 * time.Second
+// tally counts some events, with the worst level that any of them has earned.
+type tally struct {
+	count int
+	level Level
+}
+
+func (t *tally) add(level Level) { t.count, t.level = t.count+1, max(t.level, level) }
 
 // suspects sums up the events that count towards the verdict.
 type suspects struct {
-	openAge, deadAge      time.Duration // of the oldest
-	untriedAge            time.Duration // the longest that a waiting event has itself waited
-	failed, waiting, dead int
-	property              Identity
-	kind                  Type
-	properties, kinds     bool // more than one of them
-	refused               bool // an event newer than the last delivery has failed
+	open, dead, expired, resent tally
+	undated                     int64 // an open event whose age can't be told
+
+	// Of the open ones.
+	age               time.Duration // of the oldest
+	untriedAge        time.Duration // the longest that a waiting event has itself waited
+	failed            bool          // an attempt has failed
+	property          Identity
+	kind              Type
+	properties, kinds bool // more than one of them
 }
 
-func (t *suspects) addOpen(x *Exposure, id Identity, waited time.Duration) {
-	if t.failed+t.waiting > 0 {
+func (t *suspects) addOpen(x *Exposure, id Identity, waited time.Duration, level Level) {
+	if t.open.count > 0 {
 		t.properties = t.properties || id.Property != t.property.Property
 		t.kinds = t.kinds || x.Type != t.kind
 	}
-	t.property, t.kind, t.openAge = id, x.Type, max(t.openAge, waited)
+	t.open.add(level)
+	t.property, t.kind, t.age = id, x.Type, max(t.age, waited)
 	if x.Status == Failed {
-		t.failed++
+		t.failed = true
 	} else {
-		t.waiting++
-		t.untriedAge = max(t.untriedAge, waited-x.Since.Until(x.At))
+		t.untriedAge = max(t.untriedAge, waited-x.Since.Until(x.Time))
 	}
 }
 
-// stuck reports whether an event has waited too long with nothing accepted since.
-// That shows an outage even where it leaves nothing stale, as with a ping or with
-// nights that have passed.
-func (a *Assessment) stuck(x *Exposure) bool {
-	return x.Status.Open() && !x.Cleared && (x.Newest || x.Type == Ping) &&
-		x.At > a.Delivery.LastAccepted && x.Waited(a.asOf) >= a.Limits.Warn
+// levelOf is the level that an event at risk has earned. What a handler has been
+// re-sent is a warning at most, and what Doorloom will not deliver a warning at least.
+func (a *Assessment) levelOf(x *Exposure) Level {
+	level := min(a.Limits.Level(x.Waited(a.AsOf)), Warning)
+	if x.Standing != ResentOnly {
+		level = max(level, a.Limits.Level(x.UnsentSince.Until(x.knownUntil(a.AsOf))))
+	}
+	if !x.Open() {
+		level = max(level, Warning)
+	}
+	return level
 }
 
 func (a *Assessment) suspects() (t suspects) {
+	tonight := Tonight(a.Now)
 	for i := range a.Exposures {
 		x := &a.Exposures[i]
-		t.refused = t.refused || (x.Status == Failed || x.Status == Dead) && x.At >= a.Delivery.LastAccepted
-		waited := x.Waited(a.asOf)
-		counts := a.stuck(x) || a.Risk.Sequences.Contains(x.Sequence)
+		waited, property := x.Waited(a.AsOf), a.Snapshot.Identities[x.Identity]
+		atRisk := a.Risk.Sequences.Contains(x.Sequence)
+		// A queue that has stopped shows even where it leaves nothing stale, as with a
+		// ping or with nights that have passed.
+		counts := atRisk || !a.Outage.Refused && a.Outage.Alarming.Contains(x.Sequence)
 		switch {
-		case x.Status == Dead && counts:
-			t.dead, t.deadAge = t.dead+1, max(t.deadAge, waited)
-		case x.Status == Dead || waited < a.Limits.Warn/2:
+		case x.Open() && x.Since == 0 && x.Needed(tonight):
+			t.undated = x.Sequence
+		case atRisk && x.Standing == ResentOnly:
+			t.resent.add(a.levelOf(x))
+		case atRisk && x.Status == Dead:
+			t.dead.add(a.levelOf(x))
+		case atRisk && x.Expired:
+			t.expired.add(a.levelOf(x))
+		case !x.Open() || waited < a.Limits.Warn/2:
 			// A stray failure that its first retry cures must not shift the blame.
 		case counts:
-			t.addOpen(x, a.Snapshot.Identities[x.Identity], waited)
-		case x.Newest && !x.Cleared && waited < a.Limits.Warn:
+			t.addOpen(x, property, waited, a.levelOf(x))
+		case x.Newest && !x.Standing.Clear() && waited < a.Limits.Warn:
 			// Not late yet, but it shows how wide the trouble is.
-			t.addOpen(x, a.Snapshot.Identities[x.Identity], waited)
+			t.addOpen(x, property, waited, OK)
 		}
 	}
 	return t
@@ -65,18 +87,45 @@ func (a *Assessment) suspects() (t suspects) {
 // judgeDelivery says whose problem undelivered events are.
 func (a *Assessment) judgeDelivery(v *Verdict) {
 	t := a.suspects()
-	level := a.Limits.Level(t.openAge)
-	if level > OK {
+	if level := max(t.open.level, a.refusalLevel()); level > OK {
 		cause, text := a.blame(t)
 		v.add(level, cause, "%s", text)
 	}
-	if t.dead > 0 {
-		dead := max(a.Limits.Level(t.deadAge), Warning) // waiting won't deliver them
-		v.add(dead, DeadEvents, "Doorloom gave up on %s that your endpoint never accepted.", Count(t.dead, "event"))
-		level = max(level, dead)
+	if t.dead.count > 0 {
+		v.add(t.dead.level, DeadEvents, "Doorloom gave up on %s that your endpoint never accepted.", Count(t.dead.count, "event"))
 	}
-	if level > OK && len(a.Risk.AtRisk) > 0 {
+	if t.expired.count > 0 {
+		v.add(t.expired.level, ExpiredEvents, "%s expired at Doorloom without being seen delivered.", Count(t.expired.count, "event"))
+	}
+	if t.resent.level > OK {
+		v.add(t.resent.level, ResentUnconfirmed, "Your handler accepted %s re-sent, which is no proof: handlers drop late events too. "+
+			"Check the application, then run `loomwatch ack is:resent`.", Count(t.resent.count, "event"))
+	}
+	if v.Level > OK && !v.Has(PropertyFailing) && !v.Has(TypeFailing) {
+		a.describeRecovery(v, recoveryMatters)
+	}
+	if level := max(t.open.level, t.dead.level, t.expired.level); level > OK && len(a.Risk.AtRisk) > 0 {
 		v.add(level, StaleData, "%s", a.remedy())
+	}
+	if t.undated != 0 {
+		v.add(Unknown, AgeUnknown, "Event %s is undelivered, for how long is unknown: its time is missing or in the future.", Number(t.undated))
+	}
+}
+
+// refusalLevel judges an endpoint that refuses Doorloom, whatever has been done
+// about the events by other means.
+func (a *Assessment) refusalLevel() Level {
+	level := a.Limits.Level(a.Outage.RefusingFor())
+	if !a.Outage.AnyOpen && len(a.Risk.AtRisk) == 0 {
+		return min(level, Warning)
+	}
+	return level
+}
+
+func (a *Assessment) describeRecovery(v *Verdict, within time.Duration) {
+	if stall, recovered := a.Recovery(within); recovered {
+		v.add(v.Level, AcceptingAgain, "Your endpoint is accepting again since %s, after %s with no delivery.",
+			stall.End.Time().In(a.Now.Location()).Format("15:04:05 MST"), Age(stall.Start.Until(stall.End)))
 	}
 }
 
@@ -101,16 +150,6 @@ func (a *Assessment) remedy() string {
 }
 
 func (a *Assessment) blame(t suspects) (Cause, string) {
-	// Events that were re-sent by hand raise no alarm, but still show when it began.
-	silence := max(t.openAge, a.Delivery.Oldest)
-	if last := a.Delivery.LastAccepted; last != 0 {
-		// Only a read can show a delivery, so silence is known up to the last poll.
-		heard := a.asOf
-		if a.Polled() {
-			heard = StampOf(a.Snapshot.PolledAt)
-		}
-		silence = min(silence, last.Until(heard))
-	}
 	trend := ""
 	switch {
 	case a.Delivery.Trend > 0:
@@ -123,24 +162,29 @@ func (a *Assessment) blame(t suspects) (Cause, string) {
 	heldBack := t.untriedAge >= min(firstAttempt, a.Limits.Warn/2)
 	culprit := "Your endpoint has received no"
 	switch {
-	case t.failed > 0:
+	case t.failed:
 		culprit = "Your endpoint has refused"
 	case heldBack:
 		culprit = "Doorloom's queue has held back"
 	}
-	switch silent := silence >= a.Limits.Warn/2; {
-	case silent && (t.refused || t.waiting == 0):
-		return EndpointRefusing, fmt.Sprintf("Your endpoint is refusing deliveries: nothing accepted for %s, %s.", Age(silence), backlog)
+	silence := Age(a.Outage.Age)
+	switch silent := a.Outage.Age >= a.Limits.Warn/2; {
+	case silent && a.Outage.Refused:
+		text := fmt.Sprintf("Your endpoint is refusing deliveries: nothing accepted for %s, %s.", silence, backlog)
+		if len(a.Risk.AtRisk) == 0 {
+			text += " Nothing is at risk. This ends with the next delivery, or with `loomwatch ack status:failed,dead`."
+		}
+		return EndpointRefusing, text
 	case silent && !heldBack:
-		return DeliveriesLate, fmt.Sprintf("Nothing has been delivered for %s, %s; the next attempt will show why.", Age(silence), backlog)
+		return DeliveriesLate, fmt.Sprintf("Nothing has been delivered for %s, %s; the next attempt will show why.", silence, backlog)
 	case silent:
-		return QueueNotSending, fmt.Sprintf("Doorloom's queue is not sending: nothing delivered for %s, %s.", Age(silence), backlog)
+		return QueueNotSending, fmt.Sprintf("Doorloom's queue is not sending: nothing delivered for %s, %s.", silence, backlog)
 	case !t.properties && t.property.Property != 0:
-		return PropertyFailing, fmt.Sprintf("%s events of %s for %s; others get through.", culprit, t.property.Label(), Age(t.openAge))
+		return PropertyFailing, fmt.Sprintf("%s events of %s for %s; others get through.", culprit, t.property.Label(), Age(t.age))
 	case !t.kinds && t.kind != OtherType:
-		return TypeFailing, fmt.Sprintf("%s %s events for %s; others get through.", culprit, t.kind.Short(), Age(t.openAge))
-	case t.failed > 0 || !heldBack:
-		return DeliveriesLate, fmt.Sprintf("Your endpoint accepts events, but some are up to %s late: %s.", Age(t.openAge), backlog)
+		return TypeFailing, fmt.Sprintf("%s %s events for %s; others get through.", culprit, t.kind.Short(), Age(t.age))
+	case t.failed || !heldBack:
+		return DeliveriesLate, fmt.Sprintf("Your endpoint accepts events, but some are up to %s late: %s.", Age(t.age), backlog)
 	}
-	return DeliveriesLate, fmt.Sprintf("Doorloom's queue is sending, but up to %s late: %s.", Age(t.openAge), backlog)
+	return DeliveriesLate, fmt.Sprintf("Doorloom's queue is sending, but up to %s late: %s.", Age(t.age), backlog)
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -8,17 +9,27 @@ import (
 // Exposure is an undelivered event, and what it leaves stale at the receiver.
 type Exposure struct {
 	Entry
+	Standing Standing
+	Time     Stamp // its own, as Dated gives it
 	// Since is when its keys went stale: the first undelivered event, superseded
-	// ones included, after the last one that was delivered or cleared.
+	// ones included, after the last one that was delivered or is clear.
 	Since Stamp
-	// Stale is the nights for which it is the newest event, or a booking's stay.
+	// UnsentSince is the same, but counts only the events after the last re-send.
+	UnsentSince Stamp
+	// Origin is the oldest event that Since and Stale rest on.
+	Origin int64
+	// Stale is the nights for which it is the newest event, in order. For a booking
+	// it is the stay, and any other stay at which the receiver last had the booking.
 	Stale    []Span
 	Newest   bool // it is the newest event for at least one key
 	Replaced bool // a later event, also undelivered, has taken over one of its keys
-	Cleared  bool // acknowledged, re-sent or held by the receiver
+	Expired  bool // Doorloom dropped it while it was open, so its status can't be read again
 }
 
-// Healed reports whether later, delivered events cover all of its keys.
+// Open reports whether Doorloom may still deliver it.
+func (x *Exposure) Open() bool { return x.Status.Open() && !x.Expired }
+
+// Healed reports whether later events, delivered or clear, cover all of its keys.
 func (x *Exposure) Healed() bool { return !x.Newest && !x.Replaced && x.Type != Ping }
 
 // Upcoming is its first stale night from tonight on. Passed is true when it has
@@ -32,67 +43,50 @@ func (x *Exposure) Upcoming(tonight Night) (first Night, passed bool) {
 	return tonight, len(x.Stale) > 0
 }
 
-// Waited is how long its keys are known to have been stale. For an open event
-// that ends when its status was read: it may have been delivered since.
-func (x *Exposure) Waited(now Stamp) time.Duration {
+// Needed reports whether the receiver still lacks something that this event brings.
+func (x *Exposure) Needed(tonight Night) bool {
+	_, passed := x.Upcoming(tonight)
+	return x.Newest && !x.Standing.Clear() && !passed
+}
+
+// knownUntil is the last moment at which it is known to have been undelivered.
+// An open event may have been delivered since its status was read.
+func (x *Exposure) knownUntil(now Stamp) Stamp {
 	if x.Status.Open() && x.StatusAt != 0 {
-		now = x.StatusAt
+		return x.StatusAt
 	}
-	return x.Since.Until(now)
+	return now
 }
 
-func (x *Exposure) late(now Stamp, warnAfter time.Duration) bool {
-	return x.Status == Failed || x.Status == Dead || x.Waited(now) >= warnAfter
+// Waited is how long its keys are known to have been stale.
+func (x *Exposure) Waited(now Stamp) time.Duration { return x.Since.Until(x.knownUntil(now)) }
+
+// Late reports whether it has failed, can no longer be delivered, or has waited that long.
+func (x *Exposure) Late(now Stamp, warnAfter time.Duration) bool {
+	return x.Status == Failed || !x.Open() || x.Waited(now) >= warnAfter
 }
 
-// keyState follows one key from its newest event backwards. A positive value is
-// the position, plus one, of the exposure that is the key's newest event.
-type keyState int32
-
-const (
-	unseen keyState = 0
-	sound  keyState = -1 // a delivered event has been reached
-	ended  keyState = -2 // stale, and the start of that is known
-)
-
-// Exposures lists the open and dead events, oldest first. An open event that
-// has expired is left out: what became of it can't be known.
-func (s *Snapshot) Exposures(cleared Ranges) []Exposure {
-	most := 0
-	for _, b := range s.Troubled {
-		most += b.Undelivered
-	}
-	t := tracer{all: make([]Exposure, 0, most), states: map[keyPage]*[32]keyState{}, wanted: new(pageFilter)}
-	for e := range s.Undelivered() {
-		if e.Status != Dead && !s.IsOpen(e) {
-			continue
-		}
-		t.all = append(t.all, Exposure{Entry: e, Cleared: cleared.Contains(e.Sequence)})
-		for page := range s.Keys(e).pages() {
-			if t.wanted.add(page, 1); t.states[page] == nil {
-				t.states[page] = new([32]keyState)
-			}
-		}
-	}
-
+// Exposures lists the open and dead events, oldest first.
+func (s *Snapshot) Exposures(evidence Evidence, present Stamp) []Exposure {
+	t := newTracer(s, evidence)
 	next := len(t.all) - 1
-	var at Stamp // an event with no time is at least as old as the one after it
-	for e := range s.Backward(Everything) {
+	for e, at := range s.Dated(1, present) {
 		if next < 0 && t.following == 0 {
 			break
 		}
-		if e.At != 0 {
-			at = e.At
-		}
-		position := -1
+		met := sighting{Entry: e, at: at}
 		if next >= 0 && t.all[next].Sequence == e.Sequence {
-			position, next = next, next-1
-			t.all[position].Since = at
+			met.exposure = &t.all[next]
+			met.exposure.Time, met.exposure.Since, met.exposure.UnsentSince = at, at, at
+			next--
+		}
+		// A bare envelope from a saved file says nothing about the receiver.
+		if e.Status == NoStatus {
+			continue
 		}
 		for page, nights := range s.Keys(e).pages() {
 			if t.wanted.mayHave(page) {
-				waiting := (position >= 0 || e.Status == Superseded) && !cleared.Contains(e.Sequence)
-				t.visit(page, nights, position, at, waiting, e.Status == Superseded)
+				t.visit(page, nights, met)
 			}
 		}
 	}
@@ -101,47 +95,103 @@ func (s *Snapshot) Exposures(cleared Ranges) []Exposure {
 
 // tracer follows the keys of undelivered events backwards through the index.
 type tracer struct {
+	evidence  Evidence
 	all       []Exposure
 	states    map[keyPage]*[32]keyState
 	following int         // keys whose start is still being looked for
 	wanted    *pageFilter // the pages with such a key, or with an exposure yet to be met
 }
 
-// visit takes in an event's nights on one page. Its position in all is -1 unless
-// it is an exposure.
-func (t *tracer) visit(page keyPage, nights Span, position int, at Stamp, waiting, superseded bool) {
+// keyState is what the walk has learnt of one key so far.
+type keyState struct {
+	newest   *Exposure // the key's newest event, if that is undelivered and not clear
+	resent   bool      // the walk has passed a re-sent event
+	finished bool      // the walk has reached an event that was delivered or is clear
+}
+
+// sighting is an event as the walk meets it.
+type sighting struct {
+	Entry
+	at       Stamp
+	exposure *Exposure // nil unless it is open or dead
+}
+
+func newTracer(s *Snapshot, evidence Evidence) *tracer {
+	count := 0
+	for _, b := range s.Troubled {
+		count += b.Undelivered
+	}
+	t := &tracer{evidence: evidence, all: make([]Exposure, 0, count), states: map[keyPage]*[32]keyState{}, wanted: new(pageFilter)}
+	for e := range s.Undelivered() {
+		t.all = append(t.all, Exposure{
+			Entry: e, Standing: evidence.Of(e.Sequence), Origin: e.Sequence, Expired: e.Status.Open() && !s.IsOpen(e),
+		})
+		for page := range s.Keys(e).pages() {
+			t.wanted.add(page, 1)
+			if t.states[page] == nil {
+				t.states[page] = new([32]keyState)
+			}
+		}
+	}
+	return t
+}
+
+// visit takes in an event's nights on one page.
+//
+// Take a night whose events are, in order: 1 delivered, 2 superseded, 3 dead and
+// 4 failed. The walk meets 4 first, and as nothing has claimed the night, 4 is its
+// newest event and is followed from here on. 3 finds the night claimed, so it is
+// Replaced, and it moves 4's Since back to its own time. So does 2. Then 1 shows
+// that the receiver was current, and the night is finished. Had the walk met a
+// delivered event first, the night would be finished at once, and 3 and 4 healed.
+func (t *tracer) visit(page keyPage, nights Span, met sighting) {
 	states := t.states[page]
 	if states == nil {
 		return
 	}
+	standing := NoEvidence
+	if met.Status != Delivered {
+		standing = t.evidence.Of(met.Sequence)
+	}
+	reached := met.Status == Delivered || standing.Clear()
 	change := 0
 	for n := nights.First; n < nights.End(); n++ {
-		state := &states[n&31]
-		if position >= 0 {
-			t.all[position].take(n, *state)
+		key := &states[n&31]
+		if met.exposure != nil {
+			met.exposure.take(n, *key)
 		}
 		switch {
-		case *state > 0 && waiting:
-			t.all[*state-1].Since = earlier(t.all[*state-1].Since, at)
-		case *state > 0:
-			*state, change = ended, change-1
-		case *state != unseen || superseded:
-		case waiting:
-			*state, change = keyState(position+1), change+1
+		case key.finished:
+		case key.newest != nil && reached:
+			key.newest.leave(met.Entry)
+			key.finished = true
+			change--
+		case key.newest != nil:
+			key.resent = key.resent || standing == ResentOnly
+			key.newest.extend(met, key.resent)
+		case met.Status == Superseded:
+			// It is never a key's newest event, even where its successor is not held.
+		case reached:
+			key.finished = true
 		default:
-			*state = sound
+			key.newest, key.resent = met.exposure, standing == ResentOnly
+			change++
 		}
 	}
-	if t.following += change; position >= 0 {
+	t.following += change
+	if met.exposure != nil {
 		change--
 	}
 	t.wanted.add(page, int32(change))
 }
 
 // take notes the state in which the event finds one of its keys.
-func (x *Exposure) take(n Night, state keyState) {
-	x.Replaced = x.Replaced || state > 0
-	if state != unseen {
+func (x *Exposure) take(n Night, key keyState) {
+	switch {
+	case key.finished:
+		return
+	case key.newest != nil:
+		x.Replaced = true
 		return
 	}
 	x.Newest = true
@@ -157,45 +207,21 @@ func (x *Exposure) take(n Night, state keyState) {
 	}
 }
 
-// Risk is the exposures judged at one moment.
-type Risk struct {
-	AtRisk      []*Exposure // oldest first
-	Sequences   Ranges      // of AtRisk
-	Properties  []int64     // those with an event at risk, by id
-	ReplayAfter *int64      // nil when nothing needs a replay
+// extend takes in an earlier undelivered event for one of its keys.
+func (x *Exposure) extend(earlierEvent sighting, resent bool) {
+	x.Since, x.Origin = earlier(x.Since, earlierEvent.at), min(x.Origin, earlierEvent.Sequence)
+	if !resent {
+		x.UnsentSince = earlier(x.UnsentSince, earlierEvent.at)
+	}
 }
 
-// JudgeRisk picks the events at risk: the newest for a key, and failed, dead or
-// open for longer than warnAfter.
-func (s *Snapshot) JudgeRisk(exposures []Exposure, now time.Time, warnAfter time.Duration) Risk {
-	var r Risk
-	tonight, asOf := Tonight(now), s.asOf(now)
-	for i := range exposures {
-		x := &exposures[i]
-		if !x.Newest || x.Cleared {
-			continue
-		}
-		if r.ReplayAfter == nil && x.Sequence > s.Expired {
-			r.ReplayAfter = new(x.Sequence - 1)
-		}
-		if _, passed := x.Upcoming(tonight); passed || !x.late(asOf, warnAfter) {
-			continue
-		}
-		r.AtRisk, r.Sequences = append(r.AtRisk, x), r.Sequences.Extended(x.Sequence)
-		if id := s.PropertyOf(x.Header); id != 0 {
-			r.Properties = append(r.Properties, id)
-		}
+// leave takes in the version that the receiver has. A booking that has moved still
+// blocks its former nights there.
+func (x *Exposure) leave(held Entry) {
+	former := held.Nights()
+	if x.Booking == 0 || x.Count == 0 || held.Cancelled || former.Count == 0 || x.Nights().Intersect(former) == former {
+		return
 	}
-	slices.Sort(r.Properties)
-	r.Properties = slices.Compact(r.Properties)
-	return r
-}
-
-// asOf is the present or, for saved files, the time of their newest event.
-func (s *Snapshot) asOf(now time.Time) Stamp {
-	if s.Saved {
-		_, newest := s.Period()
-		return newest
-	}
-	return StampOf(now)
+	x.Origin, x.Stale = held.Sequence, append(x.Stale, former)
+	slices.SortFunc(x.Stale, func(a, b Span) int { return cmp.Compare(a.First, b.First) })
 }

@@ -78,8 +78,7 @@ func TestTheLargestSequenceCostsNoMoreThanAnyOther(t *testing.T) {
 	same(t, "consumer lag", *a.Lags[0].Lag, top)
 	same(t, "history read", a.History(), 0)
 	same(t, "selected", s.WithLaterOverlaps(s.Only(a.Risk.Sequences)).At(0).Sequence, top)
-	drop, _ := s.Prunable(start, start, true)
-	same(t, "prunable", drop, Ranges{Everything})
+	same(t, "prunable", s.PlanPrune(s.PolledAt.Add(time.Hour), s.PolledAt, true).Drop, Ranges{Everything})
 }
 
 func TestAFinalStatusIsNeverOverwritten(t *testing.T) {

@@ -5,39 +5,86 @@ import (
 	"time"
 )
 
-// Prunable is the sequences from before the cutoff that may be dropped, and the
-// number of events from then that must stay. Unless forced, open and at-risk
-// events stay, with the earlier events that give their age. So do the later
-// events that overlap any of these: without those, they would seem to be the
-// newest for keys that are in fact sound.
-func (s *Snapshot) Prunable(cutoff, now time.Time, force bool) (drop Ranges, kept int) {
-	old := Nothing
-	for e := range s.Entries(Everything) {
-		if e.At != 0 && !e.At.Time().Before(cutoff) {
-			break
-		}
-		if e.At != 0 {
+// Pruning is what a prune would do.
+type Pruning struct {
+	Drop    Ranges // held or not
+	Dropped int64  // the held events among them
+	Unread  int64  // those that would never be read
+	Kept    int    // older events that still matter
+	// Misdated counts the events dated before the cutoff that come after Boundary,
+	// the first event that is not. They stay, since their dates may be wrong.
+	Misdated int
+	Boundary int64
+}
+
+// PlanPrune chooses the sequences from before the cutoff to drop. Unless forced, it
+// keeps what the verdict or a recovery may still need.
+func (s *Snapshot) PlanPrune(cutoff, now time.Time, force bool) Pruning {
+	var p Pruning
+	old, seen := Nothing, 0
+	for e, at := range s.Dated(1, s.present(now)) {
+		switch {
+		case at == 0 || !at.Time().Before(cutoff):
+			old.To, p.Boundary, p.Misdated = 0, e.Sequence, seen
+		case old.To == 0:
 			old.To = e.Sequence
+			fallthrough
+		default:
+			seen++
 		}
 	}
-	drop = RangesOf(old).Minus(s.Gaps())
-	if force {
-		return drop, 0
+	p.Drop = RangesOf(old).Minus(s.Gaps()).Minus(s.Pruned)
+	if !force {
+		keep := s.stillNeeded(old, now)
+		p.Drop, p.Kept = p.Drop.Minus(keep.Ranges()), keep.Len()
 	}
+	p.Dropped, p.Unread = p.Drop.Intersect(s.Held).Len(), p.Drop.Intersect(s.Unread()).Len()
+	return p
+}
+
+// stillNeeded selects the old events without which the verdict would change:
+//   - open events, and those set aside by the receiver's store;
+//   - events at risk, or that would be if their acknowledgement were undone, with
+//     the earlier events that give their age and a booking's former stay;
+//   - what shows a lasting stall, or shows that there is none;
+//   - the later events that overlap any of these. Without those, the kept ones would
+//     seem to be the newest for their keys, and a recovery would send old values.
+func (s *Snapshot) stillNeeded(old Range, now time.Time) Selection {
+	evidence := EvidenceFrom(s.Actions)
+	exposures := s.Exposures(evidence, s.present(now))
+	evidence.Acknowledged = nil
+	f, tonight := Examine(s, evidence, now, DefaultThresholds), Tonight(now)
+	exposures = append(exposures, f.Exposures...)
 	stale := map[Stream][]*Exposure{}
-	for _, x := range s.JudgeRisk(s.Exposures(s.Cleared()), now, 0).AtRisk {
-		stream := s.Keys(x.Entry).Stream
-		stale[stream] = append(stale[stream], x)
+	for i := range exposures {
+		if x := &exposures[i]; x.Needed(tonight) {
+			stream := s.Keys(x.Entry).Stream
+			stale[stream] = append(stale[stream], x)
+		}
+	}
+	named := evidence.SetAside
+	if stall, lasts := f.Deliveries.lasting(); lasts {
+		named = named.Plus(stall.Sequences).Plus(stall.Precedents...)
 	}
 	needed := s.Select(old, func(e Entry) bool {
-		if e.Status == Delivered || s.IsOpen(e) {
-			return s.IsOpen(e)
+		if s.IsOpen(e) || named.Contains(e.Sequence) {
+			return true
+		}
+		if e.Status == Delivered && e.Booking == 0 {
+			return false
 		}
 		k := s.Keys(e)
 		return slices.ContainsFunc(stale[k.Stream], func(x *Exposure) bool {
-			return (e.At == 0 || e.At >= x.Since) && k.Overlaps(s.Keys(x.Entry))
+			return e.Sequence >= x.Origin && k.Overlaps(s.Keys(x.Entry))
 		})
-	})
-	keep := s.withLaterOverlaps(needed, true).Within(old)
-	return drop.Minus(keep.Ranges()), keep.Len()
+	}).Ranges()
+
+	// Undelivered events after the last delivery's would look like a stall without it.
+	if last := f.Deliveries.LastSequence; last != 0 {
+		remaining := needed.Plus(Above(old.To)).Within(Above(last))
+		if len(s.UndeliveredSequences().Intersect(remaining)) > 0 {
+			needed = needed.Plus(Range{last, last})
+		}
+	}
+	return s.withLaterOverlaps(s.Only(needed), true).Within(old)
 }

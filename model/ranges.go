@@ -140,13 +140,15 @@ func (s Ranges) Max() int64 {
 }
 
 // String names the first few ranges.
-func (s Ranges) String() string {
-	const shown = 3
+func (s Ranges) String() string { return s.Listed(3) }
+
+// Listed names up to that many ranges.
+func (s Ranges) Listed(most int) string {
 	var parts []string
-	for _, r := range s[:min(len(s), shown)] {
+	for _, r := range s[:min(len(s), most)] {
 		parts = append(parts, r.String())
 	}
-	if len(s) > shown {
+	if len(s) > most {
 		parts = append(parts, "…")
 	}
 	return strings.Join(parts, ", ")

@@ -77,10 +77,19 @@ func (s *Snapshot) Select(r Range, match func(Entry) bool) Selection {
 
 // Only selects the held events among the given sequences.
 func (s *Snapshot) Only(set Ranges) Selection {
-	if len(set) == 0 {
-		return Selection{}
+	var parts []Part
+	for _, r := range set {
+		for _, b := range s.BlocksIn(r) {
+			if len(parts) == 0 || parts[len(parts)-1].Block != b {
+				parts = append(parts, Part{Block: b})
+			}
+			first, _ := b.Search(r.From)
+			for i := first; i < len(b.Headers) && b.Entry(i).Sequence <= r.To; i++ {
+				parts[len(parts)-1].Bits.Set(i)
+			}
+		}
 	}
-	return s.Select(Range{set[0].From, set.Max()}, func(e Entry) bool { return set.Contains(e.Sequence) })
+	return NewSelection(parts)
 }
 
 // Parts lists the blocks with selected events. Callers must not change it.

@@ -23,8 +23,21 @@ type Feed struct {
 	Saved       bool // the events come from saved files, whose holes prove nothing
 }
 
-// Clock converts a time on this machine's clock to Doorloom's.
-func (f Feed) Clock(local time.Time) time.Time { return local.Round(0).Add(f.ClockOffset) }
+// NamedIntegration is the integration, or nil while no event has named it.
+func (f Feed) NamedIntegration() *Integration {
+	if f.Integration.ID == 0 {
+		return nil
+	}
+	return &f.Integration
+}
+
+// Clock converts a time on this machine's clock to Doorloom's. The zero time stays.
+func (f Feed) Clock(local time.Time) time.Time {
+	if local.IsZero() {
+		return local
+	}
+	return local.Round(0).Add(f.ClockOffset)
+}
 
 // Snapshot is the immutable index of an archive at one moment. Snapshots share
 // their blocks, so taking one is cheap.
@@ -95,7 +108,7 @@ func searchBlocks(list []*Block, number int64) (int, bool) {
 // SameEvents reports whether o has the very same events, statuses and actions,
 // so that whatever was worked out from them still holds.
 func (s *Snapshot) SameEvents(o *Snapshot) bool {
-	return o != nil && s.Expired == o.Expired && len(s.Actions) == len(o.Actions) &&
+	return o != nil && s.Expired == o.Expired && s.ClockOffset == o.ClockOffset && len(s.Actions) == len(o.Actions) &&
 		len(s.Blocks) == len(o.Blocks) && (len(s.Blocks) == 0 || &s.Blocks[0] == &o.Blocks[0])
 }
 

@@ -84,6 +84,15 @@ type story struct {
 	now    int
 }
 
+// String lists the events, for a failing property test.
+func (s story) String() string {
+	var b strings.Builder
+	for _, e := range s.events {
+		fmt.Fprintf(&b, "%d at %d+%d: %s %s of %d, booking %d, %s+%d\n", e.seq, e.at, e.delay, e.status, e.kind, e.property, e.booking, e.nights.First, e.nights.Count)
+	}
+	return fmt.Sprintf("%snow %d\n", &b, s.now)
+}
+
 // tell numbers the events from 1, and makes them rates of VILLA-9 unless they say otherwise.
 func tell(now int, events ...told) story {
 	for i := range events {
@@ -188,8 +197,8 @@ func index(rows []Row) *Snapshot {
 // assess judges a snapshot at the moment of its poll, on a healthy link.
 func assess(s *Snapshot, consumers ...Consumer) *Assessment {
 	return Assess(Facts{
-		Snapshot: s, Cleared: s.Cleared(), Exposures: s.Exposures(s.Cleared()), Consumers: consumers,
-		Link: Link{Online: true, Verified: true}, Limits: DefaultThresholds, Now: s.PolledAt,
+		Snapshot: s, Findings: Examine(s, EvidenceFrom(s.Actions), s.PolledAt, DefaultThresholds), Consumers: consumers,
+		Link: Link{Online: true, Verified: true}, Limits: DefaultThresholds, Now: s.PolledAt.In(Kolkata),
 	})
 }
 

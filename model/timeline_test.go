@@ -89,7 +89,7 @@ func TestTheTimelineAgreesWithCountingEverySecond(t *testing.T) {
 				same(t, "median delay", median, delays[(len(delays)-1)/2])
 			}
 		}
-		for _, in := range s.Incidents(0, math.MaxUint32, after(story.now), 2*time.Minute) {
+		for _, in := range incidents(s, story.now) {
 			if int64(in.End) <= int64(stamp(story.now)) {
 				end := story.now
 				if in.End != 0 {
@@ -102,7 +102,9 @@ func TestTheTimelineAgreesWithCountingEverySecond(t *testing.T) {
 }
 
 func incidents(s *Snapshot, now int) []Incident {
-	return s.Incidents(0, math.MaxUint32, after(now), 2*time.Minute)
+	facts := assess(s).Facts
+	facts.Now = after(now)
+	return Assess(facts).Incidents(0, math.MaxUint32)
 }
 
 func TestAHealedOutageStillShowsThoughSupersedingKeptEveryWaitShort(t *testing.T) {
@@ -113,16 +115,18 @@ func TestAHealedOutageStillShowsThoughSupersedingKeptEveryWaitShort(t *testing.T
 	).snapshot()
 	all := incidents(s, 9000)
 	same(t, "incidents", len(all), 2)
-	same(t, "the healed one", all[0], Incident{
-		Start: stamp(100), End: stamp(360), Mix: Mix{Superseded: 2, Delivered: 1}, Sequences: Range{1, 3}, Peak: 2, PeakAt: stamp(150),
-		Properties: map[int64]int{902: 2, 903: 1}, Bookings: map[uint64]int64{BookingKey("55"): 2},
-	})
+	healed := all[0]
+	same(t, "its times", []Stamp{healed.Start, healed.Resumed, healed.End, healed.PeakAt}, []Stamp{stamp(100), stamp(350), stamp(360), stamp(150)})
+	same(t, "its events", []any{healed.Mix, healed.Sequences, healed.Peak}, []any{Mix{Superseded: 2, Delivered: 1}, Range{1, 3}, int64(2)})
+	same(t, "its properties", healed.Properties, map[int64]int{902: 2, 903: 1})
+	same(t, "its bookings", healed.Bookings, map[uint64]int64{BookingKey("55"): 2})
+	same(t, "its causes", healed.Causes, []Cause{EndpointRefusing, QueueNotSending})
 	same(t, "the end of the lasting one", all[1].End, 0)
-	same(t, "those in a period", len(s.Incidents(stamp(400), stamp(7000), after(9000), 2*time.Minute)), 0)
+	same(t, "those in a period", len(assess(s).Incidents(stamp(400), stamp(7000))), 0)
 }
 
 func TestAnIncidentEndsWithTheAcknowledgementThatStandsOrWhenItsNightsPass(t *testing.T) {
-	s := tell(1000, told{status: Dead}).snapshot()
+	s := tell(1000, told{status: Dead}, accepted(1)).snapshot()
 	same(t, "unattended", incidents(s, 30*secondsPerDay)[0].End, StampOf(time.Date(2028, 3, 13, 12, 0, 0, 0, Kolkata)))
 	for i, kind := range []ActionKind{Acked, Unacked, Acked} {
 		s.Actions = append(s.Actions, Action{Kind: kind, Sequences: Ranges{{1, 1}}, At: after(300 * (i + 1))})

@@ -29,27 +29,34 @@ type Cause string
 
 // The causes.
 const (
-	Healthy          Cause = "healthy"
-	Unwatched        Cause = "no_consumer"
-	EndpointRefusing Cause = "endpoint_refusing"
-	QueueNotSending  Cause = "queue_not_sending"
-	PropertyFailing  Cause = "property_failing"
-	TypeFailing      Cause = "type_failing"
-	DeliveriesLate   Cause = "deliveries_late"
-	DeadEvents       Cause = "dead_events"
-	StaleData        Cause = "stale_data"
-	ConsumerLate     Cause = "consumer_late"
-	ConsumerRewound  Cause = "consumer_rewound"
-	ConsumerAhead    Cause = "consumer_ahead"
-	ConsumerExpired  Cause = "consumer_past_retention"
-	ConsumerUnknown  Cause = "consumer_unknown"
-	NewGap           Cause = "gap"
-	BadKey           Cause = "key_rejected"
-	Throttled        Cause = "rate_limited"
-	NoContact        Cause = "no_contact"
-	PartialHistory   Cause = "history_incomplete"
-	OldStatuses      Cause = "statuses_stale"
-	NotLive          Cause = "saved_file"
+	Healthy           Cause = "healthy"
+	Unwatched         Cause = "no_consumer"
+	EndpointRefusing  Cause = "endpoint_refusing"
+	QueueNotSending   Cause = "queue_not_sending"
+	PropertyFailing   Cause = "property_failing"
+	TypeFailing       Cause = "type_failing"
+	DeliveriesLate    Cause = "deliveries_late"
+	DeadEvents        Cause = "dead_events"
+	ExpiredEvents     Cause = "expired_undelivered"
+	ResentUnconfirmed Cause = "resent_unconfirmed"
+	AcceptingAgain    Cause = "accepting_again"
+	EventsSetAside    Cause = "events_set_aside"
+	FeedQuiet         Cause = "feed_quiet"
+	AgeUnknown        Cause = "age_unknown"
+	NoEventsServed    Cause = "no_events_served"
+	StaleData         Cause = "stale_data"
+	ConsumerLate      Cause = "consumer_late"
+	ConsumerRewound   Cause = "consumer_rewound"
+	ConsumerAhead     Cause = "consumer_ahead"
+	ConsumerExpired   Cause = "consumer_past_retention"
+	ConsumerUnknown   Cause = "consumer_unknown"
+	NewGap            Cause = "gap"
+	BadKey            Cause = "key_rejected"
+	Throttled         Cause = "rate_limited"
+	NoContact         Cause = "no_contact"
+	PartialHistory    Cause = "history_incomplete"
+	OldStatuses       Cause = "statuses_stale"
+	NotLive           Cause = "saved_file"
 )
 
 // Reason is one finding in plain words. Text may quote the feed.
@@ -68,6 +75,21 @@ type Verdict struct {
 // Has reports whether one of the reasons has that cause.
 func (v Verdict) Has(c Cause) bool {
 	return slices.ContainsFunc(v.Reasons, func(r Reason) bool { return r.Cause == c })
+}
+
+// LevelOf is the level of the reason with that cause, or OK if there is none.
+func (v Verdict) LevelOf(c Cause) Level {
+	for _, r := range v.Reasons {
+		if r.Cause == c {
+			return r.Level
+		}
+	}
+	return OK
+}
+
+// blamesDelivery reports whether undelivered events raise an alarm.
+func (v Verdict) blamesDelivery() bool {
+	return slices.ContainsFunc([]Cause{EndpointRefusing, QueueNotSending, DeliveriesLate, StaleData, ResentUnconfirmed}, v.Has)
 }
 
 func (v *Verdict) add(level Level, cause Cause, format string, args ...any) {
@@ -103,6 +125,11 @@ func (a *Assessment) judge() Verdict {
 		v.add(Warning, NewGap, "Events %s expired before loomwatch read them. If your endpoint missed any, "+
 			"take a snapshot or ask for a full sync; then acknowledge the gap.", a.NewGaps)
 	}
+	if len(a.SetAside) > 0 {
+		v.add(Warning, EventsSetAside, "The receiver's store has set aside %s that it could not apply (%s). loomwatch_unapplied says why; "+
+			"once you have dealt with them, run `loomwatch ack is:set-aside`.", Count(a.SetAside.Len(), "event"), a.SetAside)
+	}
+	a.judgeQuiet(&v)
 	a.judgeKnowledge(&v)
 	if v.Level == OK {
 		a.describeHealth(&v, watched)
@@ -122,7 +149,7 @@ func (a *Assessment) judgeKnowledge(v *Verdict) {
 	troubled := link.Trouble != NoTrouble && (a.Now.Sub(link.Since) >= troubleGrace || !a.Fresh || !link.Verified)
 	switch {
 	case s.Saved:
-		v.add(Unknown, NotLive, "These are saved events: they say nothing about the feed now.")
+		v.add(Unknown, NotLive, "These are saved events: they say nothing about the feed now. Ages count up to the newest of them.")
 	case link.Trouble == KeyRejected:
 		v.add(Unknown, BadKey, "%s. %s", detail, heard)
 	case troubled && link.Trouble == RateLimited:
@@ -139,6 +166,8 @@ func (a *Assessment) judgeKnowledge(v *Verdict) {
 		v.add(Unknown, NoContact, "Offline, and nothing is keeping the archive fresh. %s", heard)
 	case a.StatusesStale():
 		v.add(Unknown, OldStatuses, "Open statuses are up to %s old: the request budget can't keep up.", Age(a.Delivery.StatusAge))
+	case s.Head > 0 && s.Cursor() == 0 && len(a.Unread) == 0:
+		v.add(Unknown, NoEventsServed, "Doorloom serves none of its %s: they have all expired, or its replies are empty by mistake.", Count(s.Head, "event"))
 	}
 	if len(a.Unread) == 0 {
 		return
@@ -160,16 +189,17 @@ func (a *Assessment) judgeKnowledge(v *Verdict) {
 
 func (a *Assessment) describeHealth(v *Verdict, watched bool) {
 	text := "Nothing is overdue. No recent events."
-	if _, newest := a.Snapshot.Period(); newest != 0 {
-		text = "Nothing is overdue. Last event " + Age(newest.Until(StampOf(a.Now))) + " ago."
+	if age, known := a.LastEventAge(); known {
+		text = "Nothing is overdue. Last event " + Age(age) + " ago."
 	}
 	if n := len(a.Risk.AtRisk); n > 0 {
 		text += " Doorloom is retrying " + Count(n, "failed event") + "."
 	}
 	if n := a.silenced(); n > 0 {
-		text += " Not counting " + Count(n, "undelivered event") + " acknowledged or recovered."
+		text += " Not counting " + Count(n, "undelivered event") + " acknowledged, or held by the receiver."
 	}
 	v.add(OK, Healthy, "%s", text)
+	a.describeRecovery(v, recoveryIsNews)
 	if !watched {
 		v.add(OK, Unwatched, "Your application itself is not watched: see --consumer.")
 	}
@@ -180,7 +210,7 @@ func (a *Assessment) silenced() (n int) {
 	tonight := Tonight(a.Now)
 	for i := range a.Exposures {
 		x := &a.Exposures[i]
-		if _, passed := x.Upcoming(tonight); x.Cleared && x.Newest && !passed && x.late(a.asOf, a.Limits.Warn) {
+		if _, passed := x.Upcoming(tonight); x.Standing.Clear() && x.Newest && !passed && x.Late(a.AsOf, a.Limits.Warn) {
 			n++
 		}
 	}

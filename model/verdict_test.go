@@ -18,18 +18,18 @@ func (v Verdict) spoken() string {
 }
 
 func TestTheVerdictSaysWhoseProblemItIs(t *testing.T) {
-	accepted := func(at int) told { return told{kind: Ping, at: at, status: Delivered} }
 	for want, story := range map[string]story{
 		"ok: Nothing is overdue. Last event 10s ago. Doorloom is retrying 1 failed event.": tell(10, told{status: Failed}),
 
 		"critical: Your endpoint is refusing deliveries: nothing accepted for 15m00s, 1 open. 1 property is stale. Replay after 2.": tell(901,
 			accepted(0), told{at: 1, status: Superseded}, told{at: 899, status: Failed}),
 
-		"warning: Your endpoint is refusing deliveries: nothing accepted for 3m00s, 1 open.": tell(181,
+		"warning: Your endpoint is refusing deliveries: nothing accepted for 3m00s, 1 open. Nothing is at risk. " +
+			"This ends with the next delivery, or with `loomwatch ack status:failed,dead`.": tell(181,
 			accepted(0), told{at: 1, kind: Ping, status: Failed}),
 
 		// The failure was waiting for its retry when the queue stopped.
-		"warning: Doorloom's queue is not sending: nothing delivered for 2m55s, 2 open. 2 properties are stale. Replay after 0.": tell(180,
+		"warning: Doorloom's queue is not sending: nothing delivered for 2m54s, 2 open. 2 properties are stale. Replay after 0.": tell(180,
 			told{status: Failed}, accepted(5), told{at: 6, property: 903, status: Pending}),
 
 		"warning: Nothing has been delivered for 3m00s, 1 open; the next attempt will show why. 1 property is stale. Replay after 2.": tell(181,
@@ -43,11 +43,16 @@ func TestTheVerdictSaysWhoseProblemItIs(t *testing.T) {
 			told{status: Pending}, told{at: 90, property: 903, status: Pending}, accepted(179)),
 
 		"warning: Your endpoint accepts events, but some are up to 3m00s late: 2 open. 2 properties are stale. Replay after 0.": tell(180,
+			told{status: Failed}, told{property: 903, kind: Inventory, status: Failed}, accepted(90), accepted(179)),
+
+		"warning: Your endpoint accepts events, but some are up to 3m00s late: 2 open. Your endpoint is accepting again " +
+			"since 15:02:59 IST, after 2m59s with no delivery. 2 properties are stale. Replay after 0.": tell(180,
 			told{status: Failed}, told{property: 903, kind: Inventory, status: Failed}, accepted(179)),
 
 		"warning: Doorloom gave up on 1 event that your endpoint never accepted. 1 property is stale. Replay after 0.": tell(60, told{status: Dead}),
 
-		"ok: Nothing is overdue. Last event 1m00s ago.": tell(3600, told{status: Dead}, told{at: 3540, status: Delivered}),
+		"ok: Nothing is overdue. Last event 1m00s ago. Your endpoint is accepting again since 15:59:00 IST, after 59m00s with no delivery.": tell(3600,
+			told{status: Dead}, told{at: 3540, status: Delivered}),
 	} {
 		same(t, "verdict", assess(story.snapshot()).Verdict.spoken(), want)
 	}
@@ -59,19 +64,19 @@ func TestReplayIsNotAdvisedForAnEventThatHasExpired(t *testing.T) {
 	same(t, "remedy", assess(s).Verdict.Reasons[1].Text, "1 property is stale. Replay can't reach 1 expired event: use `loomwatch apply is:at-risk`.")
 }
 
-func TestAnEventThatExpiredWhileOpenLeavesTheLag(t *testing.T) {
+func TestAnEventThatExpiredWhileOpenLeavesTheLagAndStaysAtRisk(t *testing.T) {
 	s := tell(3600, told{status: Pending}).snapshot()
 	s.Expired = 1
 	a := assess(s)
 	same(t, "delivery", a.Delivery, Delivery{Expired: 1})
-	same(t, "level", a.Verdict.Level, OK)
+	same(t, "causes", causes(a), []Cause{ExpiredEvents, StaleData})
 }
 
-func TestAReSentEventStaysOutOfTheAgeOnceItIsSuperseded(t *testing.T) {
+func TestAReSentEventCountsOnlyAsAWarningOnceItIsSuperseded(t *testing.T) {
 	s := tell(3600, told{status: Superseded}, told{at: 3599, status: Pending}).snapshot()
 	same(t, "before", assess(s).Verdict.Level, Critical)
 	s.Actions = []Action{{Kind: Resent, Sequences: Ranges{{1, 1}}}}
-	same(t, "after", assess(s).Verdict.Level, OK)
+	same(t, "after", assess(s).Verdict.Level, Warning)
 }
 
 func TestAnEventWithoutATimeStillGrowsOverdue(t *testing.T) {

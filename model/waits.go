@@ -8,7 +8,7 @@ type Wait struct {
 	// Left is when it left the backlog: delivered, superseded or, if dead, healed.
 	Left Stamp
 	// Healed is when the receiver got this event or newer ones for all its keys,
-	// or someone dealt with it.
+	// or it became clear.
 	Healed Stamp
 }
 
@@ -33,7 +33,7 @@ func (w Wait) backlogEnd() Stamp {
 	return max(left, w.At)
 }
 
-// unsettled follows a dead or superseded event until later ones cover its keys.
+// unsettled follows an event that was not delivered until later ones cover its keys.
 type unsettled struct {
 	Wait
 	healing Stamp // the latest delivery that has covered some of them
@@ -111,27 +111,27 @@ func (s *Snapshot) Waits(from Stamp) iter.Seq[Wait] {
 			}
 		}
 		unreplaced, unhealed := newClaims(), newClaims()
-		handled := s.handledAt()
+		cleared := s.clearedAt()
 		for _, b := range s.Blocks {
 			if len(unhealed.pages) == 0 && b.allDelivered() && max(b.Newest, b.LastDelivery) < from {
 				continue
 			}
 			for i := 0; i < len(b.Headers) && more; i++ {
 				e := b.Entry(i)
-				w, k := s.plainWait(e, handled), s.Keys(e)
+				w, k := s.plainWait(e, cleared), s.Keys(e)
 				unreplaced.cover(k, func(u *unsettled, last bool) {
 					if last {
 						u.Left = e.At
 					}
 				})
-				if w.Healed != 0 {
+				if w.Healed != 0 && e.Status != NoStatus {
 					unhealed.cover(k, func(u *unsettled, last bool) {
 						if u.healing = max(u.healing, w.Healed); last {
 							emit(u.end(u.healing))
 						}
 					})
 				}
-				if e.Status != Dead && e.Status != Superseded || e.Type == Ping {
+				if e.Status == Delivered || e.Status == NoStatus || e.Type == Ping {
 					emit(w)
 					continue
 				}
@@ -148,7 +148,7 @@ func (s *Snapshot) Waits(from Stamp) iter.Seq[Wait] {
 }
 
 // plainWait is what an event's own status tells of its wait.
-func (s *Snapshot) plainWait(e Entry, handled func(int64) Stamp) Wait {
+func (s *Snapshot) plainWait(e Entry, cleared func(int64) Stamp) Wait {
 	switch {
 	case e.Status == Delivered:
 		at := max(e.StatusAt, e.At)
@@ -156,30 +156,33 @@ func (s *Snapshot) plainWait(e Entry, handled func(int64) Stamp) Wait {
 	case e.Status == NoStatus || e.Type == Ping && !e.Status.Open():
 		return Wait{e, e.At, e.At}
 	case e.Status.Open() && !s.IsOpen(e):
-		return Wait{e, e.StatusAt, e.StatusAt} // known to wait only until it was last seen
+		return Wait{e, e.StatusAt, cleared(e.Sequence)} // known to wait only until it was last seen
 	}
-	return Wait{Entry: e, Healed: handled(e.Sequence)}
+	return Wait{Entry: e, Healed: cleared(e.Sequence)}
 }
 
-func (s *Snapshot) handledAt() func(int64) Stamp {
-	cleared := s.Cleared()
-	return func(seq int64) Stamp {
-		if !cleared.Contains(seq) {
-			return 0
+// clearedAt tells when an event became clear, by the acknowledgement that stands or
+// by the receiver's store, and 0 if it has not.
+func (s *Snapshot) clearedAt() func(int64) Stamp {
+	acknowledged, confirmed := map[int64]Stamp{}, map[int64]Stamp{}
+	for _, a := range s.Actions {
+		times := acknowledged
+		switch a.Kind {
+		case Received:
+			times = confirmed
+		case Acked, Unacked:
+		default:
+			continue
 		}
-		var acked, supplied Stamp
-		for _, a := range s.ActionsOn(seq) {
-			switch a.Kind {
-			case Acked:
-				acked = earlier(acked, StampOf(a.At))
-			case Unacked:
-				acked = 0
-			case Resent, Received:
-				supplied = earlier(supplied, StampOf(a.At))
+		for e := range s.Only(a.Sequences).Entries() {
+			if a.Kind == Unacked {
+				delete(times, e.Sequence)
+			} else {
+				times[e.Sequence] = earlier(times[e.Sequence], StampOf(a.At))
 			}
 		}
-		return earlier(acked, supplied)
 	}
+	return func(seq int64) Stamp { return earlier(acknowledged[seq], confirmed[seq]) }
 }
 
 func (b *Block) allDelivered() bool {

@@ -52,3 +52,11 @@ func (id Identity) Label() string {
 	}
 	return "#" + strconv.FormatInt(id.Property, 10)
 }
+
+// String names the integration by slug and id.
+func (i Integration) String() string {
+	if i.Slug == "" {
+		return fmt.Sprintf("integration %d", i.ID)
+	}
+	return fmt.Sprintf("%s (integration %d)", i.Slug, i.ID)
+}

@@ -109,12 +109,24 @@ func (d *applyDialog) sync() tea.Cmd {
 	return tea.Batch(previewing, d.redraw.while(!d.preview.ready, 200*time.Millisecond))
 }
 
+// unconfirmed is the events at risk that a finished run re-sent to a handler.
+func (a *app) unconfirmed(run *applyRun) model.Ranges {
+	if !run.target.Webhook() || run.reader != a.view.Reader() {
+		return nil
+	}
+	return run.outcome.result.Accepted.Intersect(a.view.Risk.Sequences)
+}
+
 func (*applyDialog) typed(tea.KeyMsg) {}
 
 func (d *applyDialog) actions() []action {
 	switch run := d.applying; {
 	case run != nil && run.finished:
-		return []action{on(called(keys.accept, "close"), d.close), quietly(keys.cancel, d.close)}
+		actions := []action{on(called(keys.accept, "close"), d.close), quietly(keys.cancel, d.close)}
+		if resent := d.unconfirmed(run); len(resent) > 0 {
+			actions = append(actions, action{key: called(keys.ack, "acknowledge"), do: func() tea.Cmd { return d.acknowledge(resent, false) }})
+		}
+		return actions
 	case run != nil:
 		return []action{on(called(keys.cancel, "hide"), d.close), on(keys.stop, run.cancel)}
 	}
@@ -144,6 +156,10 @@ func (d *applyDialog) over(body []string, room size) []string {
 	switch run := d.applying; {
 	case run != nil && run.finished:
 		target, label, lines = run.target, run.label, t.outcome(run.target, run.outcome, width)
+		if resent := d.unconfirmed(run); len(resent) > 0 {
+			offer := fmt.Sprintf("Once the application shows them, press x to acknowledge the %s at risk.", model.Count(resent.Len(), "event"))
+			lines = slices.Concat(lines, []string{""}, paragraphs(t.strong, width, offer))
+		}
 	case run != nil:
 		target, label, lines = run.target, run.label, []string{run.progressLine(t), t.faint.of("The monitor stays live. Cancelling keeps what is done.")}
 	case !d.preview.ready:
@@ -155,8 +171,10 @@ func (d *applyDialog) over(body []string, room size) []string {
 	}
 	kind := "not marked --receiver, so this clears no alarm"
 	switch {
+	case target.Webhook() && target.Receiver:
+		kind = "your application's handler: this sends it real requests"
 	case target.Webhook():
-		kind = "your webhook handler: this sends it real requests"
+		kind = "a webhook handler: this sends it real requests"
 	case target.Receiver:
 		kind = "the store that your application reads"
 	}
@@ -165,7 +183,7 @@ func (d *applyDialog) over(body []string, room size) []string {
 		head = append(head, t.faint.of([...]string{"Target  ", "        "}[min(i, 1)])+t.strong.of(line))
 	}
 	if !slices.ContainsFunc(d.targets, (*monitor.Target).Webhook) && d.applying == nil && len(d.view.Risk.AtRisk) > 0 {
-		lines = append(lines, paragraphs(t.faint, width, "To re-send to your webhook handler, start loomwatch with --target https://…")...)
+		lines = append(lines, paragraphs(t.faint, width, "To re-send to your webhook handler, start loomwatch with --target https://… --receiver")...)
 	}
 	return t.dialog(body, room, "Apply", slices.Concat(head, []string{text.Spaces(8) + t.faint.of(kind), ""}, lines))
 }
@@ -174,8 +192,7 @@ func (t *theme) outcome(target *monitor.Target, o outcome, width int) []string {
 	var lines []string
 	switch gap, isGap := monitor.Gap(o.err); {
 	case isGap:
-		lines = paragraphs(t.warn, width, fmt.Sprintf("Events %s are gone from Doorloom and the archive, so a snapshot or full sync is needed. "+
-			"The run stops before them unless you accept the gap.", gap))
+		lines = paragraphs(t.warn, width, fmt.Sprintf("Events %s are %s. The run stops before them unless you accept the gap.", gap.Range, gap.Cause()))
 	case errors.Is(o.err, context.Canceled):
 		lines = paragraphs(t.warn, width, "Cancelled. What was done until then is kept.")
 	case o.err != nil:
@@ -194,6 +211,7 @@ func (t *theme) outcome(target *monitor.Target, o outcome, width int) []string {
 type applyRun struct {
 	meter
 	target   *monitor.Target
+	reader   model.Reader // of the feed that it began on
 	label    string
 	cancel   func()
 	round    atomic.Pointer[outcome] // the totals so far, once it is following
@@ -204,7 +222,7 @@ type applyRun struct {
 func (d *applyDialog) start(follow bool) tea.Cmd {
 	a, chosen, acceptGap := d.app, d.scopes[d.choice.scope], d.choice.acceptGap
 	ctx, cancel := context.WithCancel(a.ctx)
-	run := &applyRun{meter: meter{began: time.Now()}, target: d.target(), label: chosen.label, cancel: cancel}
+	run := &applyRun{meter: meter{began: time.Now()}, target: d.target(), reader: a.view.Reader(), label: chosen.label, cancel: cancel}
 	a.applying = run
 	return a.write(func() then {
 		defer cancel()
@@ -214,6 +232,11 @@ func (d *applyDialog) start(follow bool) tea.Cmd {
 		return func() tea.Cmd {
 			run.finished, run.outcome = true, outcome{result, err}
 			if _, shown := a.modal.(*applyDialog); shown {
+				return nil
+			}
+			// A handler's answers need reading, and may call for an acknowledgement.
+			if a.modal == nil && len(a.unconfirmed(run)) > 0 {
+				a.modal = d
 				return nil
 			}
 			if a.say("%s", strings.Join(monitor.Outcome(run.target, result), " ")); err != nil {

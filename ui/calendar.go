@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -196,9 +197,10 @@ func (c *calendarScreen) draw() []string {
 	return slices.Concat(lines, c.detail())
 }
 
-// supplied is the events that the receiver was given by other means than Doorloom.
-func (c *calendarScreen) supplied() model.Ranges {
-	return c.view.Cleared.Minus(c.view.Snapshot.Acked())
+// supplied is the evidence that the receiver got events by other means than Doorloom.
+// An acknowledgement says nothing of that, and must not hide it.
+func (c *calendarScreen) supplied() model.Evidence {
+	return model.Evidence{Confirmed: c.view.Evidence.Confirmed, Resent: c.view.Evidence.Resent}
 }
 
 // detail tells which event set each of the selected night's values.
@@ -220,8 +222,8 @@ func (c *calendarScreen) detail() []string {
 		case cell.Current.Record == nil:
 			lines = append(lines, " "+t.faint.of(text.Pad(label, 13)+text.Cell(cell, c.view.Snapshot, c.zone)))
 			continue
-		case cell.Current.Status.Undelivered() && supplied.Contains(cell.Current.Sequence):
-			seen = t.info.of(" · " + text.LastAction(c.view.Snapshot, cell.Current.Sequence, c.zone))
+		case cell.Current.Status.Undelivered() && supplied.Of(cell.Current.Sequence) != model.NoEvidence:
+			seen = t.info.of(" · " + cmp.Or(text.Recovery(c.view.Snapshot, cell.Current.Sequence, c.zone), "held by the receiver"))
 		case cell.Seen.Record != nil && text.Setting(cell.Seen) == text.Setting(cell.Current):
 			seen = t.faint.of(" · as last delivered")
 		case cell.Seen.Record != nil && c.room.narrow():
@@ -235,10 +237,10 @@ func (c *calendarScreen) detail() []string {
 	}
 	for _, stay := range day.Stays {
 		label, rest := "stay", ""
-		if stay.Left && !supplied.Contains(stay.Sequence) {
+		if standing := supplied.Of(stay.Sequence); stay.Left && standing == model.NoEvidence {
 			label, rest = "former stay", t.warn.of(" · the receiver still has it here")
 		} else if stay.Left {
-			label, rest = "former stay", t.info.of(" · re-sent")
+			label, rest = "former stay", t.info.of(" · "+text.Standing(standing))
 		}
 		line(label, text.Cut(text.Guest(&stay.Event), 24)+"  "+t.faint.of(text.Nights(stay.Event.Nights, c.night.Time())), stay.Record, rest)
 	}

@@ -11,7 +11,7 @@ import (
 func TestAStayThatWasSuppliedSaysSo(t *testing.T) {
 	booking := &model.Record{Row: model.Row{Sequence: 7, Status: model.Dead}, Event: model.Event{BookingID: "55"}}
 	m := spell(&model.Calendar{Days: []model.Day{{Stays: []model.Stay{{Record: booking}}}}})
-	if got := newTheme(termenv.Ascii, true).cell(m.cells[0][3], true, model.Ranges{{From: 7, To: 7}}, 30); got != "✖ #55 re-sent" {
+	if got := newTheme(termenv.Ascii, true).cell(m.cells[0][3], true, model.Evidence{Resent: model.Ranges{{From: 7, To: 7}}}, 30); got != "✖ #55 re-sent" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -53,6 +53,10 @@ func (o *overview) lagRows(width int) []string {
 		rows = append(rows, lagRow{name: "expired", state: model.Count(n, "event") + " last seen open", look: t.faint})
 	}
 
+	if v.ClockIsOff() {
+		rows = append(rows, lagRow{name: "clock", state: text.ClockOffset(v.Snapshot.ClockOffset), look: t.warn})
+	}
+
 	nameWidth, amountWidth, ageWidth, stateWidth := 10, 11, 14, 10
 	for _, r := range rows {
 		nameWidth = max(nameWidth, min(text.Width(r.name)+1, 16))
@@ -99,12 +103,20 @@ func (o *overview) deliveryRow() lagRow {
 		r.state, r.look = "statuses "+model.Age(d.StatusAge)+" old", t.warn
 	case !v.Fresh:
 		r.state = "at last poll"
+	case v.Verdict.Has(model.EndpointRefusing):
+		r.state, r.look = "refused "+model.Age(v.Outage.Age), t.level(v.Verdict.LevelOf(model.EndpointRefusing))
 	case late && d.Trend > 0:
 		r.state = "↑ growing"
 	case late && d.Trend < 0:
 		r.state = "↓ draining"
 	case late:
 		r.state = "overdue"
+	case v.Verdict.Has(model.StaleData) || v.Verdict.Has(model.ResentUnconfirmed):
+		r.state, r.look = model.Number(len(v.Risk.AtRisk))+" at risk", t.level(max(v.Verdict.LevelOf(model.StaleData), model.Warning))
+	case v.Outage.Refused:
+		r.state = "retrying"
+	case v.Verdict.Has(model.FeedQuiet):
+		r.state, r.look = "no events", t.warn
 	case len(v.Unread) > 0:
 		r.state = "so far"
 	case d.Open == 0:

@@ -23,6 +23,9 @@ func (o *overview) mixPanel(s size) []string {
 		totals += " · delivery " + delays
 	}
 	lines := []string{t.mixBar(timeline.Mix, width)}
+	if timeline.Mix.Total() == 0 && !o.view.Current() {
+		lines[0] = t.faint.of("No event of this period has been read.")
+	}
 	if s.inner().height > 3 {
 		lines = append(lines, "")
 	}

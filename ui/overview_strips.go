@@ -94,7 +94,7 @@ func (o *overview) windowsPanel(s size) []string {
 		if !o.room.narrow() && strip.Alias != "" {
 			name = spread(name, t.faint.of(fmt.Sprint(" ", strip.Property.Property)), c.name-2)
 		}
-		counts := figures(t.count(strip.Open, t.strong), t.deadCount(strip.Dead, strip.AtRisk), t.faint.of(text.Ago(strip.Latest(), o.view.Now)))
+		counts := figures(t.count(strip.Open, t.strong), t.deadCount(strip.Dead, strip.AtRisk), t.faint.of(text.Ago(strip.Latest(), o.view.AsOf.Time())))
 		for _, row := range o.stripRows(strip) {
 			line := spread(text.Fit(name, c.name-1)+" "+text.Fit(t.faint.of(row.kind), c.kind)+t.strip(row, c.nights), counts, inner.width)
 			if strip.Property.Property == o.selected && name != "" {
@@ -104,13 +104,24 @@ func (o *overview) windowsPanel(s size) []string {
 		}
 	}
 	if len(shown) == 0 && o.activity.ready {
-		lines = append(lines, t.faint.of("No property is troubled, or had events in this period."))
+		lines = append(lines, t.faint.of(o.whyNoStrips()))
 	}
 	var footnote string
 	if len(shown) > 0 {
 		footnote = t.faint.of("↑↓ select · › goes on later · 3 lists all " + model.Number(len(o.view.Catalog().Properties)))
 	}
 	return t.box("Property windows", t.faint.of("each night's newest event, "+o.activity.value.period.String()), footnote, lines, s)
+}
+
+// whyNoStrips says no more than is known.
+func (o *overview) whyNoStrips() string {
+	switch v := o.view; {
+	case v.Current():
+		return "No property is troubled, or had events in this period."
+	case v.Snapshot.Len() == 0:
+		return "Unknown: no event has been read."
+	}
+	return "None among the events held. Doorloom may have others."
 }
 
 func (t *theme) strip(row stripRow, width int) string {

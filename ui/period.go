@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"time"
 
 	"loomwatch/model"
@@ -28,10 +29,9 @@ func (p period) String() string {
 func (a *app) span() (end model.Stamp, length time.Duration) {
 	const day = 24 * time.Hour
 	oldest, newest := a.view.Snapshot.Period()
-	end = model.StampOf(a.view.Now)
-	// Doorloom's clock may be a little ahead of ours.
-	if newest != 0 && (a.view.Snapshot.Saved || a.period == allTime && newest > end || newest > end && end.Until(newest) < 5*time.Minute) {
-		end = newest
+	end = max(cmp.Or(a.view.AsOf, model.StampOf(a.view.Now)), a.view.LastEvent)
+	if a.period == allTime {
+		end = max(end, newest)
 	}
 	end = max(end+1, end)
 	return end, [...]time.Duration{5 * time.Minute, time.Hour, day, 7 * day, 30 * day, max(oldest.Until(end), time.Minute)}[a.period]

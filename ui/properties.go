@@ -160,7 +160,7 @@ func (p *propertiesScreen) row(r propertyRow) string {
 	}
 	return p.columns(shownAlias, t.highlight(id, len(alias)+1, r.matched, t.faint), about,
 		t.count(r.Open, t.strong), t.deadCount(r.Dead, r.atRisk), t.count(r.atRisk, t.warn), t.faint.of(model.Number(r.Events)),
-		t.faint.of(text.Ago(r.Latest(), p.view.Now)))
+		t.faint.of(text.Ago(r.Latest(), p.view.AsOf.Time())))
 }
 
 // detail gives the selected property's last event and last delivery for each type.
@@ -180,7 +180,7 @@ func (p *propertiesScreen) detail() []string {
 			if at == 0 {
 				return text.Right(t.faint.of("–"), width)
 			}
-			return text.Right(text.Ago(at, p.view.Now), width)
+			return text.Right(text.Ago(at, p.view.AsOf.Time()), width)
 		}
 		lines[1] += text.Right(t.faint.of(kind.Short()), width)
 		lines[2] += ago(r.LastEvent[kind])

@@ -27,7 +27,7 @@ func (r *riskScreen) height() int { return max(r.room.height-len(r.advice())-1-l
 func (r *riskScreen) sync(room size) tea.Cmd {
 	r.room = room
 	v := r.view
-	version := r.version + len(v.Risk.AtRisk) + int(v.Cleared.Len()+v.Gaps.Len())
+	version := r.version + len(v.Risk.AtRisk) + len(v.Outage.Alarming) + int(v.Gaps.Len())
 	loading := r.rows.load(r.ctx, model.Tonight(v.Now), version, func(context.Context) ([]riskRow, error) { return riskRows(v.Assessment), nil })
 	rows := r.rows.value
 	if r.cursor.at >= len(rows) || rows[r.cursor.at].sequences.From != r.selected {
@@ -77,19 +77,20 @@ func (r *riskScreen) neighbour(seq int64, step int) (int64, bool) {
 	return row.sequences.From, row.Exposure != nil && row.Sequence != seq
 }
 
-func (r *riskScreen) acknowledge(sequences model.Ranges, undo bool) tea.Cmd {
+// acknowledge asks for a note and records it, or with undo takes that back at once.
+func (a *app) acknowledge(sequences model.Ranges, undo bool) tea.Cmd {
 	record := func(note string) (tea.Cmd, error) {
-		v := r.view
-		return r.write(func() then {
-			changed, err := r.monitor.Ack(v, sequences, strings.TrimSpace(note), undo)
+		v := a.view
+		return a.write(func() then {
+			changed, err := a.monitor.Ack(v, sequences, strings.TrimSpace(note), undo)
 			return func() tea.Cmd {
 				switch {
 				case err != nil:
-					r.complain(err)
+					a.complain(err)
 				case undo:
-					r.say("Took back the acknowledgement of %s.", model.Count(changed.Len(), "event"))
+					a.say("Took back the acknowledgement of %s.", model.Count(changed.Len(), "event"))
 				default:
-					r.say("Acknowledged %s; u on a row takes that back.", model.Count(changed.Len(), "event"))
+					a.say("Acknowledged %s; u on a row takes that back.", model.Count(changed.Len(), "event"))
 				}
 				return nil
 			}
@@ -99,7 +100,7 @@ func (r *riskScreen) acknowledge(sequences model.Ranges, undo bool) tea.Cmd {
 		cmd, _ := record("")
 		return cmd
 	}
-	r.ask(fmt.Sprintf("Acknowledge %s: %s", model.Count(sequences.Len(), "event"), sequences), "Say why, for whoever comes next. They stop counting towards the verdict.", "", record)
+	a.ask(fmt.Sprintf("Acknowledge %s: %s", model.Count(sequences.Len(), "event"), sequences), "Say why, for whoever comes next. They stop counting towards the verdict.", "", record)
 	return nil
 }
 
@@ -125,10 +126,11 @@ func (r *riskScreen) actions() []action {
 	case row.acked:
 		actions = append(actions, r.writes(action{key: keys.undo, do: func() tea.Cmd { return r.acknowledge(chosen, true) }}))
 	}
+	if len(v.Risk.AtRisk)+len(v.Outage.Alarming)+len(v.SetAside) > 0 {
+		actions = append(actions, r.writes(action{key: keys.ackAll, do: func() tea.Cmd { return r.acknowledge(v.Alarming().Minus(v.NewGaps), false) }}))
+	}
 	if len(v.Risk.AtRisk) > 0 {
-		actions = append(actions,
-			r.writes(action{key: keys.ackAll, do: func() tea.Cmd { return r.acknowledge(v.Alarming().Minus(v.NewGaps), false) }}),
-			on(keys.export, func() { r.export(v.Snapshot.Only(v.Risk.Sequences)) }))
+		actions = append(actions, on(keys.export, func() { r.export(v.Snapshot.Only(v.Risk.Sequences)) }))
 	}
 	if row.Exposure != nil {
 		actions = append(actions, r.ticketAction(keys.copy, row.Sequence))
@@ -139,7 +141,10 @@ func (r *riskScreen) actions() []action {
 // advice says where a replay must start.
 func (r *riskScreen) advice() []string {
 	t, after := r.theme, r.view.Risk.ReplayAfter
-	if after == nil || len(r.view.Risk.AtRisk) == 0 {
+	switch {
+	case len(r.view.Risk.AtRisk) > 0 && len(r.view.Unread) > 0:
+		return []string{" " + t.accent.of("→") + " " + t.faint.of("Where a replay must start is not known until all history is read.")}
+	case after == nil || len(r.view.Risk.AtRisk) == 0:
 		return nil
 	}
 	start := " " + t.accent.of("→") + " " + t.strong.of("Replay after "+model.Number(*after))
@@ -153,6 +158,8 @@ func (r *riskScreen) draw() []string {
 	switch {
 	case len(rows) == 0 && !r.rows.ready:
 		return append(lines, t.pending(r.room, nil)...)
+	case len(rows) == 0 && r.view.Snapshot.Len() == 0 && !r.view.Current():
+		return append(lines, t.notice(r.room, "What is at risk is unknown.", r.whyEmpty())...)
 	case len(rows) == 0:
 		return append(lines, t.notice(r.room, "None of the events held is at risk.",
 			"An event is at risk when it failed, died or is overdue, and nothing later has replaced it. The Timeline (5) shows past outages.")...)
@@ -178,12 +185,15 @@ func (r *riskScreen) columns(night, property, kind, status, age, seq, what strin
 
 func (r *riskScreen) row(row riskRow) string {
 	t, v := r.theme, r.view
-	if row.Exposure == nil {
+	switch {
+	case row.setAside:
+		return fmt.Sprintf("Events %s are in loomwatch_unapplied, which says why", row.sequences)
+	case row.Exposure == nil:
 		return fmt.Sprintf("Events %s expired before they were read", row.sequences)
 	}
 	night, age, what := "", "", r.summaries.known[row.Sequence].fitted(r.room.narrow())
 	if row.alarming {
-		waited := row.Waited(model.StampOf(v.Now))
+		waited := row.Waited(v.AsOf)
 		night, age = "now", t.level(max(v.Limits.Level(waited), model.Unknown)).of(model.Age(waited))
 		if len(row.Stale) > 0 {
 			night = text.Night(row.first, v.Now)
@@ -193,7 +203,7 @@ func (r *riskScreen) row(row riskRow) string {
 	if row.Type.Windowed() && len(row.Stale) > 0 && row.Stale[0] != row.Nights() {
 		what = text.Stale(row.Exposure, v.Now) + t.faint.of(" of "+what)
 	}
-	if row.Cleared {
+	if row.Standing.Clear() {
 		what = t.info.of(cmp.Or(text.LastAction(v.Snapshot, row.Sequence, r.zone), "held by the receiver"))
 	}
 	label := text.Safe(v.Snapshot.Identities[row.Identity].Label())

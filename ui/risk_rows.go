@@ -7,13 +7,14 @@ import (
 	"loomwatch/model"
 )
 
-// riskRow is a heading, a gap or an undelivered event.
+// riskRow is a heading, a gap, a run of events set aside, or an undelivered event.
 type riskRow struct {
 	heading string
 	level   model.Level
 
 	sequences       model.Range
-	*model.Exposure // nil for a gap
+	*model.Exposure // nil for a gap or events set aside
+	setAside        bool
 	first           model.Night
 	alarming, acked bool
 }
@@ -21,13 +22,19 @@ type riskRow struct {
 // riskRows groups undelivered events by whether they still matter. Those at risk
 // come nearest stay first, the rest newest first.
 func riskRows(a *model.Assessment) []riskRow {
-	tonight, alarming, acked := model.Tonight(a.Now), a.Alarming(), a.Snapshot.Acked()
-	var gaps, atRisk, handled, passed, replaced, healed []riskRow
+	tonight, alarming, acked := model.Tonight(a.Now), a.Alarming(), a.Evidence.Acknowledged
+	var gaps, setAside, atRisk, resent, refused, handled, passed, replaced, healed []riskRow
 	for _, gap := range a.NewGaps {
 		gaps = append(gaps, riskRow{sequences: gap, alarming: true})
 	}
 	for _, gap := range a.Gaps.Intersect(acked) {
 		handled = append(handled, riskRow{sequences: gap, acked: true})
+	}
+	for _, run := range a.SetAside {
+		setAside = append(setAside, riskRow{sequences: run, setAside: true, alarming: true})
+	}
+	for _, run := range a.Evidence.SetAside.Intersect(acked) {
+		handled = append(handled, riskRow{sequences: run, setAside: true, acked: true})
 	}
 	for i := len(a.Exposures) - 1; i >= 0; i-- {
 		x := &a.Exposures[i]
@@ -36,10 +43,14 @@ func riskRows(a *model.Assessment) []riskRow {
 			sequences: model.Range{From: x.Sequence, To: x.Sequence}, Exposure: x, first: first,
 			alarming: alarming.Contains(x.Sequence), acked: acked.Contains(x.Sequence),
 		}
-		switch {
-		case row.alarming:
+		switch isAtRisk := a.Risk.Sequences.Contains(x.Sequence); {
+		case isAtRisk && x.Standing == model.ResentOnly:
+			resent = append(resent, row)
+		case isAtRisk:
 			atRisk = append(atRisk, row)
-		case x.Cleared && x.Newest:
+		case a.Outage.Alarming.Contains(x.Sequence) && !x.Standing.Clear() && !x.Replaced:
+			refused = append(refused, row)
+		case x.Standing.Clear() && x.Newest || row.acked:
 			handled = append(handled, row)
 		case x.Status != model.Failed && x.Status != model.Dead || x.Type == model.Ping:
 			// It is on its way, or leaves nothing stale.
@@ -51,9 +62,11 @@ func riskRows(a *model.Assessment) []riskRow {
 			replaced = append(replaced, row)
 		}
 	}
-	slices.SortFunc(atRisk, func(x, y riskRow) int {
+	nearestFirst := func(x, y riskRow) int {
 		return cmp.Or(cmp.Compare(x.first, y.first), cmp.Compare(x.Sequence, y.Sequence))
-	})
+	}
+	slices.SortFunc(atRisk, nearestFirst)
+	slices.SortFunc(resent, nearestFirst)
 
 	var rows []riskRow
 	section := func(title string, level model.Level, part []riskRow) {
@@ -63,7 +76,10 @@ func riskRows(a *model.Assessment) []riskRow {
 	}
 	section("Gaps", model.Warning, gaps)
 	section("Stale at the receiver, nearest stay first", max(a.Verdict.Level, model.Warning), atRisk)
-	section("Handled: acknowledged, re-sent or held by the receiver", model.OK, handled)
+	section("Re-sent, but not confirmed", model.Warning, resent)
+	section("Set aside by the receiver's store", model.Warning, setAside)
+	section("Held up by the outage, though nothing is stale", model.Warning, refused)
+	section("Handled: acknowledged, or held by the receiver", model.OK, handled)
 	section("Replaced by a later event that is itself undelivered", model.Unknown, replaced)
 	section("Never delivered, but the nights have passed", model.Unknown, passed)
 	section("Healed by a later event", model.OK, healed)

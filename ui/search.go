@@ -36,7 +36,7 @@ type searchSubject struct {
 }
 
 func (s *search) sync(a *app, typed string) tea.Cmd {
-	v, now, previous := a.view, a.now(), s.found.value
+	v, now, previous := a.view, time.Now().In(a.zone), s.found.value
 	subject, version := searchSubject{typed, a.zone, v.Reader()}, a.version
 	if typed != "" {
 		version += int(now.Unix()/reparseSeconds) + len(v.Risk.AtRisk)

@@ -81,7 +81,7 @@ func TestSupportSeesThatAnEventWasSupplied(t *testing.T) {
 			}
 		}
 		u.types("enter", "3", fmt.Sprint("/", u.view.Snapshot.PropertyOf(x.Header)), "enter", "/"+x.Stale[0].First.String(), "enter")
-		u.sees(`▲ ₹[\d,]+ re-sent`, `failed.*applied to the receiver`)
+		u.sees(`▲ ₹[\d,]+ applied`, `failed.*applied to the receiver`)
 		if u.types("y"); !strings.Contains(u.clipboard(), "Since then: applied to the receiver sqlite:store.db by ops") {
 			u.Errorf("copied %q", u.clipboard())
 		}
@@ -196,6 +196,37 @@ func TestAnOutageRingsAndCanBeAcknowledged(t *testing.T) {
 		u.sees(`✓ OK`, `acknowledged by ops at .*: fixed by hand`)
 		u.types("u")
 		u.sees(`WARNING`, `nearest stay first \(1\)`)
+	})
+}
+
+func TestARefusingEndpointIsNotFlowing(t *testing.T) {
+	story(t, setting{feed: sim.Config{Events: 300}}, func(u *user) {
+		u.server.SetEndpoint(sim.Refusing)
+		u.server.Emit(3)
+		u.wait(3 * time.Hour)
+		u.sees(`CRITICAL`, `nothing accepted for 3h00m`)
+		u.doesNotSee(`flowing`)
+		u.server.SetEndpoint(sim.Healthy)
+		u.server.Emit(1)
+		u.sees(`accepting again`)
+	})
+}
+
+func TestARejectedKeyVouchesForNoProperty(t *testing.T) {
+	story(t, setting{feed: sim.Config{Events: 300, Key: "another"}}, func(u *user) {
+		u.sees(`Key rejected`)
+		for _, screen := range []string{"1", "3", "4"} {
+			u.types(screen)
+			u.doesNotSee(`(?i)no property is|nothing is at risk`)
+		}
+	})
+}
+
+func TestSavedFilesHaveOneClock(t *testing.T) {
+	saved := rates(1, "failed", "VILLA-9", 3100) + rates(41, "failed", "VILLA-9", 3200)
+	story(t, setting{saved: saved}, func(u *user) {
+		u.types("4")
+		u.sees(`failed.* 40s`)
 	})
 }
 

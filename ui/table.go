@@ -165,8 +165,8 @@ func (t table) row(e model.Entry) string {
 	if e.Odd != 0 {
 		about = look.accent.of("odd ") + about
 	}
-	if e.Status.Undelivered() && t.view.Cleared.Contains(e.Sequence) {
-		about = look.info.of("handled ") + about
+	if standing := t.view.Evidence.Of(e.Sequence); e.Status.Undelivered() && standing != model.NoEvidence {
+		about = look.info.of(text.Standing(standing)+" ") + about
 	}
 	return t.start(e) + about
 }

@@ -29,7 +29,7 @@ func TestAThrowawayHandsOverItsCursorsAndActions(t *testing.T) {
 			t.Errorf("%s is at %d, not %d: %v", target, got, want, err)
 		}
 	}
-	if acked := heir.Snapshot().Acked(); acked.Len() != 2 {
+	if acked := model.EvidenceFrom(heir.Snapshot().Actions).Acknowledged; acked.Len() != 2 {
 		t.Errorf("acknowledged: %v", acked)
 	}
 }

@@ -1,7 +1,9 @@
 package monitor
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"time"
 
 	"loomwatch/feed/archive"
@@ -16,7 +18,7 @@ func (m *Monitor) Ack(v *View, sequences model.Ranges, note string, undo bool) (
 	}
 	action := model.Action{Kind: model.Acked, Sequences: sequences.Intersect(v.Alarming()), Note: note}
 	if undo {
-		action.Kind, action.Sequences = model.Unacked, sequences.Intersect(v.Snapshot.Acked())
+		action.Kind, action.Sequences = model.Unacked, sequences.Intersect(v.Evidence.Acknowledged)
 	}
 	return action.Sequences, m.record(v.archive, action)
 }
@@ -26,18 +28,49 @@ func (m *Monitor) record(a *archive.Archive, action model.Action) error {
 		return nil
 	}
 	defer m.notify()
-	action.Who, action.At = m.config.Who, time.Now()
+	action.Who, action.At = m.config.Who, a.Snapshot().Clock(time.Now())
 	return a.Record(action)
 }
 
-// Prune drops the events from before the cutoff for good. It returns how many
-// went, and how many from then were kept because they still matter.
-func (m *Monitor) Prune(cutoff time.Time, force bool) (dropped int64, kept int, err error) {
+// recordSetAside brings the archive's record of what the receiver's store has set
+// aside up to date, so that everyone sees it and can acknowledge it.
+func (m *Monitor) recordSetAside(a *archive.Archive, store *Target, aside model.Ranges) error {
+	recorded := model.Marked(a.Snapshot().Actions, model.SetAside, model.AsideCleared)
+	return cmp.Or(
+		m.record(a, model.Action{Kind: model.SetAside, Sequences: aside.Minus(recorded), Target: store.String()}),
+		m.record(a, model.Action{Kind: model.AsideCleared, Sequences: recorded.Minus(aside), Target: store.String()}),
+	)
+}
+
+// UnreadError refuses a prune that would write off events that nobody has seen.
+type UnreadError struct{ Unread model.Ranges }
+
+func (e *UnreadError) Error() string {
+	return fmt.Sprintf("history is not fully read (%s unread: %s), and what is pruned is never read again. "+
+		"Nothing was dropped. Run `loomwatch sync` first; --force drops them unseen, with all that is at risk",
+		model.Count(e.Unread.Len(), "event"), e.Unread)
+}
+
+func planPrune(s *model.Snapshot, cutoff time.Time, force bool) (model.Pruning, error) {
+	if unread := s.Unread(); len(unread) > 0 && !force {
+		return model.Pruning{}, &UnreadError{unread}
+	}
+	return s.PlanPrune(cutoff, s.Clock(time.Now()), force), nil
+}
+
+// PlanPrune tells what Prune would do now.
+func (m *Monitor) PlanPrune(cutoff time.Time, force bool) (model.Pruning, error) {
+	return planPrune(m.Snapshot(), cutoff, force)
+}
+
+// Prune drops the events from before the cutoff for good. Unless forced, it keeps
+// those that still matter, and refuses while history is unread.
+func (m *Monitor) Prune(cutoff time.Time, force bool) (done model.Pruning, err error) {
 	a, _ := m.source()
-	err = a.Prune(func(s *model.Snapshot) (drop model.Ranges) {
-		drop, kept = s.Prunable(cutoff, time.Now(), force)
-		dropped = drop.Intersect(s.Held).Len()
-		return drop
+	var refusal error
+	err = a.Prune(func(s *model.Snapshot) model.Ranges {
+		done, refusal = planPrune(s, cutoff, force)
+		return done.Drop
 	})
-	return dropped, kept, err
+	return done, cmp.Or(refusal, err)
 }

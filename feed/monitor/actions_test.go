@@ -1,11 +1,7 @@
 package monitor
 
 import (
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"path/filepath"
-	"sync"
 	"testing"
 	"time"
 
@@ -40,8 +36,8 @@ func TestAnAcknowledgementEndsTheAlarmForTheTeamUntilItIsUndone(t *testing.T) {
 		d.ok(err)
 		d.same("acknowledged", acked, v.Risk.Sequences)
 
-		seen := colleague.until(5*time.Second, "calm", func(v *View) bool { return healthy(v) && len(v.Cleared) > 0 })
-		d.says(seen, "acknowledged or recovered")
+		seen := colleague.until(5*time.Second, "calm", func(v *View) bool { return healthy(v) && len(v.Evidence.Acknowledged) > 0 })
+		d.says(seen, "acknowledged, or held by the receiver")
 		action := seen.Snapshot.ActionsOn(acked.Max())[0]
 		d.same("who and why", action.Who+": "+action.Note, "asha: fixed by hand")
 		_, err = colleague.Ack(seen, model.Ranges{model.Everything}, "", true)
@@ -102,55 +98,21 @@ func TestTheAlarmEndsWhenTheNightsHavePassed(t *testing.T) {
 		for model.Tonight(time.Now().Add(time.Minute)) <= lastNight {
 			time.Sleep(time.Minute)
 		}
-		d = d.follow(Config{})
+		d = d.follow(Config{Limits: model.Thresholds{Quiet: model.NeverQuiet}})
 		d.same("on the last morning", d.View().Verdict.Level, model.Critical)
 		d.until(time.Minute, "calm", healthy)
 	})
-}
-
-// The handler is on a real socket, so this runs on the real clock, and waits for nothing.
-func TestReSendingWhatIsAtRiskEndsTheAlarm(t *testing.T) {
-	t.Parallel()
-	var mu sync.Mutex
-	var received []model.Range
-	handler := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		seq := model.Decode(body).Sequence
-		mu.Lock()
-		defer mu.Unlock()
-		received = append(received, model.Range{From: seq, To: seq})
-	}))
-	defer handler.Close()
-	d := &desk{T: t, doorloom: sim.New(sim.Config{Seed: 1, Events: 50, Span: time.Hour}), dir: t.TempDir()}
-	for seq := int64(41); seq <= 50; seq++ {
-		d.doorloom.SetStatus(seq, "dead")
-	}
-	d = d.open(Config{Targets: []string{handler.URL}})
-	before, err := d.Glance(t.Context())
-	d.ok(err)
-	d.same("the alarm", before.Verdict.Has(model.DeadEvents), true)
-
-	result := d.apply(handler.URL, Job{Query: d.query("is:at-risk"), Note: "after the deploy"})
-	mu.Lock()
-	defer mu.Unlock()
-	d.same("accepted", result.Accepted, model.RangesOf(received...))
-	d.same("left out", len(before.Risk.Sequences.Minus(result.Accepted)), 0)
-	v := d.View()
-	d.same("level", v.Verdict.Level, model.OK)
-	action := v.Snapshot.Actions[0]
-	d.same("action", string(action.Kind)+" "+action.Note, "resent after the deploy")
-	d.same("outcome", Outcome(d.targets[0], result)[0], model.Count(len(received), "event")+" re-sent, not verified, 0 skipped as superseded.")
 }
 
 func TestPruningKeepsTheAlarmAndDownloadsNothingAgain(t *testing.T) {
 	story(t, quiet, func(d *desk) {
 		d = d.follow(Config{})
 		before := d.lose()
-		dropped, kept, err := d.Prune(time.Now().Add(time.Second), false)
+		done, err := d.Prune(time.Now().Add(time.Second), false)
 		d.ok(err)
-		d.same("dropped and kept", dropped+int64(kept), int64(60))
+		d.same("dropped and kept", done.Dropped+int64(done.Kept), int64(60))
 		v := d.stays(10*time.Second, "a warning", verdict(model.Warning, model.DeadEvents))
 		d.same("at risk", v.Risk.Sequences, before.Risk.Sequences)
-		d.same("held", v.Snapshot.Len(), int64(kept))
+		d.same("held", v.Snapshot.Len(), int64(done.Kept))
 	})
 }

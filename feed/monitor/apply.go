@@ -18,6 +18,9 @@ import (
 // Progress counts a run's events.
 type Progress = target.Progress
 
+// GapError is how a run stops before events that the archive will never hold.
+type GapError = target.GapError
+
 // Result is what a run did, or in a dry run would do.
 type Result struct {
 	target.Result
@@ -32,6 +35,7 @@ type Job struct {
 	After                        *int64
 	AcceptGap, DryRun, KeepGoing bool
 	Follow                       bool // go on with new events until ctx ends
+	Rebind                       bool // a handler of another feed takes this one's events from now on
 	Note                         string
 
 	Progress func(Progress)
@@ -39,13 +43,10 @@ type Job struct {
 	Round func(Result, error)
 }
 
-// Gap is the range at which a run stopped, if that is what err says.
-func Gap(err error) (model.Range, bool) {
-	if gap, ok := errors.AsType[*target.GapError](err); ok {
-		return gap.Range, true
-	}
-	return model.Nothing, false
-}
+func (j Job) fromCursor() bool { return j.Query == nil && j.Only == nil }
+
+// Gap is the gap at which a run stopped, if that is what err says.
+func Gap(err error) (*GapError, bool) { return errors.AsType[*GapError](err) }
 
 // run is one Apply.
 type run struct {
@@ -53,12 +54,14 @@ type run struct {
 	target *Target
 	job    Job
 
-	found    *Found
-	archive  *archive.Archive // the feed that done and unlogged count in
-	done     model.Ranges     // chosen events that have had their turn
+	found   *Found
+	total   target.Result
+	changed <-chan struct{} // taken before a pass, so that what arrives during it is not missed
+
+	archive  *archive.Archive // the feed that these count in:
+	done     model.Ranges     // events that have had their turn
+	unsent   model.Ranges     // what the last pass meant to send to a handler, and did not get to
 	unlogged model.Ranges     // accepted, and not yet known to need an action
-	total    target.Result
-	changed  <-chan struct{} // taken before a pass, so that what arrives during it is not missed
 }
 
 // Apply applies events to a target. The result is valid beside an error too.
@@ -67,7 +70,7 @@ func (m *Monitor) Apply(ctx context.Context, t *Target, job Job) (Result, error)
 	if job.DryRun && job.Follow {
 		return Result{Result: r.total}, Usage(errors.New("a dry run moves no cursor, so it can't follow the feed"))
 	}
-	if !job.DryRun && job.Query == nil && job.Only == nil && m.config.Follow {
+	if !job.DryRun && job.fromCursor() && m.config.Follow {
 		if c := m.addTarget(t, true); c != nil {
 			m.watch(c)
 		}
@@ -84,7 +87,7 @@ func (m *Monitor) Apply(ctx context.Context, t *Target, job Job) (Result, error)
 	if job.Follow {
 		err = r.follow(ctx, err)
 	}
-	return Result{r.total, r.found}, errors.Join(err, r.log(true))
+	return Result{r.total, r.found}, errors.Join(err, r.log(true), r.noteSetAside(ctx))
 }
 
 // prepare reads the head, and the statuses that may have turned superseded.
@@ -143,9 +146,18 @@ func (r *run) pass(ctx context.Context) (err error) {
 		if err := r.log(true); err != nil {
 			return err
 		}
-		r.archive, r.done = a, nil
+		r.archive, r.done, r.unsent = a, nil, nil
 	}
-	job := target.Job{Cursors: a, After: r.job.After, AcceptGap: r.job.AcceptGap, DryRun: r.job.DryRun, KeepGoing: r.job.KeepGoing, Progress: r.job.Progress}
+	job := target.Job{
+		Cursors: a, After: r.job.After, AcceptGap: r.job.AcceptGap, DryRun: r.job.DryRun, KeepGoing: r.job.KeepGoing,
+		Receiver: r.target.Receiver, Needed: r.needed, Progress: r.job.Progress,
+	}
+	if r.target.Webhook() {
+		if job.Accepting, err = r.guardHandler(a.Snapshot().Feed); err != nil {
+			r.total.Integration = a.Snapshot().NamedIntegration()
+			return err
+		}
+	}
 	chosen := r.job.Only
 	if r.job.Query != nil {
 		if r.found, err = r.m.Search(ctx, r.job.Query, r.found); err != nil {
@@ -153,14 +165,16 @@ func (r *run) pass(ctx context.Context) (err error) {
 		}
 		chosen = r.found.Ranges()
 	}
-	if r.job.Query != nil || r.job.Only != nil {
-		job.Only = new(a.Snapshot().Only(chosen.Minus(r.done)))
+	if !r.job.fromCursor() {
+		job.Only = new(a.Snapshot().Only(chosen.Minus(r.done).Plus(r.unsent...)))
 	}
 	result, err := r.target.Apply(ctx, &source{m: r.m, Archive: a}, job)
 	r.total = r.total.Plus(result)
-	r.unlogged = r.unlogged.Plus(result.Accepted...)
+	r.unlogged, r.done = r.unlogged.Plus(result.Accepted...), r.done.Plus(result.Accepted...)
 	if err == nil {
-		r.done = r.done.Plus(chosen...)
+		r.done, r.unsent = r.done.Plus(chosen...), nil
+	} else if len(result.Unsent) > 0 {
+		r.done, r.unsent = r.done.Plus(chosen...), result.Unsent
 	}
 	// A retry must not go back to After once the cursor has been put there.
 	if after := r.job.After; after != nil && result.CursorAfter != nil && (err == nil || len(result.Accepted) > 0) {
@@ -169,25 +183,90 @@ func (r *run) pass(ctx context.Context) (err error) {
 	return err
 }
 
-// log records re-sends, and what the receiver was given. Until the end it waits
-// for events to be at risk: most are delivered a moment later and need no entry.
+// guardHandler refuses a handler that belongs to another feed. If it belongs to none
+// yet, bind is to be called when it first accepts an event.
+func (r *run) guardHandler(feed model.Feed) (bind func() error, err error) {
+	if !r.job.Rebind {
+		if bound, err := r.m.checkBinding(r.target, feed); bound || err != nil {
+			return nil, err
+		}
+	}
+	return func() error {
+		// A run that goes on must not follow a changed key into another feed.
+		r.job.Rebind = false
+		if feed := r.archive.Snapshot().Feed; feed.Integration.ID != 0 {
+			return r.m.bind(r.target, feed)
+		}
+		return nil
+	}, nil
+}
+
+// needed implements target.Job.Needed.
+func (r *run) needed(ctx context.Context, properties []int64) (needed, unread model.Ranges, err error) {
+	if properties != nil {
+		err = r.m.read(ctx, feed.Need{Range: model.Everything, Properties: properties})
+	}
+	v := r.m.View()
+	if err == nil && v.archive != r.archive {
+		err = errFeedChanged
+	}
+	if unread = v.Link.Holes; !v.Link.Online {
+		unread = v.Unread
+	}
+	return v.Needed().Minus(r.done), unread, err
+}
+
+// log records what a handler or the receiver's store was given. Until the end it
+// waits for events to be at risk: most are delivered a moment later and need no entry.
 func (r *run) log(final bool) error {
-	if len(r.unlogged) == 0 || !r.target.Webhook() && !r.target.Receiver {
+	action := model.Action{Note: r.job.Note, Target: r.target.String()}
+	switch {
+	case len(r.unlogged) == 0:
+		return nil
+	case r.target.Webhook() && r.target.Receiver:
+		action.Kind = model.Resent
+	case r.target.Webhook():
+		action.Kind = model.Sent
+	case r.target.Receiver:
+		action.Kind = model.Received
+	default:
 		r.unlogged = nil
 		return nil
 	}
-	s := r.archive.Snapshot()
-	action := model.Action{Kind: model.Received, Note: r.job.Note, Target: r.target.String()}
-	if r.target.Webhook() {
-		action.Kind = model.Resent
+	if r.job.Follow || r.job.fromCursor() || action.Kind == model.Received {
+		r.unlogged = r.unlogged.Intersect(r.archive.Snapshot().UndeliveredSequences())
 	}
-	if r.job.Follow || r.job.Query == nil && r.job.Only == nil || action.Kind == model.Received {
-		r.unlogged = r.unlogged.Intersect(s.UndeliveredSequences())
-	}
-	if action.Sequences = r.unlogged; !final {
-		risk := s.JudgeRisk(s.Exposures(s.Cleared()), time.Now(), r.m.config.Limits.Warn/2)
-		action.Sequences = r.unlogged.Intersect(risk.Sequences)
+	action.Sequences = r.unlogged
+	if !final && len(r.unlogged) > 0 {
+		action.Sequences = r.unlogged.Intersect(r.late())
 	}
 	r.unlogged = r.unlogged.Minus(action.Sequences)
 	return r.m.record(r.archive, action)
+}
+
+// late is the undelivered events that are halfway to raising an alarm, for someone
+// who does not know what this run has done.
+func (r *run) late() (late model.Ranges) {
+	v := r.m.View()
+	for i := range v.Exposures {
+		if x := &v.Exposures[i]; v.archive == r.archive && x.Newest && x.Late(v.AsOf, v.Limits.Warn/2) {
+			late = late.Extended(x.Sequence)
+		}
+	}
+	return late
+}
+
+// noteSetAside records what the receiver's store has set aside, also after a run
+// that was interrupted.
+func (r *run) noteSetAside(ctx context.Context) error {
+	if r.job.DryRun || !r.target.Receiver || r.target.Webhook() || r.archive == nil || r.total.SetAside+r.total.Recovered+r.total.Accepted.Len() == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cursorTimeout)
+	defer cancel()
+	aside, err := r.target.SetAside(ctx)
+	if err != nil {
+		return err
+	}
+	return r.m.recordSetAside(r.archive, r.target, aside)
 }

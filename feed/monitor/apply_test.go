@@ -70,11 +70,15 @@ func TestAQueryAppliesItsMatchesAndLeavesTheCursorAlone(t *testing.T) {
 func TestApplyStopsBeforeAGapUnlessItIsAccepted(t *testing.T) {
 	story(t, sim.Config{Events: 50, Expired: 999}, func(d *desk) {
 		d = d.open(Config{})
+		_, err := d.Targets()
+		d.same("a default store before the integration is known", err != nil, true)
+		d.synced()
 		stores, err := d.Targets()
+		d.same("the default store", stores[0].Spec().Label(), "store-12.sqlite")
 		d.ok(err)
 		_, err = d.Apply(d.Context(), stores[0], Job{})
 		gap, _ := Gap(err)
-		d.same("gap", gap, model.Range{From: 1, To: 999})
+		d.same("gap", gap.Range, model.Range{From: 1, To: 999})
 		r, err := d.Apply(d.Context(), stores[0], Job{AcceptGap: true})
 		d.ok(err)
 		lines := Outcome(stores[0], r)

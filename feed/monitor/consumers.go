@@ -27,8 +27,14 @@ type consumer struct {
 	adHoc  bool // a target that was applied to, and never given as one to watch
 
 	model.Consumer
-	of   *archive.Archive // the feed that the readings belong to
-	held model.Ranges     // undelivered events that a receiver has
+	of    *archive.Archive // the feed that the readings belong to
+	holds *holdings        // nil unless it is the receiver's store, and has answered
+}
+
+// holdings is what the receiver's store says of events.
+type holdings struct {
+	held     model.Ranges // of the undelivered ones
+	setAside model.Ranges
 }
 
 func (m *Monitor) addConsumers() error {
@@ -43,20 +49,25 @@ func (m *Monitor) addConsumers() error {
 		}
 		m.consumers = append(m.consumers, c)
 	}
-	stores := 0
+	var stores []*Target
 	for _, url := range m.config.Targets {
 		t, err := m.Target(url)
 		if err != nil {
 			return err
 		}
-		if !t.Webhook() {
-			stores++
-			t.Receiver = m.config.Receiver
+		if !t.Webhook() && !slices.Contains(stores, t) {
+			stores = append(stores, t)
 		}
 		m.addTarget(t, false)
 	}
-	if m.config.Receiver && stores != 1 {
-		return Usage(errors.New("--receiver marks a store as the one your application reads, so it needs exactly one SQL --target"))
+	switch {
+	case !m.config.Receiver:
+	case len(m.targets) == 1:
+		m.targets[0].Receiver = true
+	case len(stores) == 1:
+		stores[0].Receiver = true
+	default:
+		return Usage(errors.New("--receiver marks a --target as your production application's, so it needs one target, or several of which exactly one is a store"))
 	}
 	return nil
 }
@@ -120,20 +131,25 @@ func (m *Monitor) poll(ctx context.Context, c *consumer) {
 
 	m.mu.Lock()
 	if c.of != a {
-		c.of, c.Lags, c.Peak, c.held = a, nil, 0, nil
+		c.of, c.Lags, c.Peak, c.holds = a, nil, 0, nil
 	}
+	asideChanged := reading.holds != nil && (c.holds == nil || !slices.Equal(reading.holds.setAside, c.holds.setAside))
 	// A store that can't be reached for a moment still holds what it held.
 	if reading.answered {
-		c.held, c.Passive = reading.held, c.adHoc || errors.Is(err, errNoCursor)
+		c.holds, c.Passive = reading.holds, c.adHoc || errors.Is(err, errNoCursor)
 	}
 	if err != nil {
 		c.Problem = err.Error()
 	} else {
-		c.Consumer = c.Observe(time.Now().Round(0), reading.cursor, a.Snapshot())
+		c.Consumer = c.Observe(a.Snapshot().Clock(time.Now()), reading.cursor, a.Snapshot())
 		c.Gaps, c.Unapplied = reading.gaps, reading.unapplied
 	}
 	m.mu.Unlock()
 	m.notify()
+	if asideChanged {
+		// Someone who can't write the archive still has the reading itself.
+		_ = m.recordSetAside(a, c.target, reading.holds.setAside)
+	}
 	if err == nil && m.config.Follow && a.Snapshot().Unread().Contains(reading.cursor+1) {
 		_ = m.readAfter(ctx, reading.cursor) // its age stays unknown until a later try works
 	}
@@ -146,7 +162,8 @@ var errNoCursor = errors.New("it has no cursor: it has never been caught up")
 type storeReading struct {
 	answered          bool
 	cursor, unapplied int64
-	gaps, held        model.Ranges
+	gaps              model.Ranges
+	holds             *holdings
 }
 
 func (m *Monitor) readTarget(ctx context.Context, t *Target, a *archive.Archive) (r storeReading, err error) {
@@ -164,8 +181,13 @@ func (m *Monitor) readTarget(ctx context.Context, t *Target, a *archive.Archive)
 	case position.Integration != 0 && s.Integration.ID != 0 && position.Integration != s.Integration.ID:
 		return r, fmt.Errorf("it belongs to integration %d", position.Integration)
 	}
-	if t.Receiver {
-		if r.held, err = t.Holds(ctx, &source{m: m, Archive: a}, s.Only(s.UndeliveredSequences())); err != nil {
+	if t.Receiver && !t.Webhook() && s.Integration.ID != 0 {
+		r.holds = new(holdings)
+		r.holds.held, err = t.Holds(ctx, &source{m: m, Archive: a}, s.Only(s.UndeliveredSequences()))
+		if err == nil && position.Unapplied > 0 {
+			r.holds.setAside, err = t.SetAside(ctx)
+		}
+		if err != nil {
 			return storeReading{}, err
 		}
 	}
@@ -175,14 +197,16 @@ func (m *Monitor) readTarget(ctx context.Context, t *Target, a *archive.Archive)
 	return r, nil
 }
 
-// readings is the consumers as last read, and what the receiver holds of a.
-func (m *Monitor) readings(a *archive.Archive) (consumers []model.Consumer, held model.Ranges) {
+// readings is the consumers as last read, and what the receiver's store holds of a,
+// if that is known.
+func (m *Monitor) readings(a *archive.Archive) (consumers []model.Consumer, holds *holdings) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, c := range m.consumers {
-		if consumers = append(consumers, c.Consumer); c.of == a {
-			held = held.Plus(c.held...)
+		consumers = append(consumers, c.Consumer)
+		if c.of == a && c.holds != nil {
+			holds = c.holds
 		}
 	}
-	return consumers, held
+	return consumers, holds
 }

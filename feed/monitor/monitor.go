@@ -28,6 +28,7 @@ const refreshEvery = time.Second
 type Config struct {
 	URL, Key, KeyFile string
 	Transport         http.RoundTripper // nil is the real network
+	HandlerTransport  http.RoundTripper // the same for webhook handlers
 	MaxRPM            float64
 
 	Archive     string // the directory

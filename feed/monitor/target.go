@@ -16,7 +16,7 @@ import (
 // Target is somewhere to apply events.
 type Target struct {
 	*target.Target
-	Receiver bool // the application reads this store, so what it holds is not at risk
+	Receiver bool // it is the production application's, so what it takes is evidence
 	url      string
 }
 
@@ -39,7 +39,7 @@ func (m *Monitor) Target(url string) (*Target, error) {
 			return t, nil
 		}
 	}
-	t := &Target{Target: target.New(spec, target.Options{Secret: m.config.Secret, Cursors: cursors{m}}), url: url}
+	t := &Target{Target: target.New(spec, target.Options{Secret: m.config.Secret, Cursors: cursors{m}, Transport: m.config.HandlerTransport}), url: url}
 	m.targets = append(m.targets, t)
 	return t, nil
 }
@@ -52,7 +52,11 @@ func (m *Monitor) Targets() ([]*Target, error) {
 	if len(targets) > 0 {
 		return targets, nil
 	}
-	t, err := m.Target("sqlite:" + filepath.Join(m.config.Archive, fmt.Sprintf("store-%d.sqlite", m.Snapshot().Integration.ID)))
+	integration := m.Snapshot().NamedIntegration()
+	if integration == nil {
+		return nil, errors.New("no event has named the integration yet, so it has no store of its own: wait for one, or name a --target")
+	}
+	t, err := m.Target("sqlite:" + filepath.Join(m.config.Archive, fmt.Sprintf("store-%d.sqlite", integration.ID)))
 	return []*Target{t}, err
 }
 
@@ -68,6 +72,8 @@ func (c cursors) SetWebhookCursor(name string, seq int64) error {
 	a, _ := c.m.source()
 	return a.SetWebhookCursor(name, seq)
 }
+
+var errFeedChanged = errors.New("the feed changed under this run: it was reset, or the key is another integration's")
 
 // source feeds one run of a target from one archive.
 type source struct {
@@ -88,7 +94,7 @@ func (s *source) Await(ctx context.Context, seq int64) (*model.Snapshot, error) 
 	s.mu.Unlock()
 	err := s.m.read(ctx, feed.Need{Range: model.Range{From: seq, To: seq}, Ascending: true})
 	if current, _ := s.m.source(); err == nil && current != s.Archive {
-		err = errors.New("the feed changed under this run: it was reset, or the key is another integration's")
+		err = errFeedChanged
 	}
 	return s.Snapshot(), err
 }

@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -26,6 +25,7 @@ type View struct {
 
 	archive *archive.Archive
 	changed <-chan struct{}
+	taken   time.Time // on this machine's clock, where Now is on Doorloom's
 }
 
 // Reader gives the bytes behind the view's snapshot.
@@ -36,28 +36,29 @@ func (v *View) Path() string { return v.archive.Path() }
 
 // SameEvents reports whether whatever was worked out from o's events still holds.
 func (v *View) SameEvents(o *View) bool {
-	return o != nil && v.archive == o.archive && v.Snapshot.SameEvents(o.Snapshot)
+	return o != nil && v.archive == o.archive && v.Findings == o.Findings
 }
 
 // viewCache keeps what only changes with the events, so that a view of a quiet
 // feed costs next to nothing.
 type viewCache struct {
-	mu   sync.Mutex
-	last *View
-	held model.Ranges // what the receiver held for last
+	mu     sync.Mutex
+	last   *View
+	logged model.Evidence // what the actions of last say
 }
 
 // View assesses the feed now.
 func (m *Monitor) View() *View {
 	m.views.mu.Lock()
 	defer m.views.mu.Unlock()
-	v := &View{changed: m.changes()}
-	facts := model.Facts{Limits: m.config.Limits, Now: time.Now().Round(0)}
+	v := &View{changed: m.changes(), taken: time.Now().Round(0)}
+	facts := model.Facts{Limits: m.config.Limits}
 	v.archive, facts.Link = m.source()
 	s := v.archive.Snapshot()
-	facts.Snapshot = s
-	var held model.Ranges
-	facts.Consumers, held = m.readings(v.archive)
+	facts.Snapshot, facts.Now = s, s.Clock(v.taken)
+	facts.Link.Since, facts.Link.RetryAt = s.Clock(facts.Link.Since), s.Clock(facts.Link.RetryAt)
+	var holds *holdings
+	facts.Consumers, holds = m.readings(v.archive)
 
 	last := m.views.last
 	if last != nil && last.archive != v.archive {
@@ -66,11 +67,17 @@ func (m *Monitor) View() *View {
 	if last != nil {
 		facts.Backlog, v.MonitorLags = last.Backlog, last.MonitorLags
 	}
-	if last != nil && s.SameEvents(last.Snapshot) && slices.Equal(held, m.views.held) {
-		facts.Cleared, facts.Exposures, v.Catalog = last.Cleared, last.Exposures, last.Catalog
+	if last == nil || len(s.Actions) != len(last.Snapshot.Actions) {
+		m.views.logged = model.EvidenceFrom(s.Actions)
+	}
+	evidence := m.views.logged
+	if holds != nil {
+		evidence.Confirmed, evidence.SetAside = evidence.Confirmed.Plus(holds.held...), holds.setAside
+	}
+	if last != nil && s.SameEvents(last.Snapshot) && evidence.Equal(last.Evidence) {
+		facts.Findings, v.Catalog = last.Findings, last.Catalog
 	} else {
-		facts.Cleared = s.Cleared().Plus(held...)
-		facts.Exposures = s.Exposures(facts.Cleared)
+		facts.Findings = model.Examine(s, evidence, facts.Now, facts.Limits)
 		v.Catalog = sync.OnceValue(func() *model.Catalog { return model.NewCatalog(s) })
 	}
 	v.Assessment = model.Assess(facts)
@@ -79,7 +86,7 @@ func (m *Monitor) View() *View {
 		v.MonitorLags = v.MonitorLags.With(v.Now, v.MonitorLag())
 		v.Backlog = v.Backlog.With(v.Now, int64(v.Delivery.Open))
 	}
-	m.views.last, m.views.held = v, held
+	m.views.last = v
 	return v
 }
 
@@ -87,13 +94,13 @@ func (m *Monitor) View() *View {
 // moved on by a second, and gives a new one. Call it as soon as that view has
 // been dealt with: the time taken sets the pace.
 func (m *Monitor) Next(ctx context.Context, last *View) (*View, error) {
-	spent := min(time.Since(last.Now).Abs(), time.Second)
+	spent := min(time.Since(last.taken).Abs(), time.Second)
 	if err := sleep(ctx, max(viewsApart, viewShare*spent)-spent); err != nil {
 		return nil, err
 	}
 	select {
 	case <-last.changed:
-	case <-time.After(min(time.Until(last.Now.Truncate(time.Second).Add(time.Second)), time.Second)):
+	case <-time.After(min(time.Until(last.taken.Truncate(time.Second).Add(time.Second)), time.Second)):
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

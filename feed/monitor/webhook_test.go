@@ -104,5 +104,5 @@ func TestARunThatOutlivesItsFeedLeavesNothingInTheNextArchive(t *testing.T) {
 	position, err := to.Position(t.Context())
 	h.ok(err)
 	h.same("has a cursor in the new feed", position.Exists, false)
-	h.same("the new feed's events marked as re-sent", h.Snapshot().Cleared().Len(), int64(0))
+	h.same("the new feed's events marked as re-sent", len(h.Snapshot().Actions), 0)
 }

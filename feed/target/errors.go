@@ -50,15 +50,35 @@ func errorf(kind error, format string, args ...any) error {
 	return kindError{fmt.Errorf(format, args...), kind}
 }
 
-// GapError stops a run before events that neither Doorloom nor the archive has.
+// GapError stops a run before events that the archive will never hold.
 type GapError struct {
 	Range model.Range
+	// Served is the part that was pruned, though Doorloom still had it at the last poll.
+	Served model.Range
+}
+
+func newGapError(snap *model.Snapshot, gap model.Range) *GapError {
+	return &GapError{gap, gap.Intersect(model.Above(snap.Expired))}
+}
+
+// Cause finishes the sentence "those events are …".
+func (e *GapError) Cause() string {
+	const again = "Doorloom still serves %s, which a new archive would read"
+	switch {
+	case e.Served.Len() == 0:
+		return "gone from both Doorloom and the archive, so replay can't complete the picture. A snapshot or full sync is needed"
+	case e.Served == e.Range:
+		return fmt.Sprintf("pruned from the archive. "+again, "them")
+	}
+	return fmt.Sprintf("not in the archive. "+again+"; the others have expired, and need a snapshot or full sync", e.Served)
 }
 
 func (e *GapError) Error() string {
-	return fmt.Sprintf("a gap at %s: gone from both Doorloom and the archive, so replay can't complete the picture. "+
-		"A snapshot or full sync is needed; then pass --after with the sequence it was taken at, "+
-		"or pass --accept-gap to go on without one", e.Range)
+	remedy := "After a snapshot or full sync, pass --after with the sequence it was taken at, or pass --accept-gap to go on without one"
+	if e.Served.Len() > 0 {
+		remedy = "--archive with an empty directory starts one. " + remedy
+	}
+	return fmt.Sprintf("a gap at %s: %s. %s", e.Range, e.Cause(), remedy)
 }
 
 // UnreadError stops a run at an event that should exist and could not be read.

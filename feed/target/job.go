@@ -1,6 +1,7 @@
 package target
 
 import (
+	"context"
 	"sync"
 
 	"loomwatch/model"
@@ -15,6 +16,14 @@ type Job struct {
 	KeepGoing bool           // pass events that a webhook handler will not accept
 	Cursors   Cursors        // those of the source's feed, where Options.Cursors may move on to another during the run
 	Progress  func(Progress) // called from any goroutine, one call at a time, never after Apply returns
+
+	// The rest is for a handler.
+	Receiver bool // it is the production application's
+	// Needed lists the undelivered events that the receiver still lacks, after reading
+	// the history of the given properties, and what it could not read. It may be nil.
+	Needed func(ctx context.Context, properties []int64) (needed, unread model.Ranges, err error)
+	// Accepting is called when the handler first accepts an event. It may be nil.
+	Accepting func() error
 }
 
 // Progress counts a run's events. Total shrinks when a gap is accepted.

@@ -2,6 +2,7 @@ package target
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -10,28 +11,26 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
+	"loomwatch/feed/web"
 	"loomwatch/model"
 )
 
 const (
 	postTries     = 5
 	postTimeout   = 30 * time.Second
-	maxRetryAfter = 60       // seconds
+	maxRetryAfter = time.Minute
 	replyRead     = 64 << 10 // reading a reply to its end keeps the connection
 	replyShown    = 500
 )
 
-func newClient(spec Spec) *http.Client {
-	transport := &http.Transport{ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute}
-	// net/http spares "localhost" only in lower case.
-	if !loopback(spec.url.Hostname()) {
-		transport.Proxy = http.ProxyFromEnvironment
+func newClient(spec Spec, transport http.RoundTripper) *http.Client {
+	if transport == nil {
+		transport = web.Transport(spec.url)
 	}
 	return &http.Client{
 		Timeout:   postTimeout,
@@ -49,39 +48,52 @@ func doubling(first time.Duration) backoff.RetryOption {
 	})
 }
 
-// deliver posts one event until the handler accepts it. The error is a
-// *DeliveryError unless the context ended.
-func (w *webhook) deliver(ctx context.Context, row model.Row, slug string) error {
-	var last *DeliveryError
+// deliver posts one event until the handler accepts it, and gives the last reply,
+// which has no status if none came. The error is a *DeliveryError unless the
+// context ended.
+func (w *webhook) deliver(ctx context.Context, row model.Row, feed model.Feed) (Reply, error) {
+	feed.Integration.Slug = cmp.Or(model.Decode(row.Envelope).Integration.Slug, feed.Integration.Slug)
+	var last Reply
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		reply, body, err := w.post(ctx, row.Envelope, slug)
+		response, body, err := w.post(ctx, row.Envelope, feed)
 		if err != nil {
 			if wrapped, ok := errors.AsType[*url.Error](err); ok {
 				err = wrapped.Err // without the URL
 			}
-			last = &DeliveryError{Sequence: row.Sequence, Reply: w.spec.scrub(err.Error())}
-			return struct{}{}, last
-		}
-		if reply.StatusCode/100 == 2 {
-			return struct{}{}, nil
+			last = Reply{Body: w.spec.scrub(err.Error())}
+			return struct{}{}, err
 		}
 		text := strings.TrimSpace(w.spec.scrub(string(body)))
-		last = &DeliveryError{row.Sequence, &reply.StatusCode, strings.ToValidUTF8(text[:min(len(text), replyShown)], "\uFFFD")}
-		if seconds, _ := strconv.Atoi(reply.Header.Get("Retry-After")); seconds > 0 {
-			return struct{}{}, backoff.RetryAfter(min(seconds, maxRetryAfter))
+		last = Reply{response.StatusCode, strings.ToValidUTF8(text[:min(len(text), replyShown)], "\uFFFD"), 1}
+		if response.StatusCode/100 == 2 {
+			return struct{}{}, nil
 		}
-		return struct{}{}, last
+		if wait, asked := web.RetryAfter(response.Header); asked && wait > 0 && response.Header.Get("Retry-After") != "" {
+			return struct{}{}, &backoff.RetryAfterError{Duration: min(wait, maxRetryAfter)}
+		}
+		return struct{}{}, errors.New(response.Status)
 	}, doubling(w.RetryWait), backoff.WithMaxTries(postTries))
 	switch {
 	case err == nil:
-		return nil
+		return last, nil
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return Reply{}, ctx.Err()
+	case last.Status == 0:
+		return last, &DeliveryError{Sequence: row.Sequence, Reply: last.Body}
 	}
-	return last
+	return last, &DeliveryError{row.Sequence, &last.Status, last.Body}
 }
 
-func (w *webhook) post(ctx context.Context, envelope []byte, slug string) (*http.Response, []byte, error) {
+// signingTime is the time that the handler will take for the present. One on this
+// machine shares its clock, and any other accepts Doorloom's signatures.
+func (w *webhook) signingTime(feed model.Feed) time.Time {
+	if web.Loopback(w.spec.url) {
+		return time.Now()
+	}
+	return feed.Clock(time.Now())
+}
+
+func (w *webhook) post(ctx context.Context, envelope []byte, feed model.Feed) (*http.Response, []byte, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, w.spec.url.String(), bytes.NewReader(envelope))
 	if err != nil {
 		return nil, nil, err
@@ -90,9 +102,10 @@ func (w *webhook) post(ctx context.Context, envelope []byte, slug string) (*http
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", "loomwatch")
 	// The slug is feed text. Escaping leaves a real one as it is.
-	req.Header.Set("X-Doorloom-Integration", url.PathEscape(slug))
+	req.Header.Set("X-Doorloom-Integration", url.PathEscape(feed.Integration.Slug))
+	req.Header.Set("X-Loomwatch-Replay", "1")
 	if w.Secret != "" {
-		req.Header.Set("X-Doorloom-Signature", signature(w.Secret, time.Now(), envelope))
+		req.Header.Set("X-Doorloom-Signature", signature(w.Secret, w.signingTime(feed), envelope))
 	}
 	reply, err := w.client.Do(req)
 	if err != nil {

@@ -12,9 +12,10 @@ const maxExamples = 10
 // Result is what a run did, or in a dry run would do. It is valid beside an
 // error too, and then counts only what was committed or sent.
 type Result struct {
-	Target     string `json:"target"`
-	DryRun     bool   `json:"dry_run"`
-	Superseded int64  `json:"superseded"`
+	Target      string             `json:"target"`
+	Integration *model.Integration `json:"integration"` // nil if no event names it
+	DryRun      bool               `json:"dry_run"`
+	Superseded  int64              `json:"superseded"`
 
 	// A store.
 	Applied   int64   `json:"applied"` // newer than the store for at least one key
@@ -27,10 +28,16 @@ type Result struct {
 	// A webhook handler.
 	Resent         int64           `json:"resent"` // accepted, not verified
 	Failed         int64           `json:"failed"`
-	Failures       []DeliveryError `json:"failures"`        // the first few
+	Failures       []DeliveryError `json:"failures"` // the first few
+	Replies        Replies         `json:"replies"`  // each event's last answer
+	Unsigned       bool            `json:"unsigned"`
+	Earlier        int64           `json:"earlier"`         // needed events of the same properties, added before the chosen ones
 	Overlapping    int64           `json:"overlapping"`     // later events added to the chosen ones
-	LaterDelivered int64           `json:"later_delivered"` // chosen events that a coarse handler will drop
-	Unread         model.Ranges    `json:"unread"`          // later history that could not be searched for overlaps
+	MayDrop        model.Ranges    `json:"may_drop"`        // events that a handler with one sequence per property will drop
+	LaterDelivered int64           `json:"later_delivered"` // their number
+	LeftBehind     model.Ranges    `json:"left_behind"`     // needed events at or before After
+	Unread         model.Ranges    `json:"unread"`          // history that could not be searched for events to add
+	Unsent         model.Ranges    `json:"-"`               // of the chosen and added events, those that the run did not get past
 
 	Gaps         model.Ranges `json:"gaps"`          // passed in this run, by AcceptGap or a store's After
 	StoppedAt    *model.Range `json:"stopped_at"`    // the gap that ended the run
@@ -102,8 +109,11 @@ func (r Result) Plus(pass Result) Result {
 	pass.Recovered += r.Recovered
 	pass.Resent += r.Resent
 	pass.Failed += r.Failed
+	pass.Earlier += r.Earlier
 	pass.Overlapping += r.Overlapping
-	pass.LaterDelivered += r.LaterDelivered
+	pass.Integration, pass.Replies = cmp.Or(pass.Integration, r.Integration), r.Replies.with(pass.Replies...)
+	pass.MayDrop, pass.LeftBehind = r.MayDrop.Plus(pass.MayDrop...), r.LeftBehind.Plus(pass.LeftBehind...)
+	pass.LaterDelivered = pass.MayDrop.Len()
 	pass.Reasons, pass.Failures = examples(r.Reasons, pass.Reasons), examples(r.Failures, pass.Failures)
 	pass.Gaps, pass.Accepted = r.Gaps.Plus(pass.Gaps...), r.Accepted.Plus(pass.Accepted...)
 	pass.CursorBefore, pass.CursorAfter = cmp.Or(r.CursorBefore, pass.CursorBefore), cmp.Or(pass.CursorAfter, r.CursorAfter)

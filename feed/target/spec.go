@@ -5,13 +5,14 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"loomwatch/feed/web"
 )
 
 type kind uint8
@@ -99,7 +100,7 @@ func parseURL(k kind, text string) (Spec, error) {
 	switch {
 	case k == webhookKind && u.Hostname() == "":
 		return Spec{}, errorf(ErrUsage, "the webhook URL names no host; write https://host/path")
-	case u.Scheme == "http" && !loopback(u.Hostname()):
+	case u.Scheme == "http" && !web.Loopback(u):
 		return Spec{}, errorf(ErrUsage, "events hold guests' details, so plain http goes only to loopback; use https")
 	case k == mysqlKind && strings.Trim(u.Path, "/") == "":
 		return Spec{}, errorf(ErrUsage, "the MySQL URL names no database; write mysql://user@host/database")
@@ -112,11 +113,6 @@ func parseURL(k kind, text string) (Spec, error) {
 func passwordSpills(k kind, u *url.URL) bool {
 	hasColon := u.User != nil || strings.Contains(u.Host, ":")
 	return (k != webhookKind || hasColon) && strings.Contains(cmp.Or(u.RawPath, u.Path)+u.RawQuery+u.Fragment, "@")
-}
-
-func loopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
 
 // Webhook reports whether the target is a handler rather than a store.
@@ -154,9 +150,9 @@ func (s Spec) Label() string {
 	return cmp.Or(strings.Trim(s.url.Path, "/"), s.url.Host, s.url.Scheme)
 }
 
-// cursorKey names a webhook in the archive. The hash tells apart handlers whose
+// HandlerKey names a webhook in the archive. The hash tells apart handlers whose
 // URLs differ only in what String hides.
-func (s Spec) cursorKey() string {
+func (s Spec) HandlerKey() string {
 	sum := sha256.Sum256([]byte(s.url.RequestURI()))
 	return fmt.Sprintf("%s#%x", s, sum[:6])
 }

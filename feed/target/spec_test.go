@@ -46,7 +46,7 @@ func TestAMistakenTargetIsNeitherAFileNorRepeated(t *testing.T) {
 func TestHandlersThatLookAlikeKeepTheirOwnCursors(t *testing.T) {
 	a, _ := Parse("https://pms.test/hook?tenant=1")
 	b, _ := Parse("https://pms.test/hook?tenant=2")
-	same(t, "same key", a.cursorKey() == b.cursorKey(), false)
+	same(t, "same key", a.HandlerKey() == b.HandlerKey(), false)
 }
 
 func TestAHandlersLoginIsScrubbedFromItsReplies(t *testing.T) {
@@ -61,7 +61,7 @@ func TestPlainHTTPNeverGoesThroughAProxy(t *testing.T) {
 	for text, proxied := range map[string]bool{"http://LocalHost/hook": false, "https://pms.test/hook": true} {
 		spec, err := Parse(text)
 		must(t, err)
-		same(t, text, newClient(spec).Transport.(*http.Transport).Proxy != nil, proxied)
+		same(t, text, newClient(spec, nil).Transport.(*http.Transport).Proxy != nil, proxied)
 	}
 }
 

@@ -76,7 +76,7 @@ func TestAGapStopsTheRunUntilItIsAccepted(t *testing.T) {
 		f.change(func(s *model.Snapshot) { s.Pruned = set(2) })
 		r, err := l.target.Apply(l.Context(), f, Job{})
 		gap, _ := errors.AsType[*GapError](err)
-		same(l, "error", gap, &GapError{model.Range{From: 2, To: 4}})
+		same(l, "error", []any{gap.Range, gap.Served.Len()}, []any{model.Range{From: 2, To: 4}, int64(0)})
 		same(l, "result", []int64{r.Applied, *r.CursorAfter, r.StoppedAt.From}, []int64{1, 1, 2})
 		same(l, "retryable", Retryable(err), false)
 

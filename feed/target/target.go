@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	"loomwatch/model"
@@ -26,9 +27,10 @@ type Cursors interface {
 
 // Options is what a webhook target needs beside its URL.
 type Options struct {
-	Secret    string        // signs each request; "" sends no signature
-	Cursors   Cursors       // without it, a webhook takes only queries
-	RetryWait time.Duration // before the first retry; zero is a quarter of a second
+	Secret    string            // signs each request; "" sends no signature
+	Cursors   Cursors           // without it, a webhook takes only queries
+	RetryWait time.Duration     // before the first retry; zero is a quarter of a second
+	Transport http.RoundTripper // nil is the real network
 }
 
 // Position is how far a target has got.
@@ -46,6 +48,7 @@ type Position struct {
 type destination interface {
 	position(ctx context.Context) (Position, error)
 	holds(ctx context.Context, src Source, events model.Selection) (model.Ranges, error)
+	setAside(ctx context.Context) (model.Ranges, error)
 	apply(ctx context.Context, r *run) error
 	close() error
 }
@@ -84,6 +87,9 @@ func (t *Target) Holds(ctx context.Context, src Source, events model.Selection) 
 	return t.to.holds(ctx, src, events)
 }
 
+// SetAside lists the events that a store could not apply. It never writes.
+func (t *Target) SetAside(ctx context.Context) (model.Ranges, error) { return t.to.setAside(ctx) }
+
 // Apply runs the job: its chosen events, or else everything from the target's
 // cursor to the head as it is now. Events from saved files always count as chosen.
 func (t *Target) Apply(ctx context.Context, src Source, job Job) (Result, error) {
@@ -92,6 +98,7 @@ func (t *Target) Apply(ctx context.Context, src Source, job Job) (Result, error)
 	if err == nil {
 		err = t.to.apply(ctx, r)
 	}
+	r.result.Integration = src.Snapshot().NamedIntegration()
 	if gap, ok := errors.AsType[*GapError](err); ok {
 		r.result.StoppedAt = &gap.Range
 	}

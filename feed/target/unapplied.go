@@ -9,6 +9,16 @@ import (
 	"loomwatch/model"
 )
 
+func (s *store) setAside(ctx context.Context) (aside model.Ranges, _ error) {
+	db, now, err := s.peek(ctx)
+	if now.exists && err == nil {
+		var sequence int64
+		err = eachRow(ctx, db, "SELECT sequence FROM loomwatch_unapplied ORDER BY sequence", []any{&sequence},
+			func() { aside = aside.Extended(sequence) })
+	}
+	return aside, s.explain(err)
+}
+
 func (s *store) writeUnapplied(ctx context.Context, tx *sql.Tx, b *batch, stale model.Ranges) error {
 	if b.recovered {
 		var sequences []int64

@@ -65,7 +65,7 @@ func (r *run) walk(ctx context.Context, cursor int64, take func(step) error) err
 			cursor, err = held.To, takeAll(ctx, snap.Only(model.Ranges{held}), take)
 		} else if gap, ok := leading(lost(snap), rest); ok {
 			if !r.AcceptGap {
-				return &GapError{gap}
+				return newGapError(snap, gap)
 			}
 			r.meter.add(0, -gap.Len())
 			cursor, err = gap.To, take(step{gap: gap})

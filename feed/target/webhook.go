@@ -24,7 +24,7 @@ type webhook struct {
 }
 
 func newWebhook(spec Spec, o Options) *webhook {
-	return &webhook{o, spec, newClient(spec), semaphore.NewWeighted(1)}
+	return &webhook{o, spec, newClient(spec, o.Transport), semaphore.NewWeighted(1)}
 }
 
 func (w *webhook) close() error {
@@ -36,11 +36,13 @@ func (w *webhook) holds(context.Context, Source, model.Selection) (model.Ranges,
 	return nil, nil
 }
 
+func (w *webhook) setAside(context.Context) (model.Ranges, error) { return nil, nil }
+
 func (w *webhook) position(context.Context) (Position, error) { return w.positionIn(w.Cursors) }
 
 func (w *webhook) positionIn(cursors Cursors) (p Position, err error) {
 	if cursors != nil {
-		p.Cursor, p.Exists, err = cursors.WebhookCursor(w.spec.cursorKey())
+		p.Cursor, p.Exists, err = cursors.WebhookCursor(w.spec.HandlerKey())
 	}
 	return p, err
 }
@@ -62,15 +64,16 @@ func (w *webhook) apply(ctx context.Context, r *run) error {
 	if p.Exists {
 		r.result.CursorBefore, r.result.CursorAfter = new(p.Cursor), new(p.Cursor)
 	}
+	r.result.Unsigned = w.Secret == ""
 	s := sending{webhook: w, run: r, cursor: p.Cursor}
 	switch {
 	case r.Only != nil:
-		err = s.addOverlaps(ctx)
+		err = s.widen(ctx)
 	case r.Cursors == nil:
 		err = errorf(ErrUsage, "there is no archive to keep the cursor of %s in; give a query", w.spec)
 	case r.After != nil:
 		s.cursor = *r.After
-		err = s.save()
+		err = cmp.Or(s.noteLeftBehind(ctx), s.save())
 	case !p.Exists:
 		err = errorf(ErrFirstRun, "nothing has been sent to %s from a cursor yet; "+
 			"give a query such as is:at-risk, or --after N to send everything after N", w.spec)
@@ -80,9 +83,10 @@ func (w *webhook) apply(ctx context.Context, r *run) error {
 	}
 	if r.Only == nil {
 		snap := r.src.Snapshot()
-		r.result.LaterDelivered = laterDelivered(snap, snap.Only(model.RangesOf(model.Range{From: s.cursor + 1, To: r.head})))
+		s.noteMayDrop(snap, snap.Only(model.RangesOf(model.Range{From: s.cursor + 1, To: r.head})))
 	}
 	err = r.walk(ctx, s.cursor, func(next step) error { return s.take(ctx, next) })
+	r.result.Unsent = r.result.Unsent.Within(model.Above(s.reached))
 	return errors.Join(err, s.save())
 }
 
@@ -91,59 +95,19 @@ type sending struct {
 	*webhook
 	*run
 	cursor  int64
+	reached int64 // the last event that this run has got past
 	savedAt time.Time
 }
 
-// addOverlaps widens the chosen events, so that a handler that applies whatever
-// it gets still ends on the newest state. That takes all later history.
-func (s *sending) addOverlaps(ctx context.Context) error {
-	chosen := *s.Only
-	if chosen.Len() == 0 {
+// noteLeftBehind lists what the receiver lacks from before the start, as far as it
+// has been read.
+func (s *sending) noteLeftBehind(ctx context.Context) error {
+	if s.Needed == nil {
 		return nil
 	}
-	later := model.Above(chosen.At(0).Sequence).Intersect(model.Range{From: 1, To: s.head})
-	snap := s.src.Snapshot()
-	for rest := later; ; {
-		unread := snap.Unread().Within(rest)
-		if len(unread) == 0 {
-			break
-		}
-		var err error
-		if snap, err = s.src.Await(ctx, unread[0].From); err != nil {
-			return err
-		}
-		if snap.Unread().Contains(unread[0].From) {
-			rest = rest.Intersect(model.Above(unread[0].To))
-		}
-	}
-	// A chosen event that has been pruned since must not vanish silently.
-	if gone := chosen.Ranges().Minus(snap.Held); len(gone) > 0 {
-		return &GapError{gone[0]}
-	}
-	s.Only = new(snap.WithLaterOverlaps(chosen))
-	s.result.Overlapping = int64(s.Only.Len() - chosen.Len())
-	s.result.LaterDelivered = laterDelivered(snap, chosen)
-	s.result.Unread = append(s.result.Unread, snap.Unread().Within(later)...)
-	return nil
-}
-
-// laterDelivered counts the events that a handler keeping one sequence per
-// property and type has already moved past.
-func laterDelivered(snap *model.Snapshot, events model.Selection) (n int64) {
-	if events.Len() == 0 {
-		return 0
-	}
-	delivered := map[model.Stream]bool{}
-	for e := range snap.Backward(model.Above(events.At(0).Sequence - 1)) {
-		stream := model.Stream{Type: e.Type, Subject: uint64(snap.PropertyOf(e.Header))}
-		if delivered[stream] && e.Status != model.Superseded && events.Contains(e.Sequence) {
-			n++
-		}
-		if e.Status == model.Delivered && stream.Subject != 0 {
-			delivered[stream] = true
-		}
-	}
-	return n
+	needed, _, err := s.Needed(ctx, nil)
+	s.result.LeftBehind = needed.Within(model.Range{From: 1, To: s.cursor})
+	return err
 }
 
 func (s *sending) take(ctx context.Context, next step) error {
@@ -160,7 +124,7 @@ func (s *sending) take(ctx context.Context, next step) error {
 		if err := s.send(ctx, row); err != nil {
 			return err
 		}
-		s.cursor = row.Sequence
+		s.cursor, s.reached = row.Sequence, row.Sequence
 		s.meter.add(1, 0)
 		if time.Since(s.savedAt) >= saveEvery {
 			if err := s.save(); err != nil {
@@ -179,12 +143,17 @@ func (s *sending) send(ctx context.Context, row model.Row) error {
 	}
 	var err error
 	if !s.DryRun {
-		slug := cmp.Or(model.Decode(row.Envelope).Integration.Slug, s.src.Snapshot().Integration.Slug)
-		err = s.deliver(ctx, row, slug)
+		var reply Reply
+		if reply, err = s.deliver(ctx, row, s.src.Snapshot().Feed); reply.Status != 0 {
+			s.result.Replies = s.result.Replies.with(reply)
+		}
 	}
 	if err == nil {
 		s.result.Resent++
 		s.result.Accepted = s.result.Accepted.Extended(row.Sequence)
+		if s.result.Resent == 1 && !s.DryRun && s.Accepting != nil {
+			return s.Accepting()
+		}
 	} else if failure, ok := errors.AsType[*DeliveryError](err); ok {
 		if s.result.Failed++; s.result.Failed <= maxExamples {
 			s.result.Failures = append(s.result.Failures, *failure)
@@ -202,7 +171,7 @@ func (s *sending) save() error {
 		return nil
 	}
 	if !s.DryRun {
-		if err := s.run.Cursors.SetWebhookCursor(s.spec.cursorKey(), s.cursor); err != nil {
+		if err := s.run.Cursors.SetWebhookCursor(s.spec.HandlerKey(), s.cursor); err != nil {
 			return err
 		}
 	}

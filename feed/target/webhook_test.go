@@ -86,6 +86,7 @@ func TestAHandlerGetsTheExactBytesSigned(t *testing.T) {
 	must(t, err)
 	same(t, "body", h.body, f.rows[1].Envelope)
 	same(t, "integration", h.header.Get("X-Doorloom-Integration"), "acme-pms")
+	same(t, "replay", h.header.Get("X-Loomwatch-Replay"), "1")
 	same(t, "authorization", h.header.Get("Authorization"), "")
 
 	stamp, sum, _ := strings.Cut(strings.TrimPrefix(h.header.Get("X-Doorloom-Signature"), "t="), ",v1=")
@@ -193,4 +194,18 @@ func TestCancellingKeepsWhatWasSent(t *testing.T) {
 	}})
 	failsWith(t, err, context.Canceled)
 	same(t, "result", []int64{r.Resent, r.Failed, *r.CursorAfter}, []int64{2, 0, 2})
+}
+
+func TestRepliesAreTalliedWithinABound(t *testing.T) {
+	h := newHandler(t, func(w http.ResponseWriter, _ *http.Request, seq int64) {
+		if seq%2 == 0 {
+			_, _ = fmt.Fprint(w, "duplicate ", token)
+		} else {
+			_, _ = fmt.Fprint(w, "applied ", seq)
+		}
+	})
+	r, err := h.target.Apply(t.Context(), newFeed(slices.Repeat([]event{rates(902, 12, 1)}, 100)...), after(0))
+	must(t, err)
+	same(t, "the commonest", r.Replies[:3], Replies{{200, "duplicate ***", 50}, {200, OtherBodies, 31}, {200, "applied 1", 1}})
+	same(t, "rows", len(r.Replies), maxDistinctReplies+1)
 }

@@ -28,6 +28,10 @@ type Filter struct {
 // Bind resolves the query's aliases, clusters and bookings against a snapshot.
 // atRisk matters only if the query UsesRisk. The error is an *Error.
 func (q *Query) Bind(s *model.Snapshot, atRisk model.Ranges) (*Filter, error) {
+	q, err := q.onClockOf(s.Feed)
+	if err != nil {
+		return nil, err
+	}
 	f := &Filter{query: q, snapshot: s, sequences: model.Ranges{model.Everything}, kinds: everyKind()}
 	statusNamed := false
 	for _, t := range q.terms {

@@ -137,12 +137,20 @@ func occurredIn(seconds model.Ranges) test {
 }
 
 func flagged(flags []string, s *model.Snapshot, atRisk model.Ranges) test {
-	risk, open, odd := slices.Contains(flags, isAtRisk), slices.Contains(flags, isOpen), slices.Contains(flags, isOdd)
+	var named model.Ranges
+	if slices.Contains(flags, isAtRisk) {
+		named = atRisk
+	}
+	if slices.Contains(flags, isResent) {
+		named = named.Plus(model.Marked(s.Actions, model.Resent, "").Intersect(s.UndeliveredSequences())...)
+	}
+	if slices.Contains(flags, isSetAside) {
+		named = named.Plus(model.Marked(s.Actions, model.SetAside, model.AsideCleared)...)
+	}
+	open, odd := slices.Contains(flags, isOpen), slices.Contains(flags, isOdd)
 	retained := model.RangesOf(model.Above(s.Expired))
-	return func(b *model.Block) (bits model.Bits) {
-		if risk {
-			bits = inRanges(b, atRisk)
-		}
+	return func(b *model.Block) model.Bits {
+		bits := inRanges(b, named)
 		if open && b.Open.Len() > 0 {
 			bits = or(bits, and(inRanges(b, retained), mark(b, func(h *model.Header) bool { return h.Status.Open() })))
 		}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,40 +14,12 @@ import (
 // day or both.
 type moment struct {
 	isAge bool
-	age   float64 // seconds; a Duration would overflow at 300 years
+	age   age
 	date  date
 	clock []string // submatches of clockForm
 }
 
-var (
-	agePart   = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([a-z]+) ?`)
-	clockForm = regexp.MustCompile(`(?i)(?:^|[t ])(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)?(z|[+-]\d\d(?::?\d\d)?)?$`)
-	ageUnits  = map[string]float64{
-		"s": 1, "sec": 1, "secs": 1, "second": 1, "seconds": 1,
-		"m": 60, "min": 60, "mins": 60, "minute": 60, "minutes": 60,
-		"h": 3600, "hr": 3600, "hrs": 3600, "hour": 3600, "hours": 3600,
-		"d": 86400, "day": 86400, "days": 86400,
-		"w": 7 * 86400, "week": 7 * 86400, "weeks": 7 * 86400,
-	}
-)
-
-func readAge(text string) (seconds float64, ok bool) {
-	text = strings.TrimSuffix(strings.ToLower(text), " ago")
-	if text == "now" {
-		return 0, true
-	}
-	for {
-		m := agePart.FindStringSubmatch(text)
-		if m == nil || ageUnits[m[2]] == 0 {
-			return 0, false
-		}
-		n, _ := strconv.ParseFloat(m[1], 64) // too many digits give +Inf, which the caller clamps
-		seconds += n * ageUnits[m[2]]
-		if text = text[len(m[0]):]; text == "" {
-			return seconds, true
-		}
-	}
-}
+var clockForm = regexp.MustCompile(`(?i)(?:^|[t ])(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)?(z|[+-]\d\d(?::?\d\d)?)?$`)
 
 func readMoment(text string) (m moment, ok bool) {
 	if m.age, m.isAge = readAge(text); m.isAge {
@@ -69,9 +40,12 @@ func parsePeriod(field, text string, now time.Time) (model.Range, error) {
 	m, ok := readMoment(text)
 	if !ok {
 		if _, isID := parseID(text); isID {
-			return model.Range{}, &badValue{why: "an age needs a unit: s, m, h, d or w", fix: text + "h"}
+			return model.Range{}, &badValue{why: "an age needs a unit: s, m, h, d, w, mo or y", fix: text + "h"}
 		}
 		return model.Range{}, notADate(text, "an age, a date or a time, such as 2h, 13 Oct or 2026-10-01T15:00")
+	}
+	if err := m.age.check(text); err != nil {
+		return model.Range{}, err
 	}
 	r, err := m.seconds(now)
 	if field == fieldSince {
@@ -84,7 +58,7 @@ func parsePeriod(field, text string, now time.Time) (model.Range, error) {
 func (m moment) seconds(now time.Time) (model.Range, error) {
 	instant := func(unix int64) model.Range { return model.Range{From: unix, To: unix} }
 	if m.isAge {
-		return instant(now.Unix() - int64(min(m.age, math.MaxUint32))), nil
+		return instant(m.age.before(now)), nil
 	}
 	zone := now.Location()
 	if m.clock != nil && m.clock[4] != "" {

@@ -31,6 +31,7 @@ func (e *Error) Error() string {
 type Query struct {
 	terms []term
 	text  expression
+	now   time.Time // what its ages count from
 }
 
 // term is a checked token that headers can answer.
@@ -41,10 +42,10 @@ type term struct {
 	ranges model.Ranges // sequences, nights or Unix seconds
 }
 
-// Parse reads a query. Relative times count from now, and typed times are in
-// now's zone. The error is an *Error.
+// Parse reads a query. Relative times count from now, which is on this machine's
+// clock, and typed times are in now's zone. The error is an *Error.
 func Parse(text string, now time.Time) (*Query, error) {
-	q := new(Query)
+	q := &Query{now: now}
 	tokens := tokenize(text)
 	for _, tok := range tokens {
 		if tok.field == "" {
@@ -58,6 +59,22 @@ func Parse(text string, now time.Time) (*Query, error) {
 	}
 	q.text = parseText(text, tokens)
 	return q, nil
+}
+
+// onClockOf gives the query with its relative times counted on Doorloom's clock.
+func (q *Query) onClockOf(feed model.Feed) (*Query, error) {
+	if feed.ClockOffset == 0 {
+		return q, nil
+	}
+	moved := &Query{terms: slices.Clone(q.terms), text: q.text, now: q.now}
+	for i := range moved.terms {
+		if t := &moved.terms[i]; takesDates(t.field) {
+			if err := t.parse(feed.Clock(q.now)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return moved, nil
 }
 
 // Empty reports whether the query has no terms.

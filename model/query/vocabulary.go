@@ -26,6 +26,7 @@ var Terms = []Term{
 	{"seq:100..200  seq:100..", "sequences, both ends included"},
 	{"booking:55", "a booking's id or external id"},
 	{"is:at-risk  is:open  is:odd", "stale; on its way; malformed"},
+	{"is:resent  is:set-aside", "sent again; refused by the store"},
 	{`asha  "late check-in"`, "text anywhere in the envelope"},
 	{"-type:ping", "a leading - negates any term"},
 }
@@ -42,9 +43,11 @@ const (
 	fieldBooking  = "booking"
 	fieldIs       = "is"
 
-	isAtRisk = "at-risk"
-	isOpen   = "open"
-	isOdd    = "odd"
+	isAtRisk   = "at-risk"
+	isResent   = "resent"
+	isSetAside = "set-aside"
+	isOpen     = "open"
+	isOdd      = "odd"
 
 	anyStatus = "any"
 )
@@ -75,10 +78,12 @@ var fields = []field{
 	}},
 	{fieldSince, "occurred at or after", "2h", []string{"from", "after", "last"}, timeOptions},
 	{fieldUntil, "occurred at or before", "2026-10-01T15:00", []string{"to", "before", "till"}, timeOptions},
-	{fieldIs, "at-risk, open or odd", isAtRisk, []string{"has"}, []Option{
+	{fieldIs, "at-risk, open, odd, resent or set-aside", isAtRisk, []string{"has"}, []Option{
 		{isAtRisk, "undelivered, and the newest for a key"},
 		{isOpen, "Doorloom may still deliver it"},
 		{isOdd, "departs from Doorloom's documentation"},
+		{isResent, "undelivered, and re-sent to the receiver's handler"},
+		{isSetAside, "the receiver's store could not apply it"},
 	}},
 	{fieldBooking, "a booking's id or external id", "55", []string{"reservation", "booking_id", "external_booking_id"}, nil},
 	{fieldCluster, "every property of a cluster", "902", []string{"master", "group", "master_property_id"}, nil},

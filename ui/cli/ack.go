@@ -23,9 +23,11 @@ func newAck() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ack QUERY",
 		Short: "Take at-risk events, or a gap, out of the verdict",
-		Long: "Acknowledge the at-risk events that match, so that they no longer count towards the verdict.\n" +
+		Long: "Acknowledge the matching events that raise an alarm, so that they no longer count towards the verdict:\n" +
+			"those at risk, set aside by the receiver's store, or refused in an outage that lasts.\n" +
 			"Who did it, when and why is kept in the archive and shown beside each event.",
 		Example: `  loomwatch ack is:at-risk property:villa-9 --note "prices fixed by hand"
+  loomwatch ack is:resent --note "checked in the PMS"
   loomwatch ack seq:48102 --undo
   loomwatch ack --gaps --note "full sync done"`,
 		ValidArgsFunction: completeQuery,
@@ -66,7 +68,7 @@ func (a ack) run(ctx context.Context, m *monitor.Monitor, q *query.Query, typed 
 	v := m.View()
 	atRisk := v.Risk.Sequences
 	if a.undo {
-		atRisk = v.Snapshot.Acked() // they are what is:at-risk matched when they were acknowledged
+		atRisk = v.Evidence.Acknowledged // they are what is:at-risk matched when they were acknowledged
 	}
 	filter, err := q.Bind(v.Snapshot, atRisk)
 	if err != nil {
@@ -101,6 +103,9 @@ func (a ack) run(ctx context.Context, m *monitor.Monitor, q *query.Query, typed 
 		note("No gap is acknowledged.")
 	default:
 		notes(append([]string{"Nothing that matches is " + state + "."}, filter.Notes()...)...)
+		if others := v.Alarming(); len(others) > 0 && !a.undo && q.UsesRisk() {
+			note("Other events do raise an alarm: %s.", others)
+		}
 	}
 	return nil
 }

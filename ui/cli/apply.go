@@ -29,7 +29,7 @@ func newApply() *cobra.Command {
 			"or sets events aside.",
 		Example: `  loomwatch apply --target doorloom.db --dry-run
   loomwatch apply --target postgres://loomwatch@db.internal/pms --follow
-  loomwatch apply is:at-risk --target https://pms.example.com/webhooks/doorloom`,
+  loomwatch apply is:at-risk --target https://pms.example.com/webhooks/doorloom --receiver`,
 		ValidArgsFunction: completeQuery,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			q, err := parseQuery(args)
@@ -65,7 +65,8 @@ func newApply() *cobra.Command {
 	f.Int64Var(&after, "after", 0, "a store was loaded from a snapshot taken at sequence `N`; a handler is replayed from there")
 	f.BoolVar(&a.job.AcceptGap, "accept-gap", false, "go on past events that are gone, and record the gap")
 	f.BoolVar(&a.job.KeepGoing, "keep-going", false, "pass events that the handler will not accept")
-	f.BoolVar(&src.Receiver, "receiver", false, "your application reads this store, so what it is given is no longer at risk")
+	f.BoolVar(&src.Receiver, "receiver", false, "the target is your production application's, so what it takes counts in the verdict")
+	f.BoolVar(&a.job.Rebind, "rebind", false, "the handler takes this feed's events from now on, instead of another's")
 	f.StringVar(&a.job.Note, "note", "", "record `TEXT` with the re-sent events")
 	f.BoolVar(&a.json, "json", false, "print the result as JSON")
 	src.thresholdFlags(cmd)
@@ -128,7 +129,8 @@ func (a apply) follow(ctx context.Context, m *monitor.Monitor, t *monitor.Target
 			log.Warn("can't apply; will try again", "error", err)
 		} else if n := r.Applied + r.Resent + r.SetAside + r.Failed; n != logged {
 			logged = n
-			log.Info("applied", "applied", r.Applied, "resent", r.Resent, "set_aside", r.SetAside, "failed", r.Failed, "through", r.Accepted.Max())
+			log.Info("applied", "applied", r.Applied, "resent", r.Resent, "set_aside", r.SetAside, "failed", r.Failed,
+				"through", r.Accepted.Max(), "integration", r.Integration)
 		}
 	}
 	err = logWhile(ctx, m, log, func() error {

@@ -79,12 +79,16 @@ func (out gauges) collect(a *model.Assessment) {
 		gauge(out, "verdict", "1 for the current verdict and 0 for the others.", truth(level == a.Verdict.Level), "verdict", level.String())
 	}
 	gauge(out, "latest_sequence", "The feed's head at the last good poll.", st.LatestSequence)
-	gauge(out, "last_poll_timestamp_seconds", "When the last good poll began.", when(a.Polled(), s.PolledAt.Unix()))
+	gauge(out, "last_poll_timestamp_seconds", "When the last good poll began, on this machine's clock.",
+		when(a.Polled(), s.PolledAt.Add(-s.ClockOffset).Unix()))
 	gauge(out, "monitor_lag_events", "The head minus the newest sequence read.", st.Monitor.Lag)
 	gauge(out, "history_complete", "1 when nothing that Doorloom retains is unread.", truth(st.Monitor.Complete))
 	gauge(out, "status_age_seconds", "Time since the stalest open status was read.", st.Monitor.StatusAge)
 	gauge(out, "delivery_open_events", "Events that are pending, delivering or failed.", st.Delivery.Open)
 	gauge(out, "delivery_oldest_open_seconds", "Age of the oldest open event, counting those it superseded.", st.Delivery.Oldest)
+	gauge(out, "delivery_refusing_seconds", "How long the endpoint has refused Doorloom; 0 if it is not refusing.", st.Delivery.Refusing)
+	gauge(out, "last_event_age_seconds", "Time since Doorloom's newest event.", st.LastEventAge)
+	gauge(out, "monitor_clock_offset_seconds", "Doorloom's clock minus this machine's.", st.Monitor.ClockOffset)
 	gauge(out, "at_risk_events", "Undelivered events that leave stale data at the receiver.", st.Delivery.AtRisk)
 	gauge(out, "api_limit_requests", "The API's rate limit per minute.", when(a.Link.Limit > 0, a.Link.Limit))
 	gauge(out, "api_remaining_requests", "What is left of the rate limit this minute.", when(a.Link.Limit > 0, a.Link.Remaining))

@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,45 +17,114 @@ import (
 	"loomwatch/ui/text"
 )
 
+type prune struct {
+	before             string
+	force, dryRun, yes bool
+}
+
 func newPrune() *cobra.Command {
 	var src source
-	var before string
-	var force bool
+	var p prune
 	cmd := &cobra.Command{
 		Use:   "prune --before AGE",
 		Short: "Drop old events from the archive for good",
-		Long: "Drop old events from the archive for good: they are not read again. Open and at-risk events stay, with the\n" +
-			"later events that overlap them. It works on the archive alone and sends no request.",
-		Example: "  loomwatch prune --before 180d",
+		Long: "Drop old events from the archive for good: they are not read again. Events that the verdict or a recovery\n" +
+			"may still need stay, and history must be fully read. It works on the archive alone and sends no request.\n" +
+			"On a terminal it asks first.",
+		Example: "  loomwatch prune --before 6mo --dry-run\n  loomwatch prune --before 180d --yes",
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if before == "" || len(src.Files) > 0 {
-				return usage("prune needs --before, such as 180d or 2026-10-01, and takes no --file")
+			if p.before == "" || len(src.Files) > 0 {
+				return usage("prune needs --before, such as 180d, 6mo or 2026-10-01, and takes no --file")
 			}
-			cutoff, err := query.Since(before, time.Now())
-			if err != nil {
-				return usage("--before %w", err)
-			}
-			if cutoff.Time().After(time.Now()) {
-				return usage("--before %q is in the future", before)
+			if _, err := p.cutoff(time.Now()); err != nil {
+				return err
 			}
 			src.Offline = true
-			return src.with(cmd, func(_ context.Context, m *monitor.Monitor) error {
-				dropped, kept, err := m.Prune(cutoff.Time(), force)
-				if err != nil {
-					return err
-				}
-				if kept > 0 {
-					note("Kept %s that still matter: open, at risk, or overlapping such an event. --force drops them too.", model.Count(kept, "older event"))
-				}
-				s := m.Snapshot()
-				return output(fmt.Sprintf("Dropped %s from before %s; the archive of %s holds %s.\n",
-					model.Count(dropped, "event"), text.Time(cutoff, time.Local), text.Safe(s.Integration.Slug), model.Number(s.Len())))
-			})
+			return src.with(cmd, p.run)
 		},
 	}
-	cmd.Flags().StringVar(&before, "before", "", "drop events older than `AGE`, or from before a date")
-	cmd.Flags().BoolVar(&force, "force", false, "drop open and at-risk events too")
+	cmd.Flags().StringVar(&p.before, "before", "", "drop events older than `AGE`, or from before a date")
+	cmd.Flags().BoolVar(&p.dryRun, "dry-run", false, "drop nothing, and report what would go")
+	cmd.Flags().BoolVar(&p.yes, "yes", false, "do not ask first")
+	cmd.Flags().BoolVar(&p.force, "force", false, "drop open, at-risk and unread events too")
 	src.flags(cmd)
 	return cmd
+}
+
+func (p prune) cutoff(now time.Time) (model.Stamp, error) {
+	cutoff, err := query.Since(p.before, now)
+	switch {
+	case err != nil:
+		return 0, usage("--before %w", err)
+	case cutoff.Time().After(now):
+		return 0, usage("--before %q is in the future", p.before)
+	}
+	return cutoff, nil
+}
+
+func (p prune) run(ctx context.Context, m *monitor.Monitor) error {
+	s := m.Snapshot()
+	cutoff, err := p.cutoff(s.Clock(time.Now()))
+	if err != nil {
+		return err
+	}
+	summary := func(verb, holds string, plan model.Pruning, left int64) string {
+		return fmt.Sprintf("%s %s from before %s; the archive of %s %s %s.", verb, model.Count(plan.Dropped, "event"),
+			text.Time(cutoff, time.Local), text.Safe(s.Integration.Slug), holds, model.Number(left))
+	}
+	if asks := !p.yes && terminal(os.Stdin) && terminal(os.Stderr); p.dryRun || asks {
+		plan, err := m.PlanPrune(cutoff.Time(), p.force)
+		if err != nil {
+			return err
+		}
+		preview := summary("Would drop", "would hold", plan, s.Len()-plan.Dropped)
+		if p.dryRun {
+			explainPruning(plan, "Would keep")
+			return output(preview + "\n")
+		}
+		if len(plan.Drop) > 0 {
+			explainPruning(plan, "Would keep")
+			if !confirmed(ctx, preview+" That can't be undone. Go on?") {
+				return errors.New("nothing was dropped")
+			}
+		}
+	}
+	done, err := m.Prune(cutoff.Time(), p.force)
+	if err != nil {
+		return err
+	}
+	explainPruning(done, "Kept")
+	return output(summary("Dropped", "holds", done, m.Snapshot().Len()) + "\n")
+}
+
+// explainPruning says where a prune does more or less than its cutoff suggests.
+func explainPruning(plan model.Pruning, kept string) {
+	if plan.Kept > 0 {
+		note("%s %s that the verdict or a recovery may still need: open, at risk, or bearing on such an event. --force drops those too.",
+			kept, model.Count(plan.Kept, "older event"))
+	}
+	if plan.Misdated > 0 {
+		note("%s %s dated before the cutoff but sent after event %d, which is not: one of those dates is wrong.",
+			kept, model.Count(plan.Misdated, "event"), plan.Boundary)
+	}
+	if plan.Unread > 0 {
+		note("With --force, %s will never be read, and the verdict can't count them.", model.Count(plan.Unread, "unread event"))
+	}
+}
+
+// confirmed asks a question on the terminal. Anything but yes is no.
+func confirmed(ctx context.Context, question string) bool {
+	fmt.Fprint(os.Stderr, question+" [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // the end of input is no
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case word := <-answer:
+		return word == "y" || word == "yes"
+	case <-ctx.Done():
+		return false
+	}
 }

@@ -23,26 +23,17 @@ func newReport() *cobra.Command {
 		Example: "  loomwatch report --since 2026-10-01 --until 2026-10-02 > incident.md",
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			to, err := query.Until(until, time.Now())
-			if err != nil {
-				return usage("--until %w", err)
-			}
-			var from model.Stamp
-			if since != "" {
-				if from, err = query.Since(since, time.Now()); err != nil {
-					return usage("--since %w", err)
-				}
-			}
-			if from > to {
-				return usage("--since is after --until")
+			if _, _, err := reportPeriod(since, until, time.Now()); err != nil {
+				return err
 			}
 			return src.with(cmd, func(ctx context.Context, m *monitor.Monitor) error {
 				if err := reading(m, func() error { return m.Sync(ctx) }); err != nil {
 					return err
 				}
 				v := m.View()
-				if !cmd.Flags().Changed("until") {
-					to = model.StampOf(v.Now)
+				from, to, err := reportPeriod(since, until, v.Now)
+				if err != nil {
+					return err
 				}
 				if oldest, _ := v.Snapshot.Period(); from == 0 {
 					from = min(cmp.Or(oldest, to), to)
@@ -60,4 +51,20 @@ func newReport() *cobra.Command {
 	src.thresholdFlags(cmd)
 	src.flags(cmd)
 	return cmd
+}
+
+// reportPeriod reads --since and --until. Without the first, from is 0.
+func reportPeriod(since, until string, now time.Time) (from, to model.Stamp, err error) {
+	if to, err = query.Until(until, now); err != nil {
+		return 0, 0, usage("--until %w", err)
+	}
+	if since != "" {
+		if from, err = query.Since(since, now); err != nil {
+			return 0, 0, usage("--since %w", err)
+		}
+	}
+	if from > to {
+		return 0, 0, usage("--since is after --until")
+	}
+	return from, to, nil
 }

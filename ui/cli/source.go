@@ -42,15 +42,18 @@ func (s *source) flags(cmd *cobra.Command) {
 }
 
 func (s *source) thresholdFlags(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&s.Limits.Warn, "warn-after", model.DefaultThresholds.Warn, "waiting for `TIME`, such as 90s or 1h, is a warning")
-	cmd.Flags().DurationVar(&s.Limits.Critical, "critical-after", model.DefaultThresholds.Critical, "waiting for `TIME` is critical")
+	s.Limits = model.DefaultThresholds
+	f := cmd.Flags()
+	f.Var((*duration)(&s.Limits.Warn), "warn-after", "waiting for `TIME`, such as 90s or 1h, is a warning")
+	f.Var((*duration)(&s.Limits.Critical), "critical-after", "waiting for `TIME` is critical")
+	f.Var(quietAfter{(*duration)(&s.Limits.Quiet)}, "quiet-after", "no event for `TIME` is a warning, or off (default: from the feed's history)")
 }
 
 func (s *source) watchFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringArrayVar(&s.Consumers, "consumer", nil, "watch a cursor, `NAME=SOURCE`: a number, file:PATH or cmd:COMMAND; repeatable")
 	f.StringArrayVar(&s.Targets, "target", nil, "watch the store or handler at `URL` (LOOMWATCH_TARGET); repeatable")
-	f.BoolVar(&s.Receiver, "receiver", false, "your application reads the SQL target, so what it holds is not at risk")
+	f.BoolVar(&s.Receiver, "receiver", false, "the target is your production application's; of several, the one store is")
 	s.thresholdFlags(cmd)
 }
 
@@ -69,8 +72,6 @@ func (s *source) settle(cmd *cobra.Command) error {
 	case s.Integration != "" && !s.Offline:
 		return usage("--integration needs --offline: otherwise the key decides")
 	case cmd.Flags().Lookup("warn-after") == nil:
-	case limits.Warn <= 0 || limits.Critical <= 0:
-		return usage("--warn-after and --critical-after must be above 0")
 	case limits.Critical < limits.Warn && given("warn-after") && given("critical-after"):
 		return usage("--critical-after must not be shorter than --warn-after")
 	case given("warn-after"):

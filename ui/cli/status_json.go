@@ -14,6 +14,7 @@ type statusJSON struct {
 	Causes         []model.Cause      `json:"causes"`
 	Integration    *model.Integration `json:"integration"`
 	LatestSequence *int64             `json:"latest_sequence"`
+	LastEventAge   *int64             `json:"last_event_age_seconds"`
 	Monitor        monitorJSON        `json:"monitor"`
 	Statuses       map[string]int64   `json:"statuses"`
 	Delivery       deliveryJSON       `json:"delivery"`
@@ -30,6 +31,8 @@ type monitorJSON struct {
 	Pruned    model.Ranges `json:"pruned"`
 	PollAge   *int64       `json:"poll_age_seconds"`
 	StatusAge *int64       `json:"status_age_seconds"`
+	// ClockOffset is Doorloom's clock minus this machine's.
+	ClockOffset *int64 `json:"clock_offset_seconds"`
 }
 
 type deliveryJSON struct {
@@ -38,6 +41,7 @@ type deliveryJSON struct {
 	AtRisk      *int   `json:"at_risk"`
 	ReplayAfter *int64 `json:"replay_after"`
 	ExpiredOpen int    `json:"expired_open"`
+	Refusing    *int64 `json:"refusing_seconds"`
 }
 
 type consumerJSON struct {
@@ -69,19 +73,23 @@ func seconds(d *time.Duration) *int64 {
 func newStatusJSON(a *model.Assessment) statusJSON {
 	s, d := a.Snapshot, a.Delivery
 	known := a.KnowsStatuses()
+	lastEventAge, knowsLastEvent := a.LastEventAge()
 	out := statusJSON{
 		Verdict:        a.Verdict.Level.String(),
 		Integration:    when(s.Integration.ID != 0, s.Integration),
 		LatestSequence: when(s.HeadKnown, s.Head),
+		LastEventAge:   seconds(when(knowsLastEvent, lastEventAge)),
 		Monitor: monitorJSON{
 			Cursor: when(s.Cursor() > 0 || s.HeadKnown, s.Cursor()), Lag: when(a.Polled(), a.MonitorLag()),
 			Events: s.Len(), Complete: s.Complete(), Unread: a.Unread, Pruned: s.Pruned,
 			PollAge: seconds(when(a.Polled(), a.PollAge)), StatusAge: seconds(when(a.Polled(), d.StatusAge)),
+			ClockOffset: when(a.Polled(), int64(s.ClockOffset.Round(time.Second)/time.Second)),
 		},
 		Statuses: map[string]int64{},
 		Delivery: deliveryJSON{
 			Open: when(known, d.Open), Oldest: seconds(when(known, d.Oldest)),
 			AtRisk: when(known, len(a.Risk.AtRisk)), ReplayAfter: a.Risk.ReplayAfter, ExpiredOpen: d.Expired,
+			Refusing: seconds(when(known, a.Outage.RefusingFor())),
 		},
 		Gaps: a.Gaps,
 	}

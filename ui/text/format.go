@@ -94,13 +94,21 @@ func Delivery(r *model.Record, s *model.Snapshot, zone *time.Location) string {
 	return fmt.Sprintf("delivered: %s after %s, at %s", Meaning(r.Status), model.Age(r.Event.At.Until(accepted)), Time(accepted, zone))
 }
 
+// Standing is one word for the evidence about an undelivered event.
+func Standing(s model.Standing) string {
+	return map[model.Standing]string{model.ResentOnly: "re-sent", model.Acknowledged: "acknowledged", model.Confirmed: "applied"}[s]
+}
+
 // Action tells who did what about an event.
 func Action(a model.Action, zone *time.Location) string {
 	what := map[model.ActionKind]string{
-		model.Acked:    "acknowledged",
-		model.Unacked:  "acknowledgement undone",
-		model.Resent:   "re-sent, not verified, to " + a.Target,
-		model.Received: "applied to the receiver " + a.Target,
+		model.Acked:        "acknowledged",
+		model.Unacked:      "acknowledgement undone",
+		model.Resent:       "re-sent, not verified, to " + a.Target,
+		model.Sent:         "sent to " + a.Target + ", which is not the receiver,",
+		model.Received:     "applied to the receiver " + a.Target,
+		model.SetAside:     "set aside by the receiver " + a.Target + ", as seen",
+		model.AsideCleared: "no longer set aside by the receiver " + a.Target + ", as seen",
 	}[a.Kind]
 	line := fmt.Sprintf("%s by %s at %s", what, a.Who, Time(model.StampOf(a.At), zone))
 	if a.Note != "" {

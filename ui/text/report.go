@@ -54,7 +54,7 @@ func Report(ctx context.Context, a *model.Assessment, c *model.Catalog, reader m
 		Time(from, zone), Time(to, zone), model.Age(a.Limits.Warn))
 	r.line("%s", strings.Join(Coverage(s, zone), " "))
 
-	incidents := s.Incidents(from, to, a.Now, a.Limits.Warn)
+	incidents := a.Incidents(from, to)
 	if len(incidents) == 0 {
 		r.line("\n## Incidents\n\nNone of the events held was overdue in this period.")
 	}
@@ -70,7 +70,11 @@ func Report(ctx context.Context, a *model.Assessment, c *model.Catalog, reader m
 }
 
 func (r *report) incident(ctx context.Context, in model.Incident, reader model.Reader) error {
+	r.line("- Cause: %s", r.cause(in))
 	r.line("- Start: %s", Time(in.Start, r.zone))
+	if in.Resumed != 0 {
+		r.line("- Your endpoint is accepting again since %s", Time(in.Resumed, r.zone))
+	}
 	if in.End == 0 {
 		r.line("- End: not yet")
 	} else {
@@ -81,14 +85,17 @@ func (r *report) incident(ctx context.Context, in model.Incident, reader model.R
 	}
 	r.line("- Overdue: %s within %s; now %s", model.Count(in.Mix.Total(), "event"), in.Sequences, Mix(in.Mix))
 	r.line("- Affected: %s and %s", model.Count(len(in.Properties), "property"), model.Count(len(in.Bookings), "booking"))
+	if in.End == 0 {
+		r.line("- Still stale: %s", model.Count(len(in.AtRisk), "property"))
+	}
 
 	ids := slices.SortedFunc(maps.Keys(in.Properties), func(a, b int64) int {
 		return cmp.Or(cmp.Compare(in.Properties[b], in.Properties[a]), cmp.Compare(a, b))
 	})
 	if len(ids) > 0 {
 		r.table(len(ids), func(i int) []string {
-			return []string{r.property(ids[i]), model.Number(in.Properties[ids[i]])}
-		}, "Property", "Overdue events")
+			return []string{r.property(ids[i]), model.Number(in.Properties[ids[i]]), model.Number(in.AtRisk[ids[i]])}
+		}, "Property", "Overdue events", "Still at risk")
 	}
 	bookings := slices.Sorted(maps.Values(in.Bookings))
 	records, err := model.Fetch(ctx, reader, bookings[:min(len(bookings), reportRows)]...)
@@ -101,6 +108,21 @@ func (r *report) incident(ctx context.Context, in model.Incident, reader model.R
 		}, "Booking", "Property", "Nights", "Event", "Status")
 	}
 	return err
+}
+
+func (r *report) cause(in model.Incident) string {
+	if len(in.Causes) > 1 {
+		return fmt.Sprintf("`%s` or `%s`. Nothing was delivered, and events that got through later no longer show "+
+			"whether your endpoint refused them or Doorloom's queue had stopped.", in.Causes[0], in.Causes[1])
+	}
+	return fmt.Sprintf("`%s`. %s", in.Causes[0], map[model.Cause]string{
+		model.EndpointRefusing: "Your endpoint refused deliveries.",
+		model.QueueNotSending:  "Doorloom's queue was not sending.",
+		model.PropertyFailing:  "Only events of " + r.property(in.Property.Property) + " did not get through.",
+		model.TypeFailing:      "Only " + in.Type.Short() + " events did not get through.",
+		model.DeadEvents:       "Doorloom gave up on some events while others got through.",
+		model.DeliveriesLate:   "Some events were overdue while others got through.",
+	}[in.Causes[0]])
 }
 
 func (r *report) property(id int64) string { return inline(Property(r.catalog.Get(id).Identity)) }
@@ -130,6 +152,10 @@ func (r *report) atRisk() {
 	}
 	r.table(len(events), func(i int) []string {
 		x := events[i]
-		return []string{fmt.Sprint(x.Sequence), r.property(r.Snapshot.PropertyOf(x.Header)), x.Type.Short(), Stale(x, r.Now), x.Status.String(), Time(x.Since, r.zone)}
+		status := x.Status.String()
+		if x.Standing == model.ResentOnly {
+			status += ", re-sent"
+		}
+		return []string{fmt.Sprint(x.Sequence), r.property(r.Snapshot.PropertyOf(x.Header)), x.Type.Short(), Stale(x, r.Now), status, Time(x.Since, r.zone)}
 	}, "Event", "Property", "Type", "Nights", "Status", "Stale since")
 }

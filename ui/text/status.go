@@ -65,6 +65,9 @@ func Overview(a *model.Assessment, zone *time.Location) []Fact {
 	if after := a.Risk.ReplayAfter; after != nil {
 		delivery += ", replay after " + model.Number(*after)
 	}
+	if len(a.Unread) > 0 {
+		delivery += " so far"
+	}
 	if !a.KnowsStatuses() {
 		delivery = "unknown"
 	}
@@ -80,10 +83,22 @@ func Overview(a *model.Assessment, zone *time.Location) []Fact {
 	if len(s.Pruned) > 0 {
 		facts = append(facts, Fact{"pruned", s.Pruned.String()})
 	}
+	if a.ClockIsOff() {
+		facts = append(facts, Fact{"clock", ClockOffset(s.ClockOffset)})
+	}
 	if a.Link.Limit > 0 {
 		facts = append(facts, Fact{"API", fmt.Sprintf("%s of %s requests left this minute", model.Number(a.Link.Remaining), model.Number(a.Link.Limit))})
 	}
 	return facts
+}
+
+// ClockOffset says how this machine's clock differs from Doorloom's.
+func ClockOffset(offset time.Duration) string {
+	direction := "slow"
+	if offset < 0 {
+		direction = "fast"
+	}
+	return fmt.Sprintf("ours is %s %s; times are Doorloom's", model.Age(offset.Abs().Round(time.Second)), direction)
 }
 
 func consumerFacts(a *model.Assessment) (facts []Fact) {

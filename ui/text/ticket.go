@@ -3,6 +3,7 @@ package text
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,6 +48,16 @@ func LastAction(s *model.Snapshot, seq int64, zone *time.Location) string {
 	return Action(actions[len(actions)-1], zone)
 }
 
+// Recovery is the latest thing that brought an event to the receiver, or "".
+func Recovery(s *model.Snapshot, seq int64, zone *time.Location) string {
+	for _, action := range slices.Backward(s.ActionsOn(seq)) {
+		if action.Kind == model.Resent || action.Kind == model.Received {
+			return Action(action, zone)
+		}
+	}
+	return ""
+}
+
 // Cell tells a night's value and how it stands at the receiver.
 func Cell(c model.Cell, s *model.Snapshot, zone *time.Location) string {
 	if c.Current.Record == nil {
@@ -60,8 +71,8 @@ func Cell(c model.Cell, s *model.Snapshot, zone *time.Location) string {
 	case c.Current.Status.Undelivered():
 		line += ". No retained event for this night was delivered"
 	}
-	line += around(". Since then: ", LastAction(s, c.Current.Sequence, zone), "")
-	return line
+	since := slices.Compact([]string{Recovery(s, c.Current.Sequence, zone), LastAction(s, c.Current.Sequence, zone)})
+	return line + around(". Since then: ", join("; ", since...), "")
 }
 
 // NightTicket is a night as plain text for a ticket.

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -29,7 +30,9 @@ type servers struct {
 	mu      sync.Mutex
 	answer  http.Handler
 	sim     *sim.Server
-	refused string // the sequence that the handler will not accept
+	ahead   time.Duration // the API's clock minus this machine's
+	accepts string        // the body of the handler's 200
+	refused string        // the sequence that the handler will not accept
 	refusal string
 }
 
@@ -63,6 +66,7 @@ func (s *servers) serveAPI(w http.ResponseWriter, r *http.Request) {
 	s.log("api.log", "%s %s", r.Method, r.URL)
 	s.mu.Lock()
 	answer := s.answer
+	w.Header().Set("Date", time.Now().Add(s.ahead).UTC().Format(http.TimeFormat))
 	s.mu.Unlock()
 	answer.ServeHTTP(w, r)
 }
@@ -95,16 +99,24 @@ func (s *servers) serveWebhook(w http.ResponseWriter, r *http.Request) {
 	defer s.mu.Unlock()
 	if sequence == s.refused {
 		http.Error(w, s.refusal, http.StatusBadRequest)
+		return
 	}
+	_, _ = io.WriteString(w, s.accepts)
 }
 
-// handler has the webhook handler refuse one event with a reply, which is a Go string.
+// handler has the webhook handler refuse one event, or accept the others, with a
+// reply, which is a Go string.
 func handler(ts *testscript.TestScript, neg bool, args []string) {
-	need(ts, !neg && len(args) == 3 && args[0] == "refuses", "handler refuses SEQUENCE REPLY")
-	reply, err := strconv.Unquote(`"` + args[2] + `"`)
+	refuses, accepts := len(args) == 3 && args[0] == "refuses", len(args) == 2 && args[0] == "accepts"
+	need(ts, !neg && (refuses || accepts), "handler refuses SEQUENCE REPLY | accepts REPLY")
+	reply, err := strconv.Unquote(`"` + args[len(args)-1] + `"`)
 	ts.Check(err)
 	s, unlock := lockServers(ts)
 	defer unlock()
+	if accepts {
+		s.accepts = reply
+		return
+	}
 	s.refused, s.refusal = args[1], reply
 }
 
@@ -116,7 +128,7 @@ func number(ts *testscript.TestScript, text string) int {
 
 // api chooses how the API answers from now on.
 func api(ts *testscript.TestScript, neg bool, args []string) {
-	const usage = "api rows FILE | reply STATUS FILE | redirect URL | sim EVENTS EXPIRED"
+	const usage = "api rows FILE | reply STATUS FILE | redirect URL | sim EVENTS EXPIRED | clock TIME"
 	need(ts, !neg && len(args) >= 2, usage)
 	s, unlock := lockServers(ts)
 	defer unlock()
@@ -128,11 +140,15 @@ func api(ts *testscript.TestScript, neg bool, args []string) {
 			strings.ReplaceAll(rows, "\n", ","), lastSequence([]byte(rows))))
 	case args[0] == "reply" && len(args) == 3:
 		s.answer = fixed(number(ts, args[1]), strings.ReplaceAll(ts.ReadFile(args[2]), "$KEY", Key))
+	case args[0] == "clock":
+		now, err := time.Parse(time.RFC3339, args[1])
+		ts.Check(err)
+		s.ahead = time.Until(now)
 	case args[0] == "redirect":
 		s.answer = http.RedirectHandler(args[1], http.StatusTemporaryRedirect)
 	case args[0] == "sim" && len(args) == 3:
 		s.sim = sim.New(sim.Config{Seed: 1, Key: Key, Events: number(ts, args[1]), Expired: int64(number(ts, args[2]))})
-		s.answer = s.sim
+		s.answer, s.ahead = s.sim, 0
 	default:
 		need(ts, false, usage)
 	}

@@ -1,0 +1,88 @@
+package monitor
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+
+	"loomwatch/feed/archive"
+	"loomwatch/feed/target"
+	"loomwatch/model"
+)
+
+// binding names the feed whose events a handler has accepted. A store keeps that
+// itself. A handler can't, and the wrong key opens another archive, so bindings are
+// files beside the archives.
+type binding struct {
+	Handler     string            `json:"handler"` // for whoever reads the file
+	Integration model.Integration `json:"integration"`
+	BaseURL     string            `json:"base_url"` // "" where the events came from saved files
+}
+
+// admits reports whether events of that feed may go to the handler. What is not
+// known of either feed is no difference.
+func (b binding) admits(feed model.Feed) bool {
+	return (feed.Integration.ID == 0 || feed.Integration.ID == b.Integration.ID) &&
+		(feed.BaseURL == "" || b.BaseURL == "" || feed.BaseURL == b.BaseURL)
+}
+
+// OtherFeedError refuses to send one feed's events to another's handler.
+type OtherFeedError struct {
+	Handler    string
+	Own, Other model.Feed
+}
+
+func (e *OtherFeedError) Error() string {
+	return fmt.Sprintf("%s takes the events of %s, and these are of %s. Nothing was sent. Check the key and the API's URL; "+
+		"if the handler is meant to take these from now on, apply once with --rebind", e.Handler, feedName(e.Own), feedName(e.Other))
+}
+
+// Unwrap makes it a refusal, which no retry cures.
+func (e *OtherFeedError) Unwrap() error { return target.ErrIntegration }
+
+func feedName(feed model.Feed) string {
+	if feed.BaseURL == "" {
+		return feed.Integration.String()
+	}
+	return feed.Integration.String() + " at " + feed.BaseURL
+}
+
+func (m *Monitor) bindingFile(t *Target) string {
+	sum := sha256.Sum256([]byte(t.Spec().HandlerKey()))
+	return fmt.Sprintf("handler-%x.json", sum[:8])
+}
+
+// checkBinding refuses a handler that belongs to another feed. It reports whether
+// the handler is bound to this one already.
+func (m *Monitor) checkBinding(t *Target, feed model.Feed) (bound bool, err error) {
+	path := filepath.Join(m.config.Archive, m.bindingFile(t))
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	var b binding
+	if err == nil {
+		err = json.Unmarshal(text, &b)
+	}
+	if err != nil {
+		return false, fmt.Errorf("can't tell which feed %s belongs to: %s: %w. Apply once with --rebind to write that file again", t, path, err)
+	}
+	if !b.admits(feed) {
+		return false, &OtherFeedError{t.String(), model.Feed{Integration: b.Integration, BaseURL: b.BaseURL}, feed}
+	}
+	return b.BaseURL != "" || feed.BaseURL == "", nil
+}
+
+// bind notes that the handler takes this feed's events.
+func (m *Monitor) bind(t *Target, feed model.Feed) error {
+	text, err := json.Marshal(binding{t.String(), feed.Integration, feed.BaseURL}, model.Lenient)
+	if err != nil {
+		return err
+	}
+	return archive.Dir(m.config.Archive).WriteFile(m.bindingFile(t), append(text, '\n'))
+}

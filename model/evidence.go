@@ -1,0 +1,60 @@
+package model
+
+import "slices"
+
+// Evidence is what is known of events at the receiver, apart from Doorloom's
+// statuses. The kinds prove different things, so they are never merged.
+type Evidence struct {
+	// Acknowledged events and gaps are a person's responsibility, until that is undone.
+	Acknowledged Ranges
+	// Confirmed events are held by the receiver's store.
+	Confirmed Ranges
+	// Resent events got a 2xx from the receiver's handler. That is no proof:
+	// handlers answer 200 to a late or repeated event, and drop it.
+	Resent Ranges
+	// SetAside events reached the receiver's store, which could not apply them.
+	SetAside Ranges
+}
+
+// EvidenceFrom reads the hand-over log.
+func EvidenceFrom(actions []Action) Evidence {
+	return Evidence{
+		Acknowledged: Marked(actions, Acked, Unacked),
+		Confirmed:    Marked(actions, Received, ""),
+		Resent:       Marked(actions, Resent, ""),
+		SetAside:     Marked(actions, SetAside, AsideCleared),
+	}
+}
+
+// Equal reports whether the two say the same of every event.
+func (e Evidence) Equal(o Evidence) bool {
+	return slices.Equal(e.Acknowledged, o.Acknowledged) && slices.Equal(e.Confirmed, o.Confirmed) &&
+		slices.Equal(e.Resent, o.Resent) && slices.Equal(e.SetAside, o.SetAside)
+}
+
+// Standing is the strongest evidence about one event.
+type Standing uint8
+
+// The standings, from weakest to strongest.
+const (
+	NoEvidence Standing = iota
+	ResentOnly
+	Acknowledged
+	Confirmed
+)
+
+// Clear reports whether the event no longer counts towards the verdict.
+func (s Standing) Clear() bool { return s >= Acknowledged }
+
+// Of gives an event's standing.
+func (e Evidence) Of(seq int64) Standing {
+	switch {
+	case e.Confirmed.Contains(seq):
+		return Confirmed
+	case e.Acknowledged.Contains(seq):
+		return Acknowledged
+	case e.Resent.Contains(seq):
+		return ResentOnly
+	}
+	return NoEvidence
+}

@@ -1,0 +1,196 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// A working queue tries an event within this time.
+const firstAttempt = 10 * time.Second
+
+// Stall is a stretch of time in which events waited and Doorloom delivered none.
+type Stall struct {
+	Start     Stamp // the time of the first event after the last delivery
+	End       Stamp // the next delivery; 0 while it lasts
+	Sequences Range // from the first event that waited to the last
+
+	// A property or a type that was failing before the last delivery is a narrower
+	// trouble than a stall, however quiet the rest of the feed is. GeneralSince is
+	// the time of the first event that such a trouble does not explain, or 0.
+	GeneralSince Stamp
+	// Refused says that an attempt has failed, or hangs, among the events from then on.
+	Refused bool
+	// Precedents is the earlier events that show such a trouble, or that there was none.
+	Precedents Ranges
+}
+
+// general reports whether more than one known trouble had lasted that long by then.
+func (st Stall) general(by Stamp, lasted time.Duration) bool {
+	return st.GeneralSince != 0 && st.GeneralSince.Until(by) >= lasted
+}
+
+// Deliveries is when Doorloom did and did not deliver.
+type Deliveries struct {
+	Last         Stamp // 0 when none is held
+	LastSequence int64
+	Stalls       []Stall // oldest first; only the last may still last
+}
+
+// moment orders deliveries and events. Times are whole seconds, so within one
+// second the sequence decides.
+type moment struct {
+	at       Stamp
+	sequence int64
+}
+
+func compareMoments(a, b moment) int {
+	if a.at != b.at {
+		return int(int64(a.at) - int64(b.at))
+	}
+	return int(min(max(a.sequence-b.sequence, -1), 1))
+}
+
+// Deliveries finds the stall that lasts, if there is one, and those that ended at
+// or after from and were general for at least the shortest time.
+func (s *Snapshot) Deliveries(from, present Stamp, shortest time.Duration) Deliveries {
+	first, floor := s.reachOfStalls(from)
+	var accepted []moment
+	var slow []sighting
+	for e, at := range s.Dated(first, present) {
+		waited := e.Status != NoStatus
+		if e.Status == Delivered {
+			acceptedAt := e.AcceptedAt(at, present)
+			waited = at.Until(acceptedAt) >= shortest
+			if acceptedAt >= floor && acceptedAt != 0 {
+				accepted = append(accepted, moment{acceptedAt, e.Sequence})
+			}
+		}
+		if waited && at >= floor && at != 0 {
+			slow = append(slow, sighting{Entry: e, at: at})
+		}
+	}
+	slices.Reverse(accepted)
+	slices.SortFunc(accepted, compareMoments)
+	slices.Reverse(slow)
+
+	var d Deliveries
+	if n := len(accepted); n > 0 {
+		d.Last, d.LastSequence = accepted[n-1].at, accepted[n-1].sequence
+	}
+	// The events that occurred between the same two deliveries are one stall.
+	byNextDelivery := map[int][]sighting{}
+	var order []int
+	for _, e := range slow {
+		next, _ := slices.BinarySearchFunc(accepted, moment{e.at, e.Sequence}, compareMoments)
+		if byNextDelivery[next] == nil {
+			order = append(order, next)
+		}
+		byNextDelivery[next] = append(byNextDelivery[next], e)
+	}
+	slices.Sort(order)
+	lost := s.Gaps().Plus(s.Pruned...)
+	for _, next := range order {
+		var before Entry
+		if next > 0 {
+			before, _ = s.Find(accepted[next-1].sequence)
+		}
+		waiting := byNextDelivery[next]
+		if next == len(accepted) {
+			// A delivery may be among the events that are lost, so only those after them count.
+			waiting = slices.DeleteFunc(waiting, func(e sighting) bool { return e.Sequence < lost.Max() })
+			if len(waiting) > 0 {
+				d.Stalls = append(d.Stalls, s.newStall(waiting, before, 0))
+			}
+			continue
+		}
+		end := accepted[next]
+		if end.at < from || waiting[0].at.Until(end.at) < shortest || !s.heldThrough(waiting, end) {
+			continue
+		}
+		if stall := s.newStall(waiting, before, end.at); stall.general(end.at, shortest) {
+			d.Stalls = append(d.Stalls, stall)
+		}
+	}
+	return d
+}
+
+// reachOfStalls bounds the search: a stall that reaches from began after the
+// delivery at floor, and nothing before the sequence first happened after that.
+func (s *Snapshot) reachOfStalls(from Stamp) (first int64, floor Stamp) {
+	for _, b := range s.Blocks {
+		if b.LastDelivery < from {
+			floor = max(floor, b.LastDelivery)
+		}
+	}
+	for _, b := range s.Blocks {
+		if max(b.Newest, b.LastDelivery) >= floor {
+			return BlockRange(b.Number).From, floor
+		}
+	}
+	return 1, floor
+}
+
+// heldThrough reports whether every event of a stall is held. One that is not may
+// have been delivered in the middle of it.
+func (s *Snapshot) heldThrough(waiting []sighting, end moment) bool {
+	return s.Held.covers(Range{waiting[0].Sequence, max(waiting[len(waiting)-1].Sequence, end.sequence)})
+}
+
+// newStall describes the events that waited after the delivery of before, which
+// has no header if there was none.
+func (s *Snapshot) newStall(waiting []sighting, before Entry, end Stamp) Stall {
+	first := waiting[0]
+	stall := Stall{Start: first.at, End: end, Sequences: Range{first.Sequence, waiting[len(waiting)-1].Sequence}}
+	property := s.PropertyOf(first.Header)
+	explained := 0
+	for _, belongs := range []func(Entry) bool{
+		func(e Entry) bool { return property != 0 && s.PropertyOf(e.Header) == property },
+		func(e Entry) bool { return e.Type == first.Type },
+	} {
+		precedent, failing := s.precedent(first, before, belongs)
+		if precedent.Header != nil {
+			stall.Precedents = stall.Precedents.Plus(Range{precedent.Sequence, precedent.Sequence})
+		}
+		if !failing {
+			continue
+		}
+		count := 0
+		// An event that is never tried is not explained by one that was.
+		for count < len(waiting) && belongs(waiting[count].Entry) && (!waiting[count].untried() || precedent.Status == Pending) {
+			count++
+		}
+		explained = max(explained, count)
+	}
+	for _, e := range waiting[explained:] {
+		stall.Start = min(stall.Start, e.at)
+		stall.GeneralSince = earlier(stall.GeneralSince, e.at)
+		stall.Refused = stall.Refused || e.refused()
+	}
+	return stall
+}
+
+// precedent finds the previous event of a property or a type, and reports whether it
+// was failing while the last delivery, which was another's, got through.
+func (s *Snapshot) precedent(first sighting, lastDelivered Entry, belongs func(Entry) bool) (Entry, bool) {
+	if lastDelivered.Header == nil || belongs(lastDelivered) {
+		return Entry{}, false
+	}
+	for e := range s.Backward(Range{1, first.Sequence - 1}) {
+		if belongs(e) {
+			stillWaiting := e.Status == Delivered && e.StatusAt > first.at
+			return e, stillWaiting || e.Status != Delivered && e.Status != NoStatus
+		}
+	}
+	return Entry{}, false
+}
+
+// untried reports whether the queue has let the event wait without an attempt.
+func (e sighting) untried() bool {
+	return e.Status == Pending && e.at.Until(e.StatusAt) >= firstAttempt
+}
+
+// refused reports whether an attempt has failed. An old event that is being sent
+// is on a retry, or the endpoint keeps it waiting.
+func (e sighting) refused() bool {
+	return e.Status == Failed || e.Status == Dead || e.Status == Delivering && e.at.Until(e.StatusAt) >= firstAttempt
+}

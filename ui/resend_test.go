@@ -1,0 +1,48 @@
+package ui
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"loomwatch/feed/monitor"
+	"loomwatch/feed/sim"
+	"loomwatch/model"
+)
+
+// agreeable is a handler that answers 200 to everything.
+type agreeable struct{}
+
+func (agreeable) RoundTrip(*http.Request) (*http.Response, error) {
+	reply := httptest.NewRecorder()
+	_, err := reply.WriteString(`{"ok":true}`)
+	return reply.Result(), err
+}
+
+func TestAReSendIsAcknowledgedAndStaysInTheCalendar(t *testing.T) {
+	config := monitor.Config{Targets: []string{"http://127.0.0.1/hook"}, Receiver: true, HandlerTransport: agreeable{}}
+	story(t, setting{feed: sim.Config{Events: 300}, config: config}, func(u *user) {
+		u.server.SetEndpoint(sim.Refusing)
+		u.server.Emit(12)
+		u.wait(6 * time.Hour)
+		u.server.SetEndpoint(sim.Healthy)
+		u.server.Emit(1)
+		u.sees(`CRITICAL`, `accepting again`)
+		u.types("4", "a")
+		u.sees(`would be re-sent`, `acme-pms`, `unsigned`)
+		u.types("y")
+		u.sees(`200 \{"ok":true\}`, `WARNING`, `x acknowledge`)
+		var x model.Exposure
+		for _, risk := range u.view.Risk.AtRisk {
+			if risk.Type == model.Rates {
+				x = *risk
+			}
+		}
+		u.types("x", "checked the prices", "enter")
+		u.sees(`✓ OK`)
+		u.types("3", fmt.Sprint("/", u.view.Snapshot.PropertyOf(x.Header)), "enter", "/"+x.Stale[0].First.String(), "enter")
+		u.sees(`✖ ₹[\d,]+ re-sent`)
+	})
+}
