@@ -77,7 +77,7 @@ func (f *Follower) sift(replies []reply, now time.Time) (good []reply) {
 func (f *Follower) confirm(witness reply, now time.Time) []reply {
 	confirmed, dropped := f.plan.confirmedBy(witness)
 	for _, r := range dropped {
-		f.plan.postpone(r.request, now.Add(f.budget.pace(now, 0).pollEvery))
+		f.plan.postpone(r.request, now.Add(f.budget.pace(now).pollEvery))
 	}
 	if len(dropped) > 0 {
 		f.fail(now, now, model.Unreachable, fmt.Errorf("the feed's head fell from %d to %d", dropped[0].head, witness.head))
@@ -189,19 +189,13 @@ func (f *Follower) rejected(r reply, now time.Time) {
 		}
 	}
 	f.postpone(r, now, r.err.Trouble, r.err)
-	switch r.err.Trouble {
-	case model.KeyRejected:
+	if r.err.Trouble == model.KeyRejected {
 		f.plan.markUnproved()
-	case model.RateLimited:
-		if err := f.selector.shown.Block(f.budget.blockedUntil); err != nil {
-			f.fail(r.began, now, model.Storage, err)
-		}
-	default:
 	}
 }
 
 // postpone backs off, and lets other requests go ahead of this one for a while.
 func (f *Follower) postpone(r reply, now time.Time, trouble model.Trouble, err error) {
 	f.fail(r.began, now, trouble, err)
-	f.plan.postpone(r.request, now.Add(f.budget.pace(now, 0).pollEvery))
+	f.plan.postpone(r.request, now.Add(f.budget.pace(now).pollEvery))
 }

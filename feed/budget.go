@@ -1,6 +1,8 @@
 package feed
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"loomwatch/feed/archive"
@@ -10,34 +12,55 @@ import (
 
 const (
 	maxInFlight   = 8
-	firstBurst    = 8
 	defaultRPM    = 30   // when Doorloom sends no limit
 	uncappedRPM   = 6000 // what "no cap" counts as once a 429 must halve it
 	fastestPoll   = 2 * time.Second
-	yieldingPoll  = 10 * time.Second
-	slowAfter429  = 5 * time.Minute
 	maxRetryAfter = time.Hour
+
+	// A process's first requests go at once, if there is room.
+	firstBurst  = 8
+	startingFor = 10 * time.Second
+	// When a person starts a process or asks for something, this many go ahead of the queue.
+	firstAnswer  = 3
+	answersApart = 30 * time.Second
+	// Not even those take a directory further ahead of the even pace than this.
+	mostAhead = 20
+
+	// A process that can't use the budget file goes as if this many shared the pace.
+	unseenProcesses = 4
+	// With no cap there is only another process's 429 to look for, this often.
+	uncappedRefresh = 100 * time.Millisecond
 )
 
 // budget paces requests, so that the rate limit we share with production is
-// never ours to exhaust. It has no clock: callers pass the time.
+// never ours to exhaust. docs/rate-limit.md gives the rules.
 type budget struct {
-	maxRPM   float64 // from --max-rpm; 0 follows the server
+	shared   sharedLedger
+	maxRPM   float64 // this process's own cap; 0 for none
 	loopback bool
 
-	quota        Quota
-	quotaAt      time.Time // when the request that gave it began
-	sent         int
-	last         time.Time
-	blockedUntil time.Time
-	slowUntil    time.Time
+	sent      int
+	firstSent time.Time
+	lastSent  time.Time // by the wall clock, to compare with the ledger
+	own       meter     // against maxRPM
+
+	outOfTurn int       // requests that may still go ahead of the queue
+	hurriedAt time.Time // when those were granted
+
+	quota       Quota
+	quotaAt     time.Time // when it came
+	unavailable time.Time // until when a 503 asked us to stay away
 }
 
-func newBudget(client *Client, _ archive.Dir, o Options) *budget {
-	return &budget{maxRPM: o.MaxRPM, loopback: web.Loopback(client.endpoint)}
+func newBudget(client *Client, dir archive.Dir, o Options) *budget {
+	owner := func() string { return client.endpoint.String() + "\n" + client.key.value() }
+	return &budget{
+		shared: sharedLedger{file: dir.BudgetFile(), owner: owner},
+		maxRPM: o.MaxRPM, loopback: web.Loopback(client.endpoint), outOfTurn: firstAnswer,
+	}
 }
 
-func (b *budget) close() error { return nil }
+func (b *budget) close() error { return b.shared.file.Close() }
 
 // pace is what the budget allows at one moment.
 type pace struct {
@@ -47,80 +70,167 @@ type pace struct {
 	yielding  bool // only polls and a person's one-off requests may go
 }
 
-func (b *budget) pace(now time.Time, inFlight int) pace {
-	return pace{now, b.interval(now), b.pollEvery(now), b.yielding(inFlight)}
+func (b *budget) pace(now time.Time) pace {
+	interval := max(b.sharedInterval(now), b.ownInterval(now))
+	// The head gets at most a third of the pace.
+	return pace{now, interval, max(fastestPoll, 3*interval), b.yielding(now)}
 }
+
+// blockedUntil is the deadline of the last 429 that any of the processes met.
+func (b *budget) blockedUntil() time.Time { return b.shared.BlockedUntil }
+
+// stoppedUntil is how long Doorloom has asked us to stay away.
+func (b *budget) stoppedUntil() time.Time { return later(b.blockedUntil(), b.unavailable) }
 
 // describe fills in what the link says about the budget.
 func (b *budget) describe(link *model.Link, now time.Time) {
 	link.Limit, link.Remaining = b.quota.Limit, b.quota.Remaining
-	link.Yielding, link.PollEvery, link.RequestEvery = b.yielding(0), b.pollEvery(now), b.interval(now)
+	for _, w := range b.shared.Windows {
+		if w.SeenAt.After(b.quotaAt) && !w.outdated(now) {
+			link.Limit, link.Remaining = w.Limit, w.Remaining // another process has heard more lately
+		}
+	}
+	at := b.pace(now)
+	link.Yielding, link.PollEvery, link.RequestEvery = at.yielding, at.pollEvery, at.interval
+	link.RetryAt = later(link.RetryAt, b.stoppedUntil())
+	if b.shared.problem != nil && link.Notice == "" {
+		link.Notice = fmt.Sprintf("The request budget can't be shared with other processes, so this one goes at "+
+			"a quarter of the pace. Check the permissions and free space: %s.", b.shared.problem)
+	}
 }
 
-// interval is the time between requests; 0 is no cap.
-func (b *budget) interval(now time.Time) time.Duration {
-	slow := now.Before(b.slowUntil)
-	var rpm float64
+// sharedInterval is the even pace of all processes together; 0 is no cap.
+func (b *budget) sharedInterval(now time.Time) time.Duration {
+	interval, slow := b.shared.interval(), now.Before(b.shared.SlowUntil)
 	switch {
-	case b.maxRPM > 0:
-		rpm = b.maxRPM
-	case b.quota.Limit > 0:
-		rpm = float64(b.quota.Limit) / 2
+	case interval > 0:
 	case !b.loopback:
-		rpm = defaultRPM
+		interval = perMinute(max(defaultRPM, b.maxRPM))
 	case slow:
-		rpm = uncappedRPM
-	default:
-		return 0
+		interval = perMinute(uncappedRPM)
 	}
 	if slow {
-		rpm /= 2
+		interval *= 2
 	}
-	return time.Duration(float64(time.Minute) / rpm)
+	if b.shared.problem != nil {
+		interval *= unseenProcesses
+	}
+	return interval
 }
 
-// yielding reports whether what is left of this minute belongs to production.
-func (b *budget) yielding(inFlight int) bool {
-	return b.quota.Limit > 0 && b.quota.Remaining-inFlight <= b.quota.Limit/2
+// ownInterval is this process's own cap; 0 for none.
+func (b *budget) ownInterval(now time.Time) time.Duration {
+	switch {
+	case b.maxRPM <= 0:
+		return 0
+	case now.Before(b.shared.SlowUntil):
+		return perMinute(b.maxRPM / 2)
+	}
+	return perMinute(b.maxRPM)
 }
 
-// pollEvery gives the head at most a third of the pace.
-func (b *budget) pollEvery(now time.Time) time.Duration {
-	every := max(fastestPoll, 3*b.interval(now))
-	if b.yielding(0) {
-		return max(every, yieldingPoll)
-	}
-	return every
+func perMinute(requests float64) time.Duration {
+	return time.Duration(min(float64(time.Minute)/requests, float64(24*time.Hour)))
+}
+
+// yielding reports whether what is left of the window belongs to production.
+func (b *budget) yielding(now time.Time) bool {
+	return slices.ContainsFunc(b.shared.Windows, func(w rateWindow) bool { return w.spent(now) })
 }
 
 // readyAt is when the next request may start.
 func (b *budget) readyAt(now time.Time) time.Time {
-	if b.sent < firstBurst {
-		return b.blockedUntil
+	var maxAge time.Duration
+	if b.sharedInterval(now) == 0 {
+		maxAge = uncappedRefresh
 	}
-	return later(b.blockedUntil, b.last.Add(b.interval(now)))
+	b.shared.refresh(maxAge)
+
+	ready := b.nextTurn(now)
+	if waited := now.Sub(b.lastSent); b.lastSent.Before(b.shared.Sent.Last) {
+		// Whoever has waited longest is a little ahead of the others, and takes the turn.
+		interval := b.sharedInterval(now)
+		ready = ready.Add(-scaled(interval/8, float64(waited)/(float64(waited)+float64(4*interval)+1)))
+	}
+	if early, ok := b.earlyTurn(now); ok {
+		ready = sooner(ready, early)
+	}
+	if b.sent >= firstBurst || now.Before(b.shared.SlowUntil) {
+		ready = later(ready, b.own.readyAt(b.ownInterval(now)))
+	}
+	return later(ready, b.stoppedUntil())
 }
 
-func (b *budget) spend(_ purpose, now time.Time) {
+// nextTurn is when any of the processes may next send.
+func (b *budget) nextTurn(now time.Time) time.Time {
+	l := &b.shared.ledger
+	turn := l.Sent.readyAt(b.sharedInterval(now))
+	for i := range l.Windows {
+		turn = later(turn, l.Windows[i].readyAt(l.Sent.Last))
+	}
+	return turn
+}
+
+// hurry lets the next few requests go out of turn, for a person who waits.
+func (b *budget) hurry(now time.Time) {
+	if now.Sub(b.hurriedAt) >= answersApart {
+		b.outOfTurn, b.hurriedAt = firstAnswer, now
+	}
+}
+
+// earlyTurn is when a request that someone waits for may go out of turn.
+func (b *budget) earlyTurn(now time.Time) (at time.Time, ok bool) {
+	interval := b.sharedInterval(now)
+	ahead := b.shared.Sent.ahead(now, interval) + 1
+	starting := b.sent == 0 || now.Sub(b.firstSent) < startingFor
+	careful := b.shared.problem != nil || now.Before(b.shared.SlowUntil)
+	atOnce := starting && !careful && b.sent < firstBurst && ahead <= firstBurst
+	soon := b.outOfTurn > 0 && ahead <= mostAhead
+	for i := range b.shared.Windows {
+		w := &b.shared.Windows[i]
+		atOnce = atOnce && w.roomForBurst(now)
+		soon = soon && w.left(now)-1 >= w.margin()/2 && !w.spentIndefinitely(now)
+	}
+	if atOnce {
+		return now, true
+	}
+	return b.lastSent.Add(min(interval, fastestPoll)), soon
+}
+
+func (b *budget) spend(now time.Time) {
+	if b.sent == 0 {
+		b.firstSent = now
+	}
 	b.sent++
-	b.last = now
+	b.outOfTurn = max(b.outOfTurn-1, 0)
+	b.own.spend(now, b.ownInterval(now))
+	b.lastSent = now.Round(0)
+	if b.sharedInterval(now) > 0 {
+		b.shared.update(func(l *ledger) { l.spend(b.lastSent, b.sharedInterval(now)) })
+	}
 }
 
 // observe takes in what a reply says about the rate limit. err is nil for a good one.
 func (b *budget) observe(q Quota, err *Error, began, now time.Time) {
-	if err != nil && err.Trouble == model.RateLimited {
-		b.block(now.Round(0).Add(q.RetryAfter))
+	limited := err != nil && err.Trouble == model.RateLimited
+	if !limited && q.RetryAfter > 0 {
+		b.unavailable = later(b.unavailable, now.Add(q.RetryAfter))
 	}
-	if q.Limit > 0 && !began.Before(b.quotaAt) {
-		b.quota, b.quotaAt = q, began
+	took := now.Sub(began)
+	now = now.Round(0)
+	began = now.Add(-took) // the wall clock may have been set meanwhile
+	if q.Limit > 0 {
+		b.quota, b.quotaAt = q, now
 	}
-}
-
-// block obeys a 429, ours or another process's.
-func (b *budget) block(until time.Time) {
-	if until.After(b.blockedUntil) {
-		b.blockedUntil, b.slowUntil, b.sent = until, until.Add(slowAfter429), firstBurst
+	if !limited && q.Limit == 0 && len(b.shared.Windows) == 0 {
+		return
 	}
+	b.shared.update(func(l *ledger) {
+		l.observe(q, err == nil, began, now)
+		if limited {
+			l.block(now.Add(q.RetryAfter))
+		}
+	})
 }
 
 func later(a, b time.Time) time.Time {

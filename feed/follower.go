@@ -161,6 +161,9 @@ func (f *Follower) Run(ctx context.Context) {
 			f.fatal = ctx.Err()
 		case read := <-f.reads:
 			f.plan.add(read, time.Now())
+			if read.Urgent {
+				f.budget.hurry(time.Now())
+			}
 		case r := <-f.replies:
 			batch := []reply{r}
 			for len(f.replies) > 0 {
@@ -184,7 +187,6 @@ func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
 	wake = now.Add(time.Second)
 	for {
 		s := f.selector.reading.Snapshot()
-		f.budget.block(f.selector.reading.BlockedUntil())
 		if f.inFlight == maxInFlight || f.inFlight > 0 && f.link.Trouble != model.NoTrouble {
 			break
 		}
@@ -192,7 +194,7 @@ func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
 			wake = sooner(wake, ready)
 			break
 		}
-		pace := f.budget.pace(now, f.inFlight)
+		pace := f.budget.pace(now)
 		r, ok := f.plan.next(s, pace)
 		if !ok {
 			if due := f.plan.nextPoll(s, pace); due.After(now) {
@@ -200,7 +202,7 @@ func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
 			}
 			break
 		}
-		f.budget.spend(r.purpose, now)
+		f.budget.spend(now)
 		f.inFlight++
 		send(r)
 	}
@@ -237,17 +239,18 @@ func (f *Follower) lookAtOthers(now time.Time) {
 	f.plan.share(a, led && f.link.Trouble == model.NoTrouble)
 }
 
-func (f *Follower) leaseTerm(now time.Time) time.Duration { return 2 * f.budget.pace(now, 0).pollEvery }
+func (f *Follower) leaseTerm(now time.Time) time.Duration { return 2 * f.budget.pace(now).pollEvery }
 
 func (f *Follower) considerGivingUp(now time.Time) {
-	if starved := f.budget.pace(now, 0).yielding || f.link.Trouble == model.RateLimited || now.Before(f.budget.blockedUntil); !starved {
+	starved := f.budget.pace(now).yielding || f.link.Trouble == model.RateLimited || now.Before(f.budget.blockedUntil())
+	if !starved {
 		f.starvedAt = time.Time{}
 	} else if f.starvedAt.IsZero() {
 		f.starvedAt = now
 	}
 	switch {
 	case f.options.Follow || !f.plan.awaitedByAnyone():
-	case !f.starvedAt.IsZero() && later(now, f.budget.blockedUntil).Sub(f.starvedAt) > giveUpOnBudget:
+	case !f.starvedAt.IsZero() && later(now, f.budget.blockedUntil()).Sub(f.starvedAt) > giveUpOnBudget:
 		f.fatal = fmt.Errorf("the rate limit leaves no requests for at least %.0f minutes: try later, or use --offline", giveUpOnBudget.Minutes())
 	case f.link.Trouble == model.Unreachable && now.Sub(f.erringAt) >= giveUpOnErrors:
 		f.fatal = fmt.Errorf("gave up after %s: %s", giveUpOnErrors, f.link.Detail)
@@ -257,9 +260,9 @@ func (f *Follower) considerGivingUp(now time.Time) {
 func (f *Follower) publish(now time.Time) {
 	link := f.link
 	f.plan.describe(&link, f.selector.shown.Snapshot())
+	link.RetryAt = f.retryAt
 	f.budget.describe(&link, now)
-	link.RetryAt = later(f.retryAt, f.budget.blockedUntil)
-	if link.Trouble == model.NoTrouble && now.Before(f.budget.blockedUntil) {
+	if link.Trouble == model.NoTrouble && now.Before(f.budget.blockedUntil()) {
 		link.Trouble, link.Detail, link.Since = model.RateLimited, "rate limited by Doorloom (429)", f.starvedAt
 	}
 	f.public.Store(&public{f.selector.shown, link})

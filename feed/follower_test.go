@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -60,78 +59,6 @@ func TestASecondSyncRereadsOpenStatuses(t *testing.T) {
 		r.server.SetStatus(10, "dead")
 		must(r, r.sync())
 		r.matchesServer()
-	})
-}
-
-func mostInAMinute(requests []sim.Request) (most int) {
-	for i, first := range requests {
-		n := slices.IndexFunc(requests[i:], func(q sim.Request) bool { return q.Time.Sub(first.Time) >= time.Minute })
-		most = max(most, n)
-	}
-	return most
-}
-
-func TestThePace(t *testing.T) {
-	for name, c := range map[string]struct {
-		limit        int
-		maxRPM       float64
-		fewest, most int
-	}{
-		"half the limit": {limit: 60, fewest: 25, most: 38},
-		"no header":      {fewest: 30, most: 38},
-		"--max-rpm":      {limit: 600, maxRPM: 12, fewest: 12, most: 20},
-	} {
-		t.Run(name, func(t *testing.T) {
-			story(t, sim.Config{Events: 20000, RateLimit: c.limit}, func(r *rig) {
-				r.url = remote
-				r.start(Options{Follow: true, MaxRPM: c.maxRPM})
-				time.Sleep(3 * time.Minute)
-				requests := r.server.Requests()
-				polls := len(slices.DeleteFunc(slices.Clone(requests), func(q sim.Request) bool { return q.After != 19999 }))
-				if n := mostInAMinute(requests); n < c.fewest || n > c.most || polls > len(requests)*2/5 {
-					r.Errorf("%d requests in a minute; %d of %d were polls", n, polls, len(requests))
-				}
-				for i := 9; i < len(requests); i++ {
-					if apart := requests[i].Time.Sub(requests[i-1].Time); apart < 2*time.Second {
-						r.Fatalf("request %d came %s after the one before", i, apart)
-					}
-				}
-			})
-		})
-	}
-}
-
-func TestProductionKeepsItsHalf(t *testing.T) {
-	story(t, sim.Config{Events: 20000, RateLimit: 60}, func(r *rig) {
-		r.server.Spend(35)
-		quiet := r.requests(func() {
-			r.follow()
-			time.Sleep(35 * time.Second)
-		})
-		// One every 10 seconds, and the check of the newest page.
-		if len(quiet) != 5 || !r.linkState().Yielding || r.snapshot().Cursor() != 20000 {
-			r.Errorf("with half the budget gone it sent %+v", quiet)
-		}
-		asked := time.Now()
-		must(r, r.Read(r.Context(), Need{Range: model.Range{From: 7000, To: 7000}, Urgent: true}))
-		if time.Since(asked) > 5*time.Second || !r.snapshot().Held.Contains(7000) {
-			r.Errorf("a person's own request took %s", time.Since(asked))
-		}
-	})
-}
-
-func TestA429StopsEveryProcessAndHalvesThePace(t *testing.T) {
-	story(t, sim.Config{Events: 20000, RateLimit: 60}, func(r *rig) {
-		r.follow()
-		time.Sleep(5 * time.Second)
-		r.server.Spend(60)
-		r.within(10*time.Second, "a 429", func() bool { return r.linkState().Trouble == model.RateLimited })
-		until := r.linkState().RetryAt
-		r.follow()
-		after := r.requests(func() { time.Sleep(time.Until(until) + time.Minute) })
-		if after[0].Time.Before(until) || len(after) > 16 || len(after) < 12 {
-			r.Errorf("blocked until %s, it sent %d requests from %s", until, len(after), after[0].Time)
-		}
 	})
 }
 

@@ -141,7 +141,7 @@ func (a *app) below(footer string) []string {
 	if run := a.applying; run != nil && !run.finished && a.modal == nil {
 		lines = append(lines, " "+run.progressLine(a.theme)+a.theme.faint.of("  a shows it"))
 	}
-	if a.flash.text == "" || !a.flash.until.IsZero() && a.view.Now.After(a.flash.until) {
+	if a.flash.text == "" || !a.flash.until.IsZero() && time.Now().After(a.flash.until) {
 		return append(lines, footer)
 	}
 	look := a.theme.good

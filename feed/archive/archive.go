@@ -11,13 +11,10 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -112,8 +109,7 @@ func (a *Archive) prepare() (err error) {
 }
 
 func dsn(path, mode string) string {
-	escaped := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
-	return "file:" + escaped + "?" + mode + "&_txlock=immediate&_pragma=busy_timeout(30000)" +
+	return fileURI(path) + "?" + mode + "&_txlock=immediate&_pragma=busy_timeout(30000)" +
 		"&_pragma=synchronous(NORMAL)&_pragma=cache_size(-1000)&_pragma=journal_size_limit(16777216)"
 }
 
@@ -125,9 +121,6 @@ func (a *Archive) Path() string { return a.path }
 
 // Snapshot is the index as of the last write or Refresh.
 func (a *Archive) Snapshot() *model.Snapshot { return a.current.Load().snapshot }
-
-// BlockedUntil is the deadline of the last 429 that any process stored.
-func (a *Archive) BlockedUntil() time.Time { return a.current.Load().state.BlockedUntil }
 
 // ErrDamaged marks an archive whose content can't be trusted.
 var ErrDamaged = errors.New("damaged")

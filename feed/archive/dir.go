@@ -77,41 +77,16 @@ func (d Dir) Open(n Name, integration model.Integration) (*Archive, error) {
 	return Open(path)
 }
 
-// create builds the file under another name first. So an archive is never seen
-// half made, and an empty file under an archive's name is known to be damage.
+// create makes an archive whole, so an empty file under an archive's name is known to be damage.
 func (d Dir) create(path string, integration model.Integration) error {
-	if err := os.MkdirAll(string(d), 0o700); err != nil {
-		return err
-	}
-	dir, err := os.Stat(string(d))
-	if err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(string(d), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	// Only a setgid directory shows that its owner means to share with the group.
-	if dir.Mode()&fs.ModeSetgid != 0 {
-		err = draft.Chmod(0o600 | dir.Mode()&0o060)
-	}
-	if err = errors.Join(err, draft.Close()); err != nil {
-		return err
-	}
-	db, err := sql.Open("sqlite", dsn(draft.Name(), "mode=rw"))
-	if err != nil {
-		return err
-	}
-	if err = createSchema(db, model.Feed{Integration: integration}); err == nil {
-		_, err = db.Exec(`PRAGMA journal_mode = WAL`)
-	}
-	if err = errors.Join(err, db.Close()); err != nil {
-		return err
-	}
-	// Unlike a rename, a link never replaces the archive of a faster process.
-	if err = os.Link(draft.Name(), path); errors.Is(err, fs.ErrExist) {
-		return nil
-	}
-	return err
+	return d.createFile(path, func(draft string) error {
+		db, err := sql.Open("sqlite", dsn(draft, "mode=rw"))
+		if err != nil {
+			return err
+		}
+		if err = createSchema(db, model.Feed{Integration: integration}); err == nil {
+			_, err = db.Exec(`PRAGMA journal_mode = WAL`)
+		}
+		return errors.Join(err, db.Close())
+	})
 }

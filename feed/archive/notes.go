@@ -4,23 +4,11 @@ import (
 	"cmp"
 	"database/sql"
 	"errors"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"loomwatch/model"
 )
-
-// Block stores a 429's deadline, so that every process obeys it.
-func (a *Archive) Block(until time.Time) error {
-	return a.write(func(w *writer) error {
-		// Doorloom has several limits, and a short wait must not cut a longer one.
-		if until.After(w.state.BlockedUntil) {
-			w.state.BlockedUntil = until
-		}
-		return nil
-	})
-}
 
 // Record adds an action to the hand-over log.
 func (a *Archive) Record(action model.Action) error {

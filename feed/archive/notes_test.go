@@ -2,7 +2,6 @@ package archive
 
 import (
 	"testing"
-	"time"
 
 	"loomwatch/model"
 )
@@ -31,15 +30,5 @@ func TestAThrowawayHandsOverItsCursorsAndActions(t *testing.T) {
 	}
 	if acked := model.EvidenceFrom(heir.Snapshot().Actions).Acknowledged; acked.Len() != 2 {
 		t.Errorf("acknowledged: %v", acked)
-	}
-}
-
-func TestAShortWaitDoesNotCutALongerOne(t *testing.T) {
-	dir := Dir(t.TempDir())
-	one, other := open(t, dir), open(t, dir)
-	must(t, one.Block(noon.Add(time.Hour)))
-	must(t, other.Block(noon.Add(time.Second)))
-	if until := open(t, dir).BlockedUntil(); !until.Equal(noon.Add(time.Hour)) {
-		t.Errorf("blocked until %s", until)
 	}
 }

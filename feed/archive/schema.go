@@ -45,7 +45,6 @@ type state struct {
 	FloorReadAt   time.Time         `json:"floor_read_at,omitzero"`
 	RetentionDays int               `json:"retention_days"`
 	ClockOffsetMS int64             `json:"clock_offset_ms,omitzero"`
-	BlockedUntil  time.Time         `json:"blocked_until,omitzero"`
 	Pruned        model.Ranges      `json:"pruned"`
 	Saved         bool              `json:"saved,omitzero"`
 	Owners        owners            `json:"owners,omitzero"`

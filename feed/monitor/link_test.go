@@ -107,12 +107,8 @@ func TestOKNeedsFreshStatuses(t *testing.T) {
 		d.doorloom.SetEndpoint(sim.QueueStuck)
 		d.doorloom.Emit(300)
 		d.until(time.Minute, "the backlog", func(v *View) bool { return v.Snapshot.Len() == 350 && healthy(v) })
-		v := d.until(100*time.Second, "doubt", func(v *View) bool {
-			if v.Link.Remaining > 30 {
-				d.doorloom.Spend(31) // production needs its half
-			}
-			return verdict(model.Unknown, model.OldStatuses)(v)
-		})
+		d.doorloom.SetProduction(sim.Production{PerMinute: 48}) // more than its half, so only polls are left
+		v := d.until(100*time.Second, "doubt", verdict(model.Unknown, model.OldStatuses))
 		d.says(v, "budget can't keep up")
 	})
 }
