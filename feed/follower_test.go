@@ -1,14 +1,10 @@
 package feed
 
 import (
-	"fmt"
-	"net/http"
 	"os"
-	"strings"
 	"testing"
 	"time"
 
-	"loomwatch/feed/archive"
 	"loomwatch/feed/sim"
 	"loomwatch/model"
 )
@@ -126,83 +122,6 @@ func TestAnEmptyFeedIsCalledExpiredOnlyTheSecondTime(t *testing.T) {
 		}
 		if files, _ := os.ReadDir(string(r.dir)); len(files) > 0 {
 			r.Errorf("made %v before any event named the integration", files)
-		}
-	})
-}
-
-func TestANewKeyInTheFileIsPickedUp(t *testing.T) {
-	story(t, sim.Config{Events: 300, Key: testKey}, func(r *rig) {
-		r.follow()
-		time.Sleep(5 * time.Second)
-		r.server.RotateKey("key-two")
-		r.server.Emit(5)
-		rejected := r.requests(func() { time.Sleep(5 * time.Minute) })
-		if r.linkState().Trouble != model.KeyRejected || len(rejected) > 35 || r.snapshot().Len() != 300 {
-			r.Fatalf("link %+v after %d requests", r.linkState(), len(rejected))
-		}
-		r.setKey("key-two")
-		r.within(2*time.Second, "the new events", func() bool { return r.snapshot().Len() == 305 && r.linkState().Trouble == model.NoTrouble })
-	})
-}
-
-func TestAResetFeedGetsANewArchive(t *testing.T) {
-	for name, events := range map[string]int{"shorter": 100, "as long": 500, "longer": 900} {
-		t.Run(name, func(t *testing.T) {
-			story(t, sim.Config{Events: 500}, func(r *rig) {
-				must(r, r.sync())
-				first, _ := r.State()
-				r.server.Reset(99, events)
-				must(r, r.sync())
-				r.matchesServer()
-				old, err := archive.Open(first.Path())
-				must(r, err)
-				if notice := r.linkState().Notice; old.Snapshot().Len() != 500 || old.Snapshot().Head != 500 || !strings.Contains(notice, "127.0.0.1-1_12.db") {
-					r.Errorf("the old archive holds %v; notice %q", old.Snapshot().Held, notice)
-				}
-				must(r, old.Close())
-			})
-		})
-	}
-}
-
-func TestASwapInTheMiddleOfHistoryIsNoticed(t *testing.T) {
-	story(t, sim.Config{Events: 3000, RateLimit: 60}, func(r *rig) {
-		r.follow()
-		time.Sleep(3 * time.Second)
-		r.server.Reset(99, 5000)
-		r.within(35*time.Second, "a new archive", func() bool { return r.linkState().Notice != "" })
-		r.within(3*time.Minute, "the new feed", func() bool { return r.differs() == "" })
-	})
-}
-
-func TestOneLowHeadIsNotAReset(t *testing.T) {
-	story(t, sim.Config{Events: 500}, func(r *rig) {
-		must(r, r.sync())
-		lagging := true
-		r.rewrite(func(_ *http.Request, body string) (int, string) {
-			if lagging {
-				lagging, body = false, `{"data":[],"cursor":{"latest_sequence":498}}`
-			}
-			return 200, body
-		})
-		must(r, r.sync())
-		if a, link := r.State(); !strings.HasSuffix(a.Path(), "_12.db") || link.Notice != "" {
-			r.Errorf("moved to %s: %s", a.Path(), link.Notice)
-		}
-	})
-}
-
-func TestEachIntegrationKeepsItsOwnArchive(t *testing.T) {
-	story(t, sim.Config{Events: 500}, func(r *rig) {
-		servers := []*sim.Server{r.server, sim.New(sim.Config{Seed: 2, Events: 90, IntegrationID: 13}), sim.New(sim.Config{Seed: 3, Events: 900, IntegrationID: 14})}
-		for _, i := range []int{0, 1, 2, 0, 2, 1, 0} {
-			r.server, r.transport = servers[i], servers[i].Transport()
-			time.Sleep(time.Minute)
-			must(r, r.sync())
-			r.matchesServer()
-			if a, link := r.State(); !strings.HasSuffix(a.Path(), fmt.Sprintf("_%d.db", 12+i)) || link.Notice != "" {
-				r.Fatalf("integration %d is in %s: %s", 12+i, a.Path(), link.Notice)
-			}
 		}
 	})
 }

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -50,6 +52,37 @@ func story(t *testing.T, config sim.Config, tell func(*rig)) {
 		defer func() { r.stop() }()
 		tell(r)
 	})
+}
+
+// use points the next follower at another server, with its own key.
+func (r *rig) use(server *sim.Server, key string) {
+	r.server, r.transport = server, server.Transport()
+	r.setKey(key)
+}
+
+// archives lists the directory's archives by file name.
+func (r *rig) archives() []string {
+	names, err := fs.Glob(os.DirFS(string(r.dir)), "*_*.db")
+	must(r, err)
+	return names
+}
+
+// switchboard sends requests to a server that may be exchanged at any moment.
+type switchboard struct{ atomic.Pointer[sim.Server] }
+
+func (s *switchboard) RoundTrip(req *http.Request) (*http.Response, error) {
+	return s.Load().Transport().RoundTrip(req)
+}
+
+// swappable gives a function that puts another feed behind the same URL and key.
+func (r *rig) swappable() (swap func(*sim.Server)) {
+	board := new(switchboard)
+	board.Store(r.server)
+	r.transport = board
+	return func(to *sim.Server) {
+		r.server = to
+		board.Store(to)
+	}
 }
 
 func (r *rig) setKey(key string) { must(r, os.WriteFile(r.keyFile, []byte(key+"\n"), 0o600)) }

@@ -92,7 +92,7 @@ func (s *Server) decide(r *reply, key string, q query) {
 		r.writeError(http.StatusUnprocessableEntity, "VALIDATION_FAILED", "The given data was invalid.", q.problems...)
 	default:
 		p := &r.page
-		p.ready, p.after, p.latest, p.retentionDays = true, q.after, s.world.ledger.head(), s.cfg.RetentionDays
+		p.ready, p.after, p.latest, p.retentionDays = true, q.after, s.servedHead(), s.cfg.RetentionDays
 		if r.fault == StuckCursor {
 			p.hasMore = true
 		} else {

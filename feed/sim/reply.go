@@ -52,6 +52,9 @@ func (r *reply) release() {
 
 func (p *page) fill(l *ledger, q query) {
 	l.scan(q, func(seq int64, e *entry) bool {
+		if seq > p.latest {
+			return false
+		}
 		if len(p.rows) == q.limit {
 			p.hasMore = true
 			return false

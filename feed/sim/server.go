@@ -17,6 +17,7 @@ type Server struct {
 	generation uint64
 	chance     *rand.Rand // for faults and jitter, apart from the world's stream
 	throttle   throttle
+	replica    Replica
 	faults     []plannedFault
 	requests   requestLog
 }
