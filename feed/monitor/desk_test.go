@@ -37,7 +37,8 @@ func story(t *testing.T, feed sim.Config, tell func(d *desk)) {
 // open starts another monitor on the desk's archive directory.
 func (d *desk) open(c Config) *desk {
 	d.Helper()
-	c.URL, c.Key, c.Transport = "http://127.0.0.1/v1", "secret", d.doorloom.Transport()
+	c.URL, c.Key = "http://127.0.0.1/v1", cmp.Or(c.Key, "secret")
+	c.Transport = cmp.Or(c.Transport, d.doorloom.Transport())
 	c.Archive, c.Who = d.dir, "asha"
 	m, err := Open(d.Context(), c)
 	d.ok(err)

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// After the head, each stage of a Glance may take this long.
-	glanceFor = 3 * time.Second
-	// The search for the start of an outage may take longer, until the verdict is critical.
-	surveyFor = 15 * time.Second
+	// After the head, a Glance has two stages of this length. The search for the start
+	// of an outage may go on for longer, unless the verdict is critical already.
+	glanceFor     = 3 * time.Second
+	longestGlance = 7 * time.Second
 )
 
 // Glance reads the consumers, the head, and as much else as fits in a few
@@ -27,8 +27,10 @@ func (m *Monitor) Glance(ctx context.Context) (*View, error) {
 	if err == nil && m.follower != nil {
 		// The first requests go at once and the rest slowly, so what decides the verdict is
 		// first. From here on an error is the link's trouble, which the view reports.
-		m.readWhatAlarms(ctx)
-		_, _ = m.readFor(ctx, glanceFor, feed.Need{Range: model.Everything, Fresh: true, Since: began})
+		rest, cancel := context.WithTimeout(ctx, longestGlance)
+		defer cancel()
+		m.readWhatAlarms(rest)
+		_, _ = m.readFor(rest, glanceFor, feed.Need{Range: model.Everything, Fresh: true, Since: began})
 	}
 	// What a target holds can be told only against the events just read.
 	m.pollAll(ctx, func(c *consumer) bool { return c.target != nil && m.follower != nil })
@@ -49,7 +51,7 @@ func (m *Monitor) readWhatAlarms(ctx context.Context) {
 	}
 	reads.Go(func() { _ = m.recheckDead(brief) })
 
-	for end := time.Now().Add(surveyFor); time.Now().Before(end); {
+	for {
 		done, err := m.readFor(ctx, glanceFor, feed.Need{Range: model.Nothing, Survey: true})
 		if done || err != nil || m.View().Verdict.Level == model.Critical {
 			return

@@ -72,9 +72,6 @@ func (f *Found) StatusAge() (age time.Duration) {
 	return age
 }
 
-// now is the time on Doorloom's clock.
-func (m *Monitor) now() model.Stamp { return model.StampOf(m.Snapshot().Clock(time.Now())) }
-
 // recheckDead reads again the block with the stalest dead event that raises an alarm.
 func (m *Monitor) recheckDead(ctx context.Context) error {
 	if m.follower == nil || len(m.Snapshot().Troubled) == 0 {
@@ -89,7 +86,7 @@ func (m *Monitor) recheckDead(ctx context.Context) error {
 			stalest = x.Entry
 		}
 	}
-	if stalest.Header == nil || stalest.StatusAt.Until(m.now()) < recheckDeadAfter {
+	if stalest.Header == nil || stalest.StatusAt.Until(v.AsOf) < recheckDeadAfter {
 		return nil
 	}
 	dead := alarming.Within(model.BlockRange(model.BlockOf(stalest.Sequence)))

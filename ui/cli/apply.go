@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loomwatch/feed/monitor"
+	"loomwatch/model"
 	"loomwatch/ui/text"
 )
 
@@ -95,6 +96,7 @@ func (a apply) run(ctx context.Context, m *monitor.Monitor, t *monitor.Target) e
 	}
 	if found := result.Found; found != nil && err == nil {
 		explain(found, m.Link())
+		noteOldStatuses(found, m.Link())
 	}
 	if gap || err == nil && result.SetAside+result.Failed > 0 {
 		return exit{exitPartial, err}
@@ -138,4 +140,12 @@ func (a apply) follow(ctx context.Context, m *monitor.Monitor, t *monitor.Target
 		return err
 	})
 	return result, err
+}
+
+// noteOldStatuses says so when a run has not waited for all statuses to be read again.
+func noteOldStatuses(found *monitor.Found, link model.Link) {
+	if age := found.StatusAge(); link.Online && age > link.StaleAfter() {
+		note("These were chosen by statuses up to %s old, so Doorloom may have delivered some of them since. "+
+			"`loomwatch sync` reads them all again.", model.Age(age))
+	}
 }

@@ -1,0 +1,107 @@
+package monitor
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"loomwatch/feed/sim"
+	"loomwatch/model"
+)
+
+func TestAKeyWhoseEventsHaveAllExpiredAppliesNoneOfAnothers(t *testing.T) {
+	story(t, sim.Config{Events: 1000}, func(d *desk) {
+		d.once(Config{}, func(d *desk) { d.ok(d.Sync(d.Context())) })
+		d.doorloom = sim.New(sim.Config{IntegrationID: 13, Expired: 1500})
+		result := d.open(Config{Key: "another"}).apply(filepath.Join(d.dir, "store.db"), Job{AcceptGap: true})
+		d.same("accepted", result.Accepted.Len(), int64(0))
+	})
+}
+
+func TestFollowingAppliesOutlastALaggingReplica(t *testing.T) {
+	story(t, sim.Config{Events: 450}, func(d *desk) {
+		first, second := d.follow(Config{}), d.follow(Config{})
+		store, stopFirst := first.keepApplying(Job{})
+		_, stopSecond := second.keepApplying(Job{})
+		first.until(time.Minute, "history", func(*View) bool { return d.cursorOf(store) == 450 })
+		path := first.View().Path()
+
+		d.doorloom.SetReplica(sim.Replica{Behind: 1, Share: 1})
+		for _, p := range []*desk{first, second} {
+			p.says(p.until(20*time.Second, "doubt", verdict(model.Unknown, model.NoContact)), "head is 449 and was 450")
+		}
+		d.doorloom.SetReplica(sim.Replica{})
+		d.doorloom.Emit(20)
+		v := first.until(time.Minute, "the new events", func(*View) bool { return d.cursorOf(store) == 470 })
+		d.same("archive", v.Path(), path)
+		stopFirst()
+		stopSecond()
+	})
+}
+
+func TestAFollowingApplyOutlastsANewKey(t *testing.T) {
+	story(t, sim.Config{Events: 450, Latency: 300 * time.Millisecond}, func(d *desk) {
+		d = d.follow(Config{KeyFile: d.write("key", "old")})
+		store, stop := d.keepApplying(Job{})
+		d.until(time.Minute, "history", func(*View) bool { return d.cursorOf(store) == 450 })
+		d.doorloom.RotateKey("new")
+		d.doorloom.Emit(20)
+		d.write("key", "new")
+		d.until(time.Minute, "the new events", func(*View) bool { return d.cursorOf(store) == 470 })
+		r := stop()
+		d.same("counted", r.Applied+r.Stale+r.Superseded+r.Pings, int64(470))
+	})
+}
+
+// headAhead says that the head is at least the given one, whatever rows there are.
+func (d *desk) headAhead(head int64) http.RoundTripper {
+	return roundTrip(func(r *http.Request) (*http.Response, error) {
+		resp, err := d.doorloom.Transport().RoundTrip(r)
+		if err != nil {
+			return nil, err
+		}
+		body, err := io.ReadAll(resp.Body)
+		d.ok(resp.Body.Close())
+		latest := func(n int64) []byte { return fmt.Appendf(nil, `"latest_sequence":%d`, n) }
+		resp.Body = io.NopCloser(bytes.NewReader(bytes.Replace(body, latest(head-1), latest(head), 1)))
+		return resp, err
+	})
+}
+
+func TestAHeadAheadOfTheRowsIsAskedForAgain(t *testing.T) {
+	commands := map[string]func(*desk) error{
+		"apply": func(d *desk) error {
+			store, err := d.Target(filepath.Join(d.dir, "store.db"))
+			d.ok(err)
+			_, err = d.Apply(d.Context(), store, Job{})
+			return err
+		},
+		"show": func(d *desk) error {
+			_, err := d.Lookup(d.Context(), "301")
+			return err
+		},
+		"sync": func(d *desk) error {
+			d.ok(d.Sync(d.Context()))
+			if unread := d.Snapshot().Unread(); len(unread) > 0 {
+				return fmt.Errorf("%v is unread", unread)
+			}
+			return nil
+		},
+	}
+	for name, command := range commands {
+		t.Run(name, func(t *testing.T) {
+			story(t, sim.Config{Events: 300, RateLimit: 60, Latency: 100 * time.Millisecond}, func(d *desk) {
+				began := time.Now()
+				d.once(Config{Transport: d.headAhead(301)}, func(d *desk) { d.same("a row that never comes", command(d) != nil, true) })
+				d.inTime("giving up", began, 10*time.Second)
+				time.Sleep(2 * time.Minute)
+				time.AfterFunc(3*time.Second, func() { d.doorloom.Emit(1) })
+				d.ok(command(d.open(Config{Transport: d.headAhead(301)})))
+			})
+		})
+	}
+}
