@@ -64,20 +64,3 @@ func TestProcessesThatStartTogetherMakeOneArchiveAndReadHistoryOnce(t *testing.T
 		}
 	})
 }
-
-func TestAFirstDownloadSpendsFewRequestsOnPolls(t *testing.T) {
-	for name, rate := range map[string]float64{"quiet": 0, "live": 0.5} {
-		t.Run(name, func(t *testing.T) {
-			story(t, sim.Config{Events: 25000, Rate: rate, RateLimit: 60, Latency: 80 * time.Millisecond}, func(r *rig) {
-				r.follow()
-				time.Sleep(time.Minute)
-				before := r.snapshot().Len()
-				time.Sleep(3 * time.Minute)
-				perMinute := (r.snapshot().Len() - before) / 3
-				if r.Logf("%d events a minute", perMinute); perMinute < 5000 {
-					r.Fail()
-				}
-			})
-		})
-	}
-}

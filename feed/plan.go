@@ -108,7 +108,7 @@ func (p *plan) next(s *model.Snapshot, at pace) (request, bool) {
 	if p.role == oneShot && len(p.reads) == 0 {
 		return request{}, false
 	}
-	for _, choose := range p.choices(at) {
+	for _, choose := range p.choices(s, at) {
 		if r, ok := choose(s, at); ok {
 			return p.launch(r, s, at.now), true
 		}
@@ -116,7 +116,7 @@ func (p *plan) next(s *model.Snapshot, at pace) (request, bool) {
 	return request{}, false
 }
 
-func (p *plan) choices(at pace) []choice {
+func (p *plan) choices(s *model.Snapshot, at pace) []choice {
 	switch {
 	case p.trust != proved:
 		return []choice{p.poll}
@@ -129,8 +129,9 @@ func (p *plan) choices(at pace) []choice {
 	}
 	choices := []choice{p.poll, p.dueCheck, p.readFloor, p.sampleOutage, p.watchRecovery}
 	rest := []choice{p.forReads, p.checkForReads, p.retryHole, p.backfill}
-	// Under a tight budget statuses are always due: they get every other turn.
-	if p.statuses.turn == statusesFirst {
+	// Under a tight budget statuses are always due: they get every other turn. In an
+	// outage watchRecovery has had theirs, and the others change only once that ends.
+	if p.statuses.turn == statusesFirst && !undeliveredRun(s) {
 		choices = append(append(choices, p.stalestStatuses), rest...)
 	} else {
 		choices = append(append(choices, rest...), p.stalestStatuses)

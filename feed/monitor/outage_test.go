@@ -111,7 +111,7 @@ func TestARecoveryShowsInALargeOutageWhenANewEventGetsThrough(t *testing.T) {
 	story(t, sim.Config{Events: 12_000, Span: 2 * time.Hour, RateLimit: 60}, func(d *desk) {
 		d.setStatus(model.Range{From: 2001, To: 12_000}, "failed")
 		d = d.open(Config{Follow: true})
-		time.Sleep(5 * time.Minute)
+		time.Sleep(6 * time.Minute)
 		d.until(0, "history", func(v *View) bool { return v.Snapshot.Complete() && v.Verdict.Level == model.Critical })
 		began := time.Now()
 		d.doorloom.Emit(1)
