@@ -12,6 +12,7 @@ const (
 	Resent       ActionKind = "resent"        // accepted by the receiver's handler
 	Sent         ActionKind = "sent"          // accepted by any other handler
 	Received     ActionKind = "received"      // applied to the receiver's store
+	Withdrawn    ActionKind = "withdrawn"     // that store was seen to lack it, or a person said so
 	SetAside     ActionKind = "set_aside"     // the receiver's store could not apply it
 	AsideCleared ActionKind = "aside_cleared" // it is no longer set aside there
 )

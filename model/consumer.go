@@ -164,6 +164,9 @@ func (c Consumer) judge(s *Snapshot, now time.Time, link Link, limits Thresholds
 		l.ExpiresIn = new(time.Duration(0))
 	}
 	l.judgePace(limits)
+	if l.Pace == KeepingUp && s.Pruned.Contains(cursor+1) {
+		l.Pace = Behind
+	}
 	return l
 }
 

@@ -168,6 +168,9 @@ func (a *Assessment) blame(t suspects) (Cause, string) {
 		culprit = "Doorloom's queue has held back"
 	}
 	silence := Age(a.Outage.Age)
+	if a.StallAcknowledgedAt != 0 {
+		silence = Age(max(a.Outage.Age, a.undeliveredFor()))
+	}
 	switch silent := a.Outage.Age >= a.Limits.Warn/2; {
 	case silent && a.Outage.Refused:
 		text := fmt.Sprintf("Your endpoint is refusing deliveries: nothing accepted for %s, %s.", silence, backlog)

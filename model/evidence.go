@@ -20,11 +20,14 @@ type Evidence struct {
 func EvidenceFrom(actions []Action) Evidence {
 	return Evidence{
 		Acknowledged: Marked(actions, Acked, Unacked),
-		Confirmed:    Marked(actions, Received, ""),
+		Confirmed:    Marked(actions, Received, Withdrawn),
 		Resent:       Marked(actions, Resent, ""),
 		SetAside:     Marked(actions, SetAside, AsideCleared),
 	}
 }
+
+// Clear is the events and gaps that no longer count towards the verdict.
+func (e Evidence) Clear() Ranges { return e.Acknowledged.Plus(e.Confirmed...) }
 
 // Equal reports whether the two say the same of every event.
 func (e Evidence) Equal(o Evidence) bool {

@@ -90,7 +90,25 @@ func (s *Snapshot) Exposures(evidence Evidence, present Stamp) []Exposure {
 			}
 		}
 	}
+	t.leavePruned(s)
 	return t.all
+}
+
+// leavePruned takes in the version that the receiver has of each booking for which
+// the walk met none.
+func (t *tracer) leavePruned(s *Snapshot) {
+	for i := range t.all {
+		x := &t.all[i]
+		former, pruned := s.PrunedStays[x.Booking]
+		if !pruned {
+			continue
+		}
+		for page, nights := range s.Keys(x.Entry).pages() {
+			if key := t.states[page][nights.First&31]; key.newest == x && !key.finished {
+				x.leave(Entry{x.Origin, &Header{First: former.First, Count: uint16(former.Count)}})
+			}
+		}
+	}
 }
 
 // tracer follows the keys of undelivered events backwards through the index.

@@ -208,6 +208,7 @@ func (a *Assessment) conclude(in *Incident) {
 	}
 	lasts := in.lastStall.Start != 0 && in.lastStall.End == 0
 	refused := in.Mix[Failed]+in.Mix[Dead] > 0 || in.lastStall.Refused
+	stillFailing := in.Mix[Failed]+in.Mix[Dead] > 0 && in.Mix[Delivered] == 0
 	oneProperty := !in.manyProperties && in.Property.Property != 0
 	// Where one event failed on a quiet feed, nothing but the verdict's reading tells
 	// a stall from a property that fails.
@@ -217,6 +218,9 @@ func (a *Assessment) conclude(in *Incident) {
 		in.Causes = []Cause{PropertyFailing}
 	case !in.manyTypes && in.Type != OtherType && (!stalled || stillOpen && a.Verdict.Has(TypeFailing)):
 		in.Causes = []Cause{TypeFailing}
+	case stalled && refused && !lasts && oneProperty && stillFailing:
+		// Others got through afterwards, and these did not.
+		in.Causes = []Cause{EndpointRefusing, PropertyFailing}
 	case stalled && refused:
 		in.Causes = []Cause{EndpointRefusing}
 	case stalled && in.Mix[Pending] > 0:

@@ -83,6 +83,14 @@ func (a *Assessment) outage() Outage {
 	return o
 }
 
+// undeliveredFor is how long the stall has lasted, whatever was acknowledged.
+func (a *Assessment) undeliveredFor() time.Duration {
+	if stall, lasts := a.Deliveries.lasting(); lasts && stall.GeneralSince == stall.Start {
+		return stall.Start.Until(a.heardAt())
+	}
+	return 0
+}
+
 // RefusingFor is how long the endpoint has refused Doorloom, or 0.
 func (o Outage) RefusingFor() time.Duration {
 	if !o.Refused {

@@ -162,3 +162,35 @@ func TestOneWrongDateNeitherStopsAPruneNorWidensIt(t *testing.T) {
 	s := tell(hour, accepted(0), accepted(year), accepted(20), accepted(2000), accepted(-year), accepted(3000)).snapshot()
 	same(t, "plan", s.PlanPrune(after(1000), after(hour), false), Pruning{Drop: Ranges{{1, 3}}, Dropped: 3, Misdated: 1, Boundary: 4})
 }
+
+func TestAnAcknowledgedRefusalIsStillTold(t *testing.T) {
+	s := tell(3*hour, accepted(0), told{at: 1, status: Failed}).snapshot()
+	s.Actions = []Action{{Kind: Acked, Sequences: Ranges{{2, 2}}, At: after(3 * hour)}}
+	same(t, "verdict", assess(s).Verdict.spoken(), "ok: Nothing is overdue. Last event 2h59m ago. Not counting 1 undelivered event "+
+		"acknowledged, or held by the receiver. Doorloom has still delivered nothing for 2h59m.")
+}
+
+func TestOnePropertysRefusalOnAQuietFeedMayBeItsOwn(t *testing.T) {
+	a := assess(tell(2*hour, accepted(0), told{at: 1, status: Dead}, told{at: hour, property: 903, status: Delivered}).snapshot())
+	same(t, "causes", a.Incidents(0, a.AsOf)[0].Causes, []Cause{EndpointRefusing, PropertyFailing})
+}
+
+func TestPruningKeepsWhatMayMakeAHandlerDropAnEvent(t *testing.T) {
+	s := tell(hour, told{status: Dead}, told{at: 1, kind: Inventory, status: Delivered}, told{at: 2, kind: Inventory, status: Delivered},
+		accepted(3), accepted(hour)).snapshot()
+	same(t, "dropped", members(s.PlanPrune(after(60), after(hour), false).Drop), []int64{2, 4})
+}
+
+func TestPruningEndsNoSilence(t *testing.T) {
+	var events []told
+	for i := range 5 * 24 {
+		events = append(events, accepted(i*hour))
+	}
+	whole := tell(6*24*hour, events...)
+	s := whole.snapshot()
+	drop := s.PlanPrune(after(whole.now), after(whole.now), false).Drop
+	pruned := whole.without(drop).snapshot()
+	pruned.Feed, pruned.Pruned = s.Feed, drop
+	same(t, "dropped", drop.Len(), 2*24-1)
+	same(t, "causes", causes(assess(pruned)), []Cause{FeedQuiet})
+}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -47,6 +48,8 @@ func (s *Snapshot) PlanPrune(cutoff, now time.Time, force bool) Pruning {
 //   - events at risk, or that would be if their acknowledgement were undone, with
 //     the earlier events that give their age and a booking's former stay;
 //   - what shows a lasting stall, or shows that there is none;
+//   - the history by which a feed is judged quiet now;
+//   - the later accepted event that may make a handler drop one at risk;
 //   - the later events that overlap any of these. Without those, the kept ones would
 //     seem to be the newest for their keys, and a recovery would send old values.
 func (s *Snapshot) stillNeeded(old Range, now time.Time) Selection {
@@ -55,14 +58,16 @@ func (s *Snapshot) stillNeeded(old Range, now time.Time) Selection {
 	evidence.Acknowledged = nil
 	f, tonight := Examine(s, evidence, now, DefaultThresholds), Tonight(now)
 	exposures = append(exposures, f.Exposures...)
-	stale := map[Stream][]*Exposure{}
+	stale, oldestStale := map[Stream][]*Exposure{}, map[int64]int64{}
 	for i := range exposures {
 		if x := &exposures[i]; x.Needed(tonight) {
 			stream := s.Keys(x.Entry).Stream
 			stale[stream] = append(stale[stream], x)
+			property := s.PropertyOf(x.Header)
+			oldestStale[property] = min(cmp.Or(oldestStale[property], x.Sequence), x.Sequence)
 		}
 	}
-	named := evidence.SetAside
+	named := evidence.SetAside.Plus(s.lastAccepted(oldestStale, evidence.Resent)...).Plus(s.showsQuiet(f, now))
 	if stall, lasts := f.Deliveries.lasting(); lasts {
 		named = named.Plus(stall.Sequences).Plus(stall.Precedents...)
 	}
@@ -87,4 +92,34 @@ func (s *Snapshot) stillNeeded(old Range, now time.Time) Selection {
 		}
 	}
 	return s.withLaterOverlaps(s.Only(needed), true).Within(old)
+}
+
+// lastAccepted finds, for each property, the newest event past the given sequence that
+// its handler has accepted.
+func (s *Snapshot) lastAccepted(after map[int64]int64, resent Ranges) Ranges {
+	var found []Range
+	for e := range s.Backward(Everything) {
+		if len(after) == 0 {
+			break
+		}
+		property := s.PropertyOf(e.Header)
+		if seq, wanted := after[property]; wanted && (e.Sequence <= seq || e.Status == Delivered || resent.Contains(e.Sequence)) {
+			found = append(found, Range{e.Sequence, e.Sequence})
+			delete(after, property)
+		}
+	}
+	return RangesOf(found...)
+}
+
+// showsQuiet is the events that make the present silence an alarm, if it is one.
+func (s *Snapshot) showsQuiet(f *Findings, now time.Time) Range {
+	if !f.unusual(f.LastEvent.Until(StampOf(s.PolledAt))) {
+		return Nothing
+	}
+	for e, at := range s.Dated(1, s.present(now)) {
+		if at.Until(f.LastEvent) >= quietHistory {
+			return Above(e.Sequence - 1)
+		}
+	}
+	return Everything
 }

@@ -56,10 +56,13 @@ func (a *Assessment) judgeQuiet(v *Verdict) {
 		if silence > a.Limits.Quiet {
 			v.add(Warning, FeedQuiet, "Doorloom has built no event for %s. %s", Age(silence), advice)
 		}
-	case silence > shortestQuiet && len(a.Unread) == 0:
-		if usual := a.rhythm(); usual.covered+silence >= quietHistory && silence > 2*usual.longest {
-			v.add(Warning, FeedQuiet, "Doorloom has built no event for %s; its longest pause in four weeks was %s. %s",
-				Age(silence), Age(usual.longest), advice)
-		}
+	case len(a.Unread) == 0 && a.unusual(silence):
+		v.add(Warning, FeedQuiet, "Doorloom has built no event for %s; its longest pause in four weeks was %s. %s",
+			Age(silence), Age(a.rhythm().longest), advice)
 	}
+}
+
+// unusual reports whether the feed's own history makes a silence an alarm.
+func (f *Findings) unusual(silence time.Duration) bool {
+	return silence > shortestQuiet && f.rhythm().covered+silence >= quietHistory && silence > 2*f.rhythm().longest
 }

@@ -48,8 +48,11 @@ type Snapshot struct {
 	Identities []Identity // append-only; Header.Identity indexes it, and 0 is no property
 	Held       Ranges
 	Pruned     Ranges
-	Counts     [NumTypes]Mix
-	Actions    []Action // oldest first
+	// PrunedStays has, by Header.Booking, the stay of each booking whose last delivered
+	// event was pruned before that stay was over. The receiver still has it there.
+	PrunedStays map[uint64]Span
+	Counts      [NumTypes]Mix
+	Actions     []Action // oldest first
 }
 
 // NewSnapshot is the index of an empty archive.

@@ -197,6 +197,9 @@ func (a *Assessment) describeHealth(v *Verdict, watched bool) {
 	}
 	if n := a.silenced(); n > 0 {
 		text += " Not counting " + Count(n, "undelivered event") + " acknowledged, or held by the receiver."
+		if stalled := a.undeliveredFor(); stalled >= a.Limits.Warn {
+			text += " Doorloom has still delivered nothing for " + Age(stalled) + "."
+		}
 	}
 	v.add(OK, Healthy, "%s", text)
 	a.describeRecovery(v, recoveryIsNews)

@@ -168,14 +168,14 @@ func (s *Snapshot) clearedAt() func(int64) Stamp {
 	for _, a := range s.Actions {
 		times := acknowledged
 		switch a.Kind {
-		case Received:
+		case Received, Withdrawn:
 			times = confirmed
 		case Acked, Unacked:
 		default:
 			continue
 		}
 		for e := range s.Only(a.Sequences).Entries() {
-			if a.Kind == Unacked {
+			if a.Kind == Unacked || a.Kind == Withdrawn {
 				delete(times, e.Sequence)
 			} else {
 				times[e.Sequence] = earlier(times[e.Sequence], StampOf(a.At))

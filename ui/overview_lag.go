@@ -105,6 +105,8 @@ func (o *overview) deliveryRow() lagRow {
 		r.state = "at last poll"
 	case v.Verdict.Has(model.EndpointRefusing):
 		r.state, r.look = "refused "+model.Age(v.Outage.Age), t.level(v.Verdict.LevelOf(model.EndpointRefusing))
+	case late && v.Verdict.Level == model.OK:
+		r.state, r.look = "handled", t.faint
 	case late && d.Trend > 0:
 		r.state = "↑ growing"
 	case late && d.Trend < 0:

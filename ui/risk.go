@@ -100,7 +100,11 @@ func (a *app) acknowledge(sequences model.Ranges, undo bool) tea.Cmd {
 		cmd, _ := record("")
 		return cmd
 	}
-	a.ask(fmt.Sprintf("Acknowledge %s: %s", model.Count(sequences.Len(), "event"), sequences), "Say why, for whoever comes next. They stop counting towards the verdict.", "", record)
+	hint := "Say why, for whoever comes next. They stop counting towards the verdict."
+	if len(sequences.Intersect(a.view.Outage.Alarming)) > 0 {
+		hint += " So does the outage, though Doorloom has delivered nothing yet."
+	}
+	a.ask(fmt.Sprintf("Acknowledge %s: %s", model.Count(sequences.Len(), "event"), sequences), hint, "", record)
 	return nil
 }
 

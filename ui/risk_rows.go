@@ -41,7 +41,7 @@ func riskRows(a *model.Assessment) []riskRow {
 		first, over := x.Upcoming(tonight)
 		row := riskRow{
 			sequences: model.Range{From: x.Sequence, To: x.Sequence}, Exposure: x, first: first,
-			alarming: alarming.Contains(x.Sequence), acked: acked.Contains(x.Sequence),
+			alarming: alarming.Contains(x.Sequence), acked: x.Standing.Clear(),
 		}
 		switch isAtRisk := a.Risk.Sequences.Contains(x.Sequence); {
 		case isAtRisk && x.Standing == model.ResentOnly:
@@ -50,7 +50,7 @@ func riskRows(a *model.Assessment) []riskRow {
 			atRisk = append(atRisk, row)
 		case a.Outage.Alarming.Contains(x.Sequence) && !x.Standing.Clear() && !x.Replaced:
 			refused = append(refused, row)
-		case x.Standing.Clear() && x.Newest || row.acked:
+		case x.Standing.Clear() && x.Newest || acked.Contains(x.Sequence):
 			handled = append(handled, row)
 		case x.Status != model.Failed && x.Status != model.Dead || x.Type == model.Ping:
 			// It is on its way, or leaves nothing stale.

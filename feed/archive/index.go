@@ -56,6 +56,11 @@ func (a *Archive) load(tx *sql.Tx) error {
 	if s.Actions, err = loadActions(tx, s.Actions); err != nil {
 		return err
 	}
+	if !slices.Equal(s.Pruned, st.Pruned) {
+		if s.PrunedStays, err = loadPrunedStays(tx); err != nil {
+			return err
+		}
+	}
 	blocks, err := loadBlocks(tx, seen, len(s.Identities))
 	if err != nil {
 		return err

@@ -11,16 +11,22 @@ import (
 )
 
 // Ack takes those of the sequences that raise an alarm in the view out of the
-// verdict, or with undo puts acknowledged ones back. It returns which they were.
+// verdict. With undo it puts back those that were acknowledged, or that a store was
+// wrongly said to confirm. It returns which they were.
 func (m *Monitor) Ack(v *View, sequences model.Ranges, note string, undo bool) (model.Ranges, error) {
 	if v.Snapshot.Saved {
 		return nil, Usage(errors.New("acknowledgements are kept in the archive, so they can't be made on saved files"))
 	}
-	action := model.Action{Kind: model.Acked, Sequences: sequences.Intersect(v.Alarming()), Note: note}
-	if undo {
-		action.Kind, action.Sequences = model.Unacked, sequences.Intersect(v.Evidence.Acknowledged)
+	if !undo {
+		alarming := sequences.Intersect(v.Alarming())
+		return alarming, m.record(v.archive, model.Action{Kind: model.Acked, Sequences: alarming, Note: note})
 	}
-	return action.Sequences, m.record(v.archive, action)
+	acknowledged := sequences.Intersect(v.Evidence.Acknowledged)
+	confirmed := sequences.Intersect(v.Evidence.Confirmed).Minus(acknowledged)
+	return acknowledged.Plus(confirmed...), cmp.Or(
+		m.record(v.archive, model.Action{Kind: model.Unacked, Sequences: acknowledged, Note: note}),
+		m.record(v.archive, model.Action{Kind: model.Withdrawn, Sequences: confirmed, Note: note}),
+	)
 }
 
 func (m *Monitor) record(a *archive.Archive, action model.Action) error {
@@ -32,16 +38,6 @@ func (m *Monitor) record(a *archive.Archive, action model.Action) error {
 	return a.Record(action)
 }
 
-// recordSetAside brings the archive's record of what the receiver's store has set
-// aside up to date, so that everyone sees it and can acknowledge it.
-func (m *Monitor) recordSetAside(a *archive.Archive, store *Target, aside model.Ranges) error {
-	recorded := model.Marked(a.Snapshot().Actions, model.SetAside, model.AsideCleared)
-	return cmp.Or(
-		m.record(a, model.Action{Kind: model.SetAside, Sequences: aside.Minus(recorded), Target: store.String()}),
-		m.record(a, model.Action{Kind: model.AsideCleared, Sequences: recorded.Minus(aside), Target: store.String()}),
-	)
-}
-
 // UnreadError refuses a prune that would write off events that nobody has seen.
 type UnreadError struct{ Unread model.Ranges }
 
@@ -51,11 +47,15 @@ func (e *UnreadError) Error() string {
 		model.Count(e.Unread.Len(), "event"), e.Unread)
 }
 
+// PruningTime is the present for a prune: the earlier of this machine's and
+// Doorloom's, so that a clock that has run ahead loses nothing.
+func PruningTime(s *model.Snapshot) time.Time { return time.Now().Add(min(s.ClockOffset, 0)) }
+
 func planPrune(s *model.Snapshot, cutoff time.Time, force bool) (model.Pruning, error) {
 	if unread := s.Unread(); len(unread) > 0 && !force {
 		return model.Pruning{}, &UnreadError{unread}
 	}
-	return s.PlanPrune(cutoff, s.Clock(time.Now()), force), nil
+	return s.PlanPrune(cutoff, PruningTime(s), force), nil
 }
 
 // PlanPrune tells what Prune would do now.

@@ -61,8 +61,12 @@ func TestOnlyTheReceiversStoreEndsTheAlarm(t *testing.T) {
 					job.Query = d.query(query)
 				}
 				// This process does not know the store for the receiver, so it records nothing.
-				d.open(Config{Offline: true}).apply(receiver, job)
-				d.same("actions", len(d.until(10*time.Second, "calm", healthy).Snapshot.Actions), 0)
+				applier := d.open(Config{Offline: true})
+				applier.apply(receiver, job)
+				d.same("actions", len(applier.Snapshot().Actions), 0)
+				// The one that watches it does, for everyone.
+				d.until(10*time.Second, "calm", healthy)
+				d.same("a colleague's verdict", d.open(Config{Offline: true}).View().Verdict.Level, model.OK)
 			})
 		})
 	}

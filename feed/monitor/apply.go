@@ -24,7 +24,8 @@ type GapError = target.GapError
 // Result is what a run did, or in a dry run would do.
 type Result struct {
 	target.Result
-	Found *Found `json:"-"` // the query's matches, if there was one
+	Found     *Found `json:"-"` // the query's matches, if there was one
+	FromFiles bool   `json:"-"` // so nothing is recorded, and no other event is known
 }
 
 // Job says what to apply. With neither Query nor Only, it catches up from the
@@ -76,6 +77,9 @@ func (m *Monitor) Apply(ctx context.Context, t *Target, job Job) (Result, error)
 		}
 	}
 	err := r.prepare(ctx)
+	if err == nil && job.Query != nil && job.Query.UsesRisk() {
+		err = r.checkStore(ctx) // what it has lost is at risk again
+	}
 	if err == nil {
 		err = r.pass(ctx)
 	}
@@ -87,8 +91,10 @@ func (m *Monitor) Apply(ctx context.Context, t *Target, job Job) (Result, error)
 	if job.Follow {
 		err = r.follow(ctx, err)
 	}
-	return Result{r.total, r.found}, errors.Join(err, r.log(true), r.noteSetAside(ctx))
+	return r.result(), errors.Join(err, r.log(true), r.checkAfterwards(ctx))
 }
+
+func (r *run) result() Result { return Result{r.total, r.found, r.m.Snapshot().Saved} }
 
 // prepare reads the head, and the statuses that may have turned superseded.
 func (r *run) prepare(ctx context.Context) (err error) {
@@ -112,7 +118,7 @@ func (r *run) follow(ctx context.Context, err error) error {
 			return err
 		}
 		if r.job.Round != nil {
-			r.job.Round(Result{r.total, r.found}, err)
+			r.job.Round(r.result(), err)
 		}
 		if err == nil {
 			pause.Reset()
@@ -238,35 +244,35 @@ func (r *run) log(final bool) error {
 	}
 	action.Sequences = r.unlogged
 	if !final && len(r.unlogged) > 0 {
-		action.Sequences = r.unlogged.Intersect(r.late())
+		action.Sequences = r.unlogged.Intersect(r.m.nearlyLate(r.archive))
 	}
 	r.unlogged = r.unlogged.Minus(action.Sequences)
 	return r.m.record(r.archive, action)
 }
 
-// late is the undelivered events that are halfway to raising an alarm, for someone
-// who does not know what this run has done.
-func (r *run) late() (late model.Ranges) {
-	v := r.m.View()
-	for i := range v.Exposures {
-		if x := &v.Exposures[i]; v.archive == r.archive && x.Newest && x.Late(v.AsOf, v.Limits.Warn/2) {
-			late = late.Extended(x.Sequence)
-		}
+// checkStore records what the receiver's store really holds.
+func (r *run) checkStore(ctx context.Context) error {
+	if !r.target.Receiver || r.target.Webhook() {
+		return nil
 	}
-	return late
+	position, err := r.target.Position(ctx)
+	if err != nil || !position.Exists {
+		return err
+	}
+	a, _ := r.m.source()
+	h, err := r.m.readHoldings(ctx, r.target, a)
+	if err != nil {
+		return err
+	}
+	return r.m.recordHoldings(a, r.target, h)
 }
 
-// noteSetAside records what the receiver's store has set aside, also after a run
-// that was interrupted.
-func (r *run) noteSetAside(ctx context.Context) error {
-	if r.job.DryRun || !r.target.Receiver || r.target.Webhook() || r.archive == nil || r.total.SetAside+r.total.Recovered+r.total.Accepted.Len() == 0 {
+// checkAfterwards is checkStore for a run that has written, also if it was interrupted.
+func (r *run) checkAfterwards(ctx context.Context) error {
+	if r.job.DryRun || r.total.CursorAfter == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cursorTimeout)
 	defer cancel()
-	aside, err := r.target.SetAside(ctx)
-	if err != nil {
-		return err
-	}
-	return r.m.recordSetAside(r.archive, r.target, aside)
+	return r.checkStore(ctx)
 }

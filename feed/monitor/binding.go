@@ -52,19 +52,30 @@ func feedName(feed model.Feed) string {
 	return feed.Integration.String() + " at " + feed.BaseURL
 }
 
-func (m *Monitor) bindingFile(t *Target) string {
-	sum := sha256.Sum256([]byte(t.Spec().HandlerKey()))
-	return fmt.Sprintf("handler-%x.json", sum[:8])
+// bindingFiles names the handler's own file, and then the one that it shares with
+// URLs that most likely reach the same application.
+func bindingFiles(t *Target) (names [2]string) {
+	for i, key := range [...]string{t.Spec().HandlerKey(), t.Spec().HandlerPlace()} {
+		sum := sha256.Sum256([]byte(key))
+		names[i] = fmt.Sprintf("handler-%x.json", sum[:8])
+	}
+	return names
 }
 
 // checkBinding refuses a handler that belongs to another feed. It reports whether
 // the handler is bound to this one already.
 func (m *Monitor) checkBinding(t *Target, feed model.Feed) (bound bool, err error) {
-	path := filepath.Join(m.config.Archive, m.bindingFile(t))
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+	for i, name := range bindingFiles(t) {
+		bound, err = checkBindingFile(filepath.Join(m.config.Archive, name), t, feed)
+		if !errors.Is(err, fs.ErrNotExist) {
+			return bound && i == 0, err
+		}
 	}
+	return false, nil
+}
+
+func checkBindingFile(path string, t *Target, feed model.Feed) (bound bool, err error) {
+	text, err := os.ReadFile(path)
 	var b binding
 	if err == nil {
 		err = json.Unmarshal(text, &b)
@@ -81,8 +92,10 @@ func (m *Monitor) checkBinding(t *Target, feed model.Feed) (bound bool, err erro
 // bind notes that the handler takes this feed's events.
 func (m *Monitor) bind(t *Target, feed model.Feed) error {
 	text, err := json.Marshal(binding{t.String(), feed.Integration, feed.BaseURL}, model.Lenient)
-	if err != nil {
-		return err
+	for _, name := range bindingFiles(t) {
+		if err == nil {
+			err = archive.Dir(m.config.Archive).WriteFile(name, append(text, '\n'))
+		}
 	}
-	return archive.Dir(m.config.Archive).WriteFile(m.bindingFile(t), append(text, '\n'))
+	return err
 }

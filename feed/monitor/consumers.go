@@ -31,12 +31,6 @@ type consumer struct {
 	holds *holdings        // nil unless it is the receiver's store, and has answered
 }
 
-// holdings is what the receiver's store says of events.
-type holdings struct {
-	held     model.Ranges // of the undelivered ones
-	setAside model.Ranges
-}
-
 func (m *Monitor) addConsumers() error {
 	for _, spec := range m.config.Consumers {
 		name, source, _ := strings.Cut(spec, "=")
@@ -133,7 +127,6 @@ func (m *Monitor) poll(ctx context.Context, c *consumer) {
 	if c.of != a {
 		c.of, c.Lags, c.Peak, c.holds = a, nil, 0, nil
 	}
-	asideChanged := reading.holds != nil && (c.holds == nil || !slices.Equal(reading.holds.setAside, c.holds.setAside))
 	// A store that can't be reached for a moment still holds what it held.
 	if reading.answered {
 		c.holds, c.Passive = reading.holds, c.adHoc || errors.Is(err, errNoCursor)
@@ -146,9 +139,9 @@ func (m *Monitor) poll(ctx context.Context, c *consumer) {
 	}
 	m.mu.Unlock()
 	m.notify()
-	if asideChanged {
+	if reading.holds != nil {
 		// Someone who can't write the archive still has the reading itself.
-		_ = m.recordSetAside(a, c.target, reading.holds.setAside)
+		_ = m.recordHoldings(a, c.target, reading.holds)
 	}
 	if err == nil && m.config.Follow && a.Snapshot().Unread().Contains(reading.cursor+1) {
 		_ = m.readAfter(ctx, reading.cursor) // its age stays unknown until a later try works
@@ -182,12 +175,7 @@ func (m *Monitor) readTarget(ctx context.Context, t *Target, a *archive.Archive)
 		return r, fmt.Errorf("it belongs to integration %d", position.Integration)
 	}
 	if t.Receiver && !t.Webhook() && s.Integration.ID != 0 {
-		r.holds = new(holdings)
-		r.holds.held, err = t.Holds(ctx, &source{m: m, Archive: a}, s.Only(s.UndeliveredSequences()))
-		if err == nil && position.Unapplied > 0 {
-			r.holds.setAside, err = t.SetAside(ctx)
-		}
-		if err != nil {
+		if r.holds, err = m.readHoldings(ctx, t, a); err != nil {
 			return storeReading{}, err
 		}
 	}

@@ -127,7 +127,10 @@ func (tr *trial) disturb() {
 			d.ok(d.Sync(d.Context()))
 			changed, err := d.Ack(d.View(), model.Ranges{model.Everything}, "", len(tr.acked) > 0)
 			d.ok(err)
-			tr.acked = changed.Minus(tr.acked)
+			if undone := len(tr.acked) > 0; undone {
+				changed = nil
+			}
+			tr.acked = changed
 		})
 	}
 }

@@ -41,8 +41,10 @@ func Outcome(t *Target, r Result) []string {
 	if t.Webhook() {
 		s.handler(t.Receiver)
 	} else {
-		s.store()
+		s.store(t.Receiver)
 	}
+	s.say(r.FromFiles && t.Receiver, "These are saved events, so this is recorded in no archive and changes no alarm. "+
+		"Earlier events that the receiver lacks go along only if the files have them.")
 	s.say(len(r.Gaps) > 0, "Events %s %s as a gap.", r.Gaps, s.tense("are recorded", "would be recorded"))
 	if after := r.CursorAfter; after != nil {
 		moved := r.CursorBefore == nil || *r.CursorBefore != *after
@@ -60,10 +62,12 @@ func (s *account) integration() {
 	}
 }
 
-func (s *account) store() {
+func (s *account) store(receiver bool) {
 	s.say(true, "%s %s, %s dropped as stale, %s skipped as superseded, %s set aside.", model.Count(s.Applied, "event"),
 		s.tense("applied", "would be applied"), model.Number(s.Stale), model.Number(s.Superseded), model.Number(s.SetAside))
 	s.integration()
+	s.say(s.Created && receiver && !s.FromFiles, "The store %s, so no application reads it yet. If it is not the one you meant, "+
+		"`loomwatch ack is:at-risk --undo` takes back what it confirms.", s.tense("was created by this run", "does not exist yet"))
 	s.say(s.Pings > 0, "%s had nothing to store.", model.Count(s.Pings, "ping"))
 	s.say(s.Recovered > 0, "%s that an earlier release set aside %s.", model.Count(s.Recovered, "event"),
 		s.tense("could now be applied", "can now be applied"))
@@ -95,7 +99,7 @@ func (s *account) handler(receiver bool) {
 			s.say(true, "Event %d got HTTP %d: %s", failure.Sequence, *failure.Status, failure.Reply)
 		}
 	}
-	s.say(s.Resent > 0 && receiver, "A 2xx is no proof that an event was applied, so what is at risk stays a warning until you acknowledge it.")
+	s.say(s.Resent > 0 && receiver && !s.FromFiles, "A 2xx is no proof that an event was applied, so what is at risk stays a warning until you acknowledge it.")
 	s.say(s.Resent > 0 && !receiver, "This handler is not marked --receiver, so no alarm changes.")
 }
 

@@ -215,6 +215,10 @@ func TestAHandlerIsBoundToTheFeedThatItFirstAccepted(t *testing.T) {
 				d.Fatalf("got %v", err)
 			}
 		}
+		for _, alike := range []string{production + "/", production + "?token=2"} {
+			_, err := staging.Apply(d.Context(), staging.reach(alike, app), job)
+			d.same(alike, errors.Is(err, target.ErrIntegration), true)
+		}
 		d.same("posted", len(app.got()), 0)
 
 		job.Rebind = true

@@ -72,7 +72,7 @@ func (m *Monitor) View() *View {
 	}
 	evidence := m.views.logged
 	if holds != nil {
-		evidence.Confirmed, evidence.SetAside = evidence.Confirmed.Plus(holds.held...), holds.setAside
+		evidence = holds.over(evidence, len(s.Actions))
 	}
 	if last != nil && s.SameEvents(last.Snapshot) && evidence.Equal(last.Evidence) {
 		facts.Findings, v.Catalog = last.Findings, last.Catalog

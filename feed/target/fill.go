@@ -36,6 +36,7 @@ func (f *filling) fill(ctx context.Context) (stop, err error) {
 		return nil, err
 	}
 	cursor, isNew := max(first.after, first.end.sequence), !f.now.exists
+	f.result.Created = f.result.Created || isNew
 	steps := make(chan *decoded, min(2*model.Workers(), 8))
 	batches := make(chan *batch)
 	g, running := errgroup.WithContext(ctx)

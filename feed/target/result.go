@@ -18,6 +18,7 @@ type Result struct {
 	Superseded  int64              `json:"superseded"`
 
 	// A store.
+	Created   bool    `json:"created"` // it had none of our tables before
 	Applied   int64   `json:"applied"` // newer than the store for at least one key
 	Stale     int64   `json:"stale"`
 	Pings     int64   `json:"pings"` // they have no keys, so they are neither
@@ -101,6 +102,7 @@ func (r *Result) count(b *batch, o outcome) {
 
 // Plus adds a later pass to the totals. What describes a state comes from that pass.
 func (r Result) Plus(pass Result) Result {
+	pass.Created = pass.Created || r.Created
 	pass.Applied += r.Applied
 	pass.Stale += r.Stale
 	pass.Superseded += r.Superseded

@@ -76,7 +76,7 @@ func Parse(text string) (Spec, error) {
 
 // hostAndPath is what is left of a URL without its scheme. Taken for a file, it
 // would report events as applied that no handler ever got.
-var hostAndPath = regexp.MustCompile(`^([\w-]+(\.[\w-]+)+|localhost|\[[\da-fA-F:]+\])(:\d+(/|$)|/)`)
+var hostAndPath = regexp.MustCompile(`^([\w-]+(\.[\w-]+)+|localhost|\[[\da-fA-F:]+\])(:\d+(/|$)|/)|^(localhost|\d+(\.\d+){3})$`)
 
 func parsePath(path string) (Spec, error) {
 	if path == "" || path == ":memory:" {
@@ -155,6 +155,11 @@ func (s Spec) Label() string {
 func (s Spec) HandlerKey() string {
 	sum := sha256.Sum256([]byte(s.url.RequestURI()))
 	return fmt.Sprintf("%s#%x", s, sum[:6])
+}
+
+// HandlerPlace names a webhook loosely, for URLs that differ only in their query or in a last slash.
+func (s Spec) HandlerPlace() string {
+	return strings.ToLower(s.url.Host) + strings.TrimRight(s.url.Path, "/")
 }
 
 // scrub removes the URL's secrets from text written by others, such as an error

@@ -67,7 +67,7 @@ func TestPlainHTTPNeverGoesThroughAProxy(t *testing.T) {
 
 func TestAURLWithNoSchemeIsNotAFile(t *testing.T) {
 	for text, file := range map[string]bool{
-		"127.0.0.1:8080/hook": false, "pms.example/webhooks/doorloom": false, "localhost/hook": false, "[::1]:80": false,
+		"127.0.0.1": false, "localhost": false, "127.0.0.1:8080/hook": false, "pms.example/webhooks/doorloom": false, "localhost/hook": false, "[::1]:80": false,
 		"pms.db": true, "data/pms.db": true, "./pms.example/store.db": true, "../pms.db": true, "sqlite:v1.2/store.db": true,
 	} {
 		if _, err := Parse(text); (err == nil) != file {

@@ -43,7 +43,7 @@ func newAck() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&a.note, "note", "", "record `TEXT` as the reason")
-	cmd.Flags().BoolVar(&a.undo, "undo", false, "take acknowledgements back")
+	cmd.Flags().BoolVar(&a.undo, "undo", false, "take acknowledgements back, or a store's confirmations")
 	cmd.Flags().BoolVar(&a.gaps, "gaps", false, "include every gap; a lone seq:A..B takes the gaps in that range")
 	src.thresholdFlags(cmd)
 	src.flags(cmd)
@@ -68,7 +68,7 @@ func (a ack) run(ctx context.Context, m *monitor.Monitor, q *query.Query, typed 
 	v := m.View()
 	atRisk := v.Risk.Sequences
 	if a.undo {
-		atRisk = v.Evidence.Acknowledged // they are what is:at-risk matched when they were acknowledged
+		atRisk = v.Evidence.Clear() // they are what is:at-risk matched before
 	}
 	filter, err := q.Bind(v.Snapshot, atRisk)
 	if err != nil {
@@ -90,12 +90,16 @@ func (a ack) run(ctx context.Context, m *monitor.Monitor, q *query.Query, typed 
 	changed, err := m.Ack(v, chosen, a.note, a.undo)
 	verb, state := "Acknowledged", "at risk"
 	if a.undo {
-		verb, state = "Took back the acknowledgement of", "acknowledged"
+		verb, state = "Took back the acknowledgement or confirmation of", "acknowledged or confirmed"
 	}
 	switch {
 	case err != nil:
 		return err
 	case len(changed) > 0:
+		if v.Verdict.Has(model.EndpointRefusing) && !m.View().Verdict.Has(model.EndpointRefusing) {
+			note("This also ends the alarm that your endpoint is refusing Doorloom, though nothing has been delivered yet. " +
+				"The next event that fails raises it again.")
+		}
 		return output(fmt.Sprintf("%s %s: %s.\n", verb, model.Count(changed.Len(), "event"), changed))
 	case q.Empty() && !a.undo:
 		note("No gap raises an alarm.")

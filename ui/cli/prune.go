@@ -65,7 +65,7 @@ func (p prune) cutoff(now time.Time) (model.Stamp, error) {
 
 func (p prune) run(ctx context.Context, m *monitor.Monitor) error {
 	s := m.Snapshot()
-	cutoff, err := p.cutoff(s.Clock(time.Now()))
+	cutoff, err := p.cutoff(monitor.PruningTime(s))
 	if err != nil {
 		return err
 	}

@@ -111,6 +111,10 @@ func (r *report) incident(ctx context.Context, in model.Incident, reader model.R
 }
 
 func (r *report) cause(in model.Incident) string {
+	if slices.Contains(in.Causes[1:], model.PropertyFailing) {
+		return fmt.Sprintf("`%s` or `%s`. Only events of %s were refused, but no other was sent meanwhile.",
+			in.Causes[0], in.Causes[1], r.property(in.Property.Property))
+	}
 	if len(in.Causes) > 1 {
 		return fmt.Sprintf("`%s` or `%s`. Nothing was delivered, and events that got through later no longer show "+
 			"whether your endpoint refused them or Doorloom's queue had stopped.", in.Causes[0], in.Causes[1])

@@ -50,8 +50,10 @@ func LastAction(s *model.Snapshot, seq int64, zone *time.Location) string {
 
 // Recovery is the latest thing that brought an event to the receiver, or "".
 func Recovery(s *model.Snapshot, seq int64, zone *time.Location) string {
+	withdrawn := false
 	for _, action := range slices.Backward(s.ActionsOn(seq)) {
-		if action.Kind == model.Resent || action.Kind == model.Received {
+		withdrawn = withdrawn || action.Kind == model.Withdrawn
+		if action.Kind == model.Resent || action.Kind == model.Received && !withdrawn {
 			return Action(action, zone)
 		}
 	}
