@@ -89,9 +89,7 @@ func (c *chaos) looksLikeLag(p *process) bool {
 // checkArchives fails if an archive has lost anything or mixes feeds, or if a feed
 // was given a second archive while it still served events of its first.
 func (c *chaos) checkArchives() {
-	for _, p := range c.processes {
-		p.stop()
-	}
+	c.stop()
 	heldOf := map[*series]map[string]model.Ranges{}
 	for _, name := range c.processes[0].archives() {
 		a, err := archive.Open(filepath.Join(string(c.dir), name))

@@ -67,6 +67,7 @@ func TestChaos(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
 				c := newChaos(t, seed)
+				defer c.stop()
 				for range 16 {
 					c.disturb()
 					time.Sleep(time.Duration(c.random.ExpFloat64() * float64(4*time.Second)))
@@ -101,10 +102,15 @@ func newChaos(t *testing.T, seed uint64) *chaos {
 	for range 3 {
 		p := &process{rig: &rig{T: t, transport: c, dir: c.dir, stop: func() {}}}
 		c.processes = append(c.processes, p)
-		t.Cleanup(func() { p.stop() })
 		c.restart(p, c.someTenant())
 	}
 	return c
+}
+
+func (c *chaos) stop() {
+	for _, p := range c.processes {
+		p.stop()
+	}
 }
 
 // RoundTrip finds the tenant by the path and the key, as Doorloom would.
