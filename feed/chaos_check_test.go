@@ -90,7 +90,7 @@ func (c *chaos) looksLikeLag(p *process) bool {
 // was given a second archive while it still served events of its first.
 func (c *chaos) checkArchives() {
 	c.stop()
-	heldOf := map[*series]map[string]model.Ranges{}
+	homes := map[*series]string{}
 	for _, name := range c.processes[0].archives() {
 		a, err := archive.Open(filepath.Join(string(c.dir), name))
 		must(c, err)
@@ -98,28 +98,28 @@ func (c *chaos) checkArchives() {
 		if lost := c.read[a.Path()].Minus(s.Held); len(lost) > 0 || len(s.Actions) != c.acks[a.Path()] {
 			c.Errorf("%s has lost events %v, or has %d of %d actions", name, lost, len(s.Actions), c.acks[a.Path()])
 		}
-		var last *series
-		var lastSequence int64
-		for _, row := range c.rows(a) {
-			from := c.origin(row)
-			// Nothing tells a feed that has expired all that is held from the same feed after a gap.
-			if last != nil && from != last && (from.tenant != last.tenant || from.Floor() <= lastSequence) {
-				c.Fatalf("%s has events of two feeds, %d and %d, among %v", name, lastSequence, row.Sequence, s.Held)
+		if feed := c.feedOf(a); feed != nil && s.Cursor() >= feed.Floor() {
+			if other := homes[feed]; other != "" {
+				c.Errorf("one feed, which starts at %d, is in both %s and %s", feed.Floor(), other, name)
 			}
-			last, lastSequence = from, row.Sequence
-			if heldOf[from] == nil {
-				heldOf[from] = map[string]model.Ranges{}
-			}
-			heldOf[from][name] = heldOf[from][name].Extended(row.Sequence)
+			homes[feed] = name
 		}
 		must(c, a.Close())
 	}
-	for feed, archives := range heldOf {
-		served := func(held model.Ranges) bool { return held.Max() >= feed.Floor() }
-		if live := slices.DeleteFunc(slices.Collect(maps.Values(archives)), func(held model.Ranges) bool { return !served(held) }); len(live) > 1 {
-			c.Errorf("one feed, which starts at %d, is in several archives: %v", feed.Floor(), archives)
+}
+
+// feedOf is the feed of an archive's newest event. All its events must be that feed's,
+// but for the one change that looks like a gap: a feed that has expired all that was held.
+func (c *chaos) feedOf(a *archive.Archive) (feed *series) {
+	var last model.Row
+	for _, row := range c.rows(a) {
+		from := c.origin(row)
+		if feed != nil && from != feed && (from.tenant != feed.tenant || from.Floor() <= last.Sequence) {
+			c.Fatalf("%s has events of two feeds, %d and %d, among %v", a.Path(), last.Sequence, row.Sequence, a.Snapshot().Held)
 		}
+		feed, last = from, row
 	}
+	return feed
 }
 
 // source is what monitor gives a target.

@@ -13,6 +13,8 @@ const (
 	// A head that falls, but not below an event held, is believed after this long.
 	// The higher one may have been the mistake.
 	lowerHeadFor = time.Minute
+	// No disorder makes the events after a gap this much older than those before it.
+	farOlder = 24 * time.Hour
 )
 
 // evidence is what a reply shows about whose feed it is.
@@ -47,6 +49,8 @@ func weigh(a *archive.Archive, r reply) (evidence, error) {
 		return sameFeed, nil
 	case foreign:
 		return misplaced, nil
+	case atCursor && r.first > s.Cursor() && tooOld(s, r):
+		return otherFeed, nil
 	case atCursor && r.covered.Contains(s.Cursor()):
 		return unprovable, nil
 	}
@@ -68,4 +72,11 @@ func tooNew(s *model.Snapshot, r reply) bool {
 		}
 	}
 	return r.head <= s.Expired || r.newest != 0 && r.newest.Time().Sub(limit) > disorder
+}
+
+// tooOld reports whether a feed that starts above the archive has events from long
+// before the newest one held, as the same feed after a gap could not.
+func tooOld(s *model.Snapshot, r reply) bool {
+	newest := s.LastEvent(model.StampOf(s.PolledAt))
+	return r.opening != 0 && r.opening.Until(newest) > farOlder
 }

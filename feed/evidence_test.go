@@ -152,3 +152,14 @@ func TestAFeedRestoredFromABackupGetsANewArchive(t *testing.T) {
 		}
 	})
 }
+
+func TestAFeedThatStartsAboveTheArchiveWithOlderEventsIsAnother(t *testing.T) {
+	story(t, sim.Config{Events: 300}, func(r *rig) {
+		must(r, r.sync())
+		r.use(sim.New(sim.Config{Seed: 2, Events: 500, Expired: 1000}), testKey)
+		must(r, r.sync())
+		if held := r.snapshot().Held; held.String() != "1,001–1,500" || len(r.archives()) != 2 {
+			r.Errorf("holds %v, among %v", held, r.archives())
+		}
+	})
+}

@@ -10,7 +10,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,12 +22,6 @@ import (
 )
 
 const firstBackOff = 400 * time.Millisecond
-
-// How long a one-shot command holds out.
-const (
-	giveUpOnErrors = 30 * time.Second
-	giveUpOnBudget = 5 * time.Minute
-)
 
 // Options configure a Follower.
 type Options struct {
@@ -94,7 +87,8 @@ func NewFollower(client *Client, dir archive.Dir, o Options) (*Follower, error) 
 
 func (f *Follower) owner() archive.Owner {
 	base := *f.client.endpoint
-	base.Host, base.Path, base.RawPath, base.Fragment = strings.ToLower(base.Host), strings.TrimSuffix(base.Path, "/events"), "", ""
+	base.Host, base.Path = strings.ToLower(base.Host), strings.TrimSuffix(base.Path, "/events")
+	base.RawPath, base.Fragment = "", ""
 	return archive.Owner{BaseURL: base.String(), Key: f.client.key.value()}
 }
 
@@ -241,22 +235,6 @@ func (f *Follower) lookAtOthers(now time.Time) {
 
 func (f *Follower) leaseTerm(now time.Time) time.Duration { return 2 * f.budget.pace(now).pollEvery }
 
-func (f *Follower) considerGivingUp(now time.Time) {
-	starved := f.budget.pace(now).yielding || f.link.Trouble == model.RateLimited || now.Before(f.budget.blockedUntil())
-	if !starved {
-		f.starvedAt = time.Time{}
-	} else if f.starvedAt.IsZero() {
-		f.starvedAt = now
-	}
-	switch {
-	case f.options.Follow || !f.plan.awaitedByAnyone():
-	case !f.starvedAt.IsZero() && later(now, f.budget.blockedUntil()).Sub(f.starvedAt) > giveUpOnBudget:
-		f.fatal = fmt.Errorf("the rate limit leaves no requests for at least %.0f minutes: try later, or use --offline", giveUpOnBudget.Minutes())
-	case f.link.Trouble == model.Unreachable && now.Sub(f.erringAt) >= giveUpOnErrors:
-		f.fatal = fmt.Errorf("gave up after %s: %s", giveUpOnErrors, f.link.Detail)
-	}
-}
-
 func (f *Follower) publish(now time.Time) {
 	link := f.link
 	f.plan.describe(&link, f.selector.shown.Snapshot())
@@ -268,42 +246,6 @@ func (f *Follower) publish(now time.Time) {
 	f.public.Store(&public{f.selector.shown, link})
 	if f.options.OnChange != nil {
 		f.options.OnChange()
-	}
-}
-
-// fail backs off. Requests that were already out when another failed count as one.
-func (f *Follower) fail(began, now time.Time, trouble model.Trouble, err error) {
-	if f.link.Trouble != trouble {
-		f.link.Since = began
-	}
-	if trouble != model.Unreachable {
-		f.erringAt = time.Time{}
-	} else if f.erringAt.IsZero() {
-		f.erringAt = began
-	}
-	f.link.Trouble, f.link.Detail = trouble, err.Error()
-	if !began.Before(f.failedAt) {
-		f.failedAt, f.retryAt = now, now.Add(f.backoff.NextBackOff())
-	}
-	if !f.options.Follow && trouble != model.Unreachable && trouble != model.RateLimited {
-		f.fatal = errors.New(f.link.Detail)
-	}
-}
-
-// succeed ends the trouble, unless the request is older than the failure. A good
-// poll or check alone is no progress while other requests are starved or failing.
-func (f *Follower) succeed(r request) {
-	progress := r.purpose != poll && r.purpose != check
-	if progress {
-		f.starvedAt = time.Time{}
-	}
-	if r.began.Before(f.failedAt) {
-		return
-	}
-	f.link.Trouble, f.link.Detail, f.link.Since = model.NoTrouble, "", time.Time{}
-	f.backoff.Reset()
-	if progress || !f.plan.postponing() {
-		f.erringAt = time.Time{}
 	}
 }
 

@@ -148,7 +148,8 @@ func overlappingPage(free, known model.Ranges, seq int64, ascending bool) (reque
 		if from == 0 {
 			return request{}, false
 		}
-		whole = model.Range{From: from, To: free.Within(model.Range{From: from, To: from + min(reach, model.Everything.To-from)}).Max()}
+		reachable := model.Range{From: from, To: from + min(reach, model.Everything.To-from)}
+		whole = model.Range{From: from, To: free.Within(reachable).Max()}
 	} else {
 		above := known.Within(model.Above(seq))
 		if len(above) == 0 || above[0].From-seq > reach {

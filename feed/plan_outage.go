@@ -62,7 +62,8 @@ func (p *plan) outageStart(s *model.Snapshot) (model.Range, bool) {
 	below := s.Held.Within(model.Range{From: delivered + 1, To: r.From}).Len()
 	above := s.Held.Within(model.Above(r.To)).Len()
 	// A narrower range is as soon read whole.
-	return r, below < outageRun && above >= outageRun && r.Len() > 2*model.BlockSize && len(p.history.limits) == 0
+	wide := r.Len() > 2*model.BlockSize
+	return r, wide && below < outageRun && above >= outageRun && len(p.history.limits) == 0
 }
 
 // sampleOutage looks for the start of an outage, whose age decides the verdict,

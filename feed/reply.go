@@ -9,6 +9,8 @@ import (
 	"loomwatch/model"
 )
 
+const openingRows = 3
+
 // reply is the outcome of a request.
 type reply struct {
 	request
@@ -19,6 +21,7 @@ type reply struct {
 	head        int64
 	first       int64             // the lowest row; 0 when there is none
 	newest      model.Stamp       // the latest occurred_at
+	opening     model.Stamp       // the latest of the first few rows, since any one may be misdated
 	integration model.Integration // zero when no row names one
 	covered     model.Range       // what the server has now said all it has about
 }
@@ -40,6 +43,9 @@ func (f *Follower) fetch(ctx context.Context, req request, into *archive.Archive
 		records[i].MarkRead(readAt)
 		r.first, r.head = records[0].Sequence, max(r.head, records[i].Sequence)
 		r.newest = max(r.newest, records[i].Event.At)
+		if i < openingRows {
+			r.opening = r.newest
+		}
 		// One odd row must not make the page look like another integration's.
 		named := records[i].Event.Integration
 		if named.ID != 0 && (r.integration.ID == 0 || named.ID == req.snapshot.Integration.ID) {

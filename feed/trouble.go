@@ -1,0 +1,67 @@
+package feed
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"loomwatch/model"
+)
+
+// How long a one-shot command holds out.
+const (
+	giveUpOnErrors = 30 * time.Second
+	giveUpOnBudget = 5 * time.Minute
+)
+
+// fail backs off. Requests that were already out when another failed count as one.
+func (f *Follower) fail(began, now time.Time, trouble model.Trouble, err error) {
+	if f.link.Trouble != trouble {
+		f.link.Since = began
+	}
+	if trouble != model.Unreachable {
+		f.erringAt = time.Time{}
+	} else if f.erringAt.IsZero() {
+		f.erringAt = began
+	}
+	f.link.Trouble, f.link.Detail = trouble, err.Error()
+	if !began.Before(f.failedAt) {
+		f.failedAt, f.retryAt = now, now.Add(f.backoff.NextBackOff())
+	}
+	if !f.options.Follow && trouble != model.Unreachable && trouble != model.RateLimited {
+		f.fatal = errors.New(f.link.Detail)
+	}
+}
+
+// succeed ends the trouble, unless the request is older than the failure. A good
+// poll or check alone is no progress while other requests are starved or failing.
+func (f *Follower) succeed(r request) {
+	progress := r.purpose != poll && r.purpose != check
+	if progress {
+		f.starvedAt = time.Time{}
+	}
+	if r.began.Before(f.failedAt) {
+		return
+	}
+	f.link.Trouble, f.link.Detail, f.link.Since = model.NoTrouble, "", time.Time{}
+	f.backoff.Reset()
+	if progress || !f.plan.postponing() {
+		f.erringAt = time.Time{}
+	}
+}
+
+func (f *Follower) considerGivingUp(now time.Time) {
+	starved := f.budget.pace(now).yielding || f.link.Trouble == model.RateLimited || now.Before(f.budget.blockedUntil())
+	if !starved {
+		f.starvedAt = time.Time{}
+	} else if f.starvedAt.IsZero() {
+		f.starvedAt = now
+	}
+	switch {
+	case f.options.Follow || !f.plan.awaitedByAnyone():
+	case !f.starvedAt.IsZero() && later(now, f.budget.blockedUntil()).Sub(f.starvedAt) > giveUpOnBudget:
+		f.fatal = fmt.Errorf("the rate limit leaves no requests for at least %.0f minutes: try later, or use --offline", giveUpOnBudget.Minutes())
+	case f.link.Trouble == model.Unreachable && now.Sub(f.erringAt) >= giveUpOnErrors:
+		f.fatal = fmt.Errorf("gave up after %s: %s", giveUpOnErrors, f.link.Detail)
+	}
+}
