@@ -1,6 +1,8 @@
 package feed
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"log"
@@ -13,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"loomwatch/feed/sim"
 	"loomwatch/model"
 )
 
@@ -118,5 +121,27 @@ func TestAnUnknownAuthorityIsRefusedWithItsRemedy(t *testing.T) {
 	_, _, failure := client.Events(t.Context(), Params{})
 	if failure.Trouble != model.Refused || !strings.Contains(failure.Message, trustRemedy()) {
 		t.Errorf("got %v: %v", failure.Trouble, failure)
+	}
+}
+
+func TestAnUnknownAuthorityFailsACommandAtOnce(t *testing.T) {
+	story(t, sim.Config{}, func(r *rig) {
+		r.transport = roundTrip(func(*http.Request) (*http.Response, error) {
+			return nil, &tls.CertificateVerificationError{Err: x509.UnknownAuthorityError{}}
+		})
+		began := time.Now()
+		if err := r.sync(); err == nil || !strings.Contains(err.Error(), trustRemedy()) || time.Since(began) > 0 {
+			r.Errorf("after %s: %v", time.Since(began), err)
+		}
+	})
+}
+
+// The web package's tests show that these pings replace a silent connection.
+func TestTheClientPingsItsHTTP2Connections(t *testing.T) {
+	client, err := NewClient(remote, new(Key), nil)
+	must(t, err)
+	config := client.http.Transport.(*http.Transport).HTTP2
+	if config == nil || config.SendPingTimeout == 0 || config.SendPingTimeout+config.PingTimeout >= requestTimeout {
+		t.Errorf("a silent connection would outlive a request: %+v", config)
 	}
 }

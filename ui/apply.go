@@ -64,7 +64,7 @@ func (m *meter) note(p monitor.Progress) {
 func (m *meter) draw(t *theme) string {
 	done, total := m.done.Load(), m.total.Load()
 	filled, rest := text.Bar(done, total, 16)
-	return t.accent.of(filled) + t.border.of(rest) + " " + text.Progress(done, total, time.Since(m.began))
+	return t.accent.of(filled) + t.border.of(rest) + " " + text.Progress(done, total, time.Since(m.began), 0)
 }
 
 func (a *app) applyAction(scopes ...scope) action {

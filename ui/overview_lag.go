@@ -169,6 +169,9 @@ func (o *overview) monitorRow() lagRow {
 		r.state, r.look = "yielding", t.warn
 	case len(v.Unread) > 0:
 		r.state, r.look = "reading", t.info
+		if left, known := v.DownloadLeft(v.UnreadSizes); known {
+			r.state = "~" + text.Roughly(left) + " left"
+		}
 	default:
 		r.state, r.look = "in step", t.good
 	}

@@ -20,6 +20,7 @@ const (
 type View struct {
 	*model.Assessment
 	MonitorLags model.Series
+	UnreadSizes model.Series
 	// Catalog takes a pass over the index, so it is made when first asked for.
 	Catalog func() *model.Catalog
 
@@ -65,7 +66,7 @@ func (m *Monitor) View() *View {
 		last = nil
 	}
 	if last != nil {
-		facts.Backlog, v.MonitorLags = last.Backlog, last.MonitorLags
+		facts.Backlog, v.MonitorLags, v.UnreadSizes = last.Backlog, last.MonitorLags, last.UnreadSizes
 	}
 	if last == nil || len(s.Actions) != len(last.Snapshot.Actions) {
 		m.views.logged = model.EvidenceFrom(s.Actions)
@@ -84,6 +85,7 @@ func (m *Monitor) View() *View {
 
 	if n := len(v.Backlog); v.Fresh && (n == 0 || v.Now.Sub(v.Backlog[n-1].At).Abs() >= sampleEvery) {
 		v.MonitorLags = v.MonitorLags.With(v.Now, v.MonitorLag())
+		v.UnreadSizes = v.UnreadSizes.With(v.Now, v.Unread.Len())
 		v.Backlog = v.Backlog.With(v.Now, int64(v.Delivery.Open))
 	}
 	m.views.last = v

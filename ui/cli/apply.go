@@ -110,16 +110,17 @@ func (a apply) once(ctx context.Context, m *monitor.Monitor, t *monitor.Target) 
 		done.Store(p.Done)
 		total.Store(p.Total)
 	}
-	preparing, history := func() bool { return total.Load() == 0 }, download(m)
-	if a.job.Query != nil {
-		defer explainWait(m, preparing)()
-	}
-	defer showProgress(m, func() (int64, int64) {
-		if preparing() {
+	history := download(m)
+	bar := progress{monitor: m, measure: func() (int64, int64) {
+		if preparing := total.Load() == 0; preparing {
 			return history()
 		}
 		return done.Load(), total.Load()
-	})()
+	}}
+	if a.job.Query != nil {
+		bar.advice = queryAdvice
+	}
+	defer bar.show()()
 	return m.Apply(ctx, t, a.job)
 }
 

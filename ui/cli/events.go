@@ -66,13 +66,9 @@ func newEvents() *cobra.Command {
 	return cmd
 }
 
-func gather(ctx context.Context, m *monitor.Monitor, q *query.Query, limit int) (found *monitor.Found, err error) {
-	defer explainWait(m, func() bool { return true })()
-	err = reading(m, func() error {
-		found, err = m.Gather(ctx, q, limit)
-		return err
-	})
-	return found, err
+func gather(ctx context.Context, m *monitor.Monitor, q *query.Query, limit int) (*monitor.Found, error) {
+	defer progress{monitor: m, measure: download(m), advice: queryAdvice}.show()()
+	return m.Gather(ctx, q, limit)
 }
 
 func (e events) run(ctx context.Context, m *monitor.Monitor, q *query.Query) error {

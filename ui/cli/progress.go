@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,69 +20,117 @@ import (
 const (
 	redrawEvery = 250 * time.Millisecond
 	longWait    = 5 * time.Second
+	// A first burst of requests often ends a wait that looked long.
+	explainAfter = time.Second
+
+	queryAdvice = "To go on sooner, add a term such as since:6h, or pass --offline to use only what is held."
 )
 
-// showProgress draws a bar on stderr, if that is a terminal, until stop is called.
-func showProgress(m *monitor.Monitor, measure func() (done, total int64)) (stop func()) {
-	if !terminal(os.Stderr) {
-		return func() {}
-	}
-	began, ended := time.Now(), make(chan struct{})
-	var drawing sync.WaitGroup
-	drawing.Go(func() {
-		defer fmt.Fprint(os.Stderr, "\r\x1b[K")
+// progress tells on stderr what a command is waiting for.
+type progress struct {
+	monitor *monitor.Monitor
+	measure func() (done, total int64)
+	advice  string // on how to wait for less history; may be empty
+
+	began     time.Time
+	explained map[waitKind]bool
+}
+
+// waitKind is a reason for waiting. Each is explained once.
+type waitKind uint8
+
+const (
+	notWaiting waitKind = iota
+	forReading
+	forProduction
+	forRetry
+)
+
+// show explains each long wait and, on a terminal, draws a bar, until stop is called.
+func (p progress) show() (stop func()) {
+	p.began, p.explained = time.Now(), map[waitKind]bool{}
+	ended := make(chan struct{})
+	var showing sync.WaitGroup
+	showing.Go(func() {
+		defer redraw("")
 		for {
 			select {
 			case <-ended:
 				return
 			case <-time.After(redrawEvery):
 			}
-			done, total := measure()
-			filled, rest := text.Bar(done, total, 20)
-			line := filled + rest + " " + text.Progress(done, total, time.Since(began))
-			if link := m.Link(); link.Trouble != model.NoTrouble {
-				line = "retrying: " + text.Safe(link.Detail)
-			} else if link.Yielding {
-				line += " · leaving the rest of this minute to production"
+			link := p.monitor.Link()
+			if kind, why := p.wait(link, time.Now()); kind != notWaiting && !p.explained[kind] {
+				p.explained[kind] = true
+				redraw("")
+				notes(why)
 			}
-			width, _, _ := term.GetSize(int(os.Stderr.Fd()))
-			fmt.Fprint(os.Stderr, "\r\x1b[K"+text.Cut(line, max(width-1, 20)))
+			if terminal(os.Stderr) {
+				redraw(p.line(link))
+			}
 		}
 	})
 	return sync.OnceFunc(func() {
 		close(ended)
-		drawing.Wait()
+		showing.Wait()
 	})
 }
 
-// download measures the history read since it was called.
-func download(m *monitor.Monitor) func() (done, total int64) {
-	before := m.Snapshot().Len()
-	return func() (int64, int64) {
-		s := m.Snapshot()
-		done := max(s.Len()-before, 0)
-		return done, max(done+s.Unread().Len(), done)
+// wait says what holds the command up, if that is for long.
+func (p progress) wait(link model.Link, now time.Time) (waitKind, string) {
+	elapsed, retryIn := now.Sub(p.began), link.RetryAt.Sub(now)
+	awaited := link.Awaited.Requests > 0
+	switch {
+	case elapsed < explainAfter:
+	case link.Trouble != model.NoTrouble && retryIn >= longWait:
+		return forRetry, fmt.Sprintf("Trying again in %s: %s.", model.Age(retryIn), strings.TrimSuffix(link.Detail, "."))
+	case link.Trouble != model.NoTrouble:
+	case awaited && max(elapsed, link.TimeFor(link.Awaited.Requests)) >= longWait:
+		if link.Awaited.Events > 0 && p.advice != "" {
+			return forReading, text.Awaited(link) + " " + p.advice
+		}
+		return forReading, text.Awaited(link)
+	case link.Yielding && !link.Verified:
+		return forProduction, fmt.Sprintf("Waiting for the rate limit to come back: what is left of it, %d of %d, "+
+			"is production's.", link.Remaining, link.Limit)
+	}
+	return notWaiting, ""
+}
+
+func (p progress) line(link model.Link) string {
+	if link.Trouble != model.NoTrouble {
+		return "retrying: " + text.Safe(link.Detail)
+	}
+	done, total := p.measure()
+	filled, rest := text.Bar(done, total, 20)
+	line := filled + rest + " " + text.Progress(done, total, time.Since(p.began), link.TimeFor(link.Awaited.Requests))
+	if link.Yielding {
+		line += " · leaving the rest of the limit to production"
+	}
+	return line
+}
+
+// redraw replaces the last line of stderr, if that is a terminal.
+func redraw(line string) {
+	if terminal(os.Stderr) {
+		width, _, _ := term.GetSize(int(os.Stderr.Fd()))
+		fmt.Fprint(os.Stderr, "\r\x1b[K"+text.Cut(line, max(width-1, 20)))
 	}
 }
 
-// reading runs read under a bar of the history still unread.
-func reading(m *monitor.Monitor, read func() error) error {
-	defer showProgress(m, download(m))()
-	return read()
+// download measures the history read since it was called, against what is still awaited.
+func download(m *monitor.Monitor) func() (done, total int64) {
+	before := m.Snapshot().Len()
+	return func() (int64, int64) {
+		done := max(m.Snapshot().Len()-before, 0)
+		return done, max(done+m.Link().Awaited.Events, done)
+	}
 }
 
-// explainWait tells someone whose query is held up by the rate limit what it is
-// waiting for, unless waiting has ended by then.
-func explainWait(m *monitor.Monitor, waiting func() bool) (stop func() bool) {
-	return time.AfterFunc(longWait, func() {
-		if unread := m.Snapshot().Unread().Len(); unread > 0 && m.Link().Trouble == model.NoTrouble && waiting() {
-			if terminal(os.Stderr) {
-				fmt.Fprint(os.Stderr, "\r\x1b[K")
-			}
-			note("Reading history first: %s unread, and any could match. To go on sooner, add a term such as since:6h, "+
-				"or pass --offline to use only what is held.", model.Count(unread, "event"))
-		}
-	}).Stop
+// reading runs read under a bar of the history that it waits for.
+func reading(m *monitor.Monitor, read func() error) error {
+	defer progress{monitor: m, measure: download(m)}.show()()
+	return read()
 }
 
 func newLogger() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, nil)) }

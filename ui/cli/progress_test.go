@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"testing"
+	"time"
+
+	"loomwatch/model"
+)
+
+func TestALongWaitIsExplained(t *testing.T) {
+	began := time.Now()
+	now := began.Add(explainAfter)
+	paced := func(every time.Duration, awaited model.Awaited) model.Link {
+		return model.Link{Verified: true, RequestEvery: every, Awaited: awaited}
+	}
+	for name, c := range map[string]struct {
+		link model.Link
+		want string
+	}{
+		"a short wait": {link: paced(2*time.Second, model.Awaited{Events: 200, Requests: 1})},
+		"no cap":       {link: paced(0, model.Awaited{Events: 30000, Requests: 150})},
+		"history": {paced(2*time.Second, model.Awaited{Events: 30000, Requests: 150}),
+			"Waiting for 30,000 unread events: about 6m to read them all, at 30 requests a minute. Advice."},
+		"statuses, in a long window": {paced(2*time.Minute, model.Awaited{Statuses: 900, Requests: 7}),
+			"Waiting for the latest status of 900 events: about 16m to read them all, at a request every 2m."},
+		"a 503": {model.Link{Trouble: model.Unreachable, Detail: "HTTP 503", RetryAt: now.Add(20 * time.Second)},
+			"Trying again in 20s: HTTP 503."},
+		"nothing left": {model.Link{Yielding: true, Limit: 60, Remaining: 2},
+			"Waiting for the rate limit to come back: what is left of it, 2 of 60, is production's."},
+	} {
+		if _, got := (progress{began: began, advice: "Advice."}).wait(c.link, now); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
