@@ -32,8 +32,9 @@ const (
 	uncappedRefresh = 100 * time.Millisecond
 )
 
-// budget paces requests, so that the rate limit we share with production is
-// never ours to exhaust. docs/rate-limit.md gives the rules.
+// budget paces one process's requests within the rate limit that we share with
+// production. What the processes have in common is the ledger, which holds a
+// rateWindow for each limit. docs/rate-limit.md gives the rules.
 type budget struct {
 	shared   sharedLedger
 	maxRPM   float64 // this process's own cap; 0 for none
@@ -146,12 +147,7 @@ func (b *budget) readyAt(now time.Time) time.Time {
 	}
 	b.shared.refresh(maxAge)
 
-	ready := b.nextTurn(now)
-	if waited := now.Sub(b.lastSent); b.lastSent.Before(b.shared.Sent.Last) {
-		// Whoever has waited longest is a little ahead of the others, and takes the turn.
-		interval := b.sharedInterval(now)
-		ready = ready.Add(-scaled(interval/8, float64(waited)/(float64(waited)+float64(4*interval)+1)))
-	}
+	ready := b.nextTurn(now).Add(-b.headStart(now))
 	if early, ok := b.earlyTurn(now); ok {
 		ready = sooner(ready, early)
 	}
@@ -169,6 +165,17 @@ func (b *budget) nextTurn(now time.Time) time.Time {
 		turn = later(turn, l.Windows[i].readyAt(l.Sent.Last))
 	}
 	return turn
+}
+
+// headStart gives the next turn to the process that has waited longest. It is 0 for
+// the one that sent last, and grows with the wait towards an eighth of a turn.
+func (b *budget) headStart(now time.Time) time.Duration {
+	interval := b.sharedInterval(now)
+	if interval == 0 || !b.lastSent.Before(b.shared.Sent.Last) {
+		return 0
+	}
+	turnsWaited := float64(max(now.Sub(b.lastSent), 0)) / float64(interval)
+	return scaled(interval/8, turnsWaited/(turnsWaited+4))
 }
 
 // hurry lets the next few requests go out of turn, for a person who waits.

@@ -154,12 +154,11 @@ func TestFiveFirstDownloadsLeaveProductionItsRequests(t *testing.T) {
 					people = append(people, r.another(archive.Dir(r.TempDir()), Options{Follow: true}))
 					time.Sleep(apart)
 				}
-				time.Sleep(6 * time.Minute)
-				for i, person := range people {
-					if held := person.snapshot().Len(); held < 1000 {
-						r.Errorf("person %d has only %d events", i, held)
-					}
-				}
+				began := time.Now()
+				people[0].within(15*time.Minute, "all five downloads", func() bool {
+					return !slices.ContainsFunc(people, func(p *rig) bool { return p.snapshot().Len() < 6000 })
+				})
+				r.Logf("the last ended after %s", time.Since(began))
 			})
 		})
 	}
@@ -221,7 +220,7 @@ func TestALongerWindowSlowsPollsToo(t *testing.T) {
 	}
 }
 
-func TestA429StopsEveryProcessAndHalvesThePace(t *testing.T) {
+func TestA429StopsEveryProcess(t *testing.T) {
 	story(t, sim.Config{Events: 20000, RateLimit: 60}, func(r *rig) {
 		r.follow()
 		time.Sleep(5 * time.Second)
@@ -233,8 +232,22 @@ func TestA429StopsEveryProcessAndHalvesThePace(t *testing.T) {
 			r.Errorf("the other process says %+v", other.linkState())
 		}
 		after := r.requests(func() { time.Sleep(time.Until(until) + time.Minute) })
-		if after[0].Time.Before(until) || len(after) > 16 || len(after) < 5 {
+		if after[0].Time.Before(until) || after[0].Time.Sub(until) > 20*time.Second {
 			r.Errorf("blocked until %s, they sent %d requests from %s", until, len(after), after[0].Time)
+		}
+	})
+}
+
+func TestA429HalvesThePaceForFiveMinutes(t *testing.T) {
+	story(t, sim.Config{Events: 30000, RateLimit: 60}, func(r *rig) {
+		r.follow()
+		time.Sleep(time.Minute)
+		r.server.Fail(sim.Throttled, 1)
+		slow := len(r.requests(func() { time.Sleep(5 * time.Minute) }))
+		time.Sleep(10 * time.Second)
+		after := len(r.requests(func() { time.Sleep(time.Minute) }))
+		if slow < 5*12 || slow > 5*15+2 || after < 27 {
+			r.Errorf("it sent %d in those five minutes, and %d in the next", slow, after)
 		}
 	})
 }

@@ -1,6 +1,9 @@
 package feed
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 const (
 	ourShare    = 0.5 // of the limit, at most
@@ -11,7 +14,7 @@ const (
 	// A burst allows for this many others that burst at the same moment.
 	unseenStarters = 4
 	// It leaves this many times the reserve, so that later starters find some room too.
-	burstReserves = 1.5
+	burstReserves = 1.6
 
 	// While a window is overdue, a look comes after this share of its guessed length.
 	overdueLookShare = 0.25
@@ -108,6 +111,9 @@ func (w *rateWindow) readyAt(last time.Time) time.Time {
 	// In a crowd, each counts one more than it sees. That costs the fastest most, so the shares even out.
 	crowd := w.Crowd + min(max(w.Crowd-2, 0), 1)
 	rounds := max((left-w.margin())/crowd, 1)
+	if w.spent(last) {
+		rounds = math.Floor(rounds) // a round that only partly fits would be production's loss
+	}
 	return last.Add(min(scaled(closes.Sub(last), 1/rounds), w.Length/fewestPerWindow))
 }
 
