@@ -155,7 +155,8 @@ func TestFiveFirstDownloadsLeaveProductionItsRequests(t *testing.T) {
 					time.Sleep(apart)
 				}
 				began := time.Now()
-				people[0].within(15*time.Minute, "all five downloads", func() bool {
+				// Even the slowest gets two requests a minute, and every other one is a page.
+				people[0].within(30*time.Minute, "all five downloads", func() bool {
 					return !slices.ContainsFunc(people, func(p *rig) bool { return p.snapshot().Len() < 6000 })
 				})
 				r.Logf("the last ended after %s", time.Since(began))

@@ -11,6 +11,9 @@ const (
 	// Only a request shows that the allowance is back, so this many go in any window that is not used up.
 	fewestPerWindow = 2
 
+	// As a share of the limit: about what each of five equals sees beside a busy production.
+	largestCrowd = 0.2
+
 	// A burst allows for this many others that burst at the same moment.
 	unseenStarters = 4
 	// It leaves this many times the reserve, so that later starters find some room too.
@@ -108,8 +111,9 @@ func (w *rateWindow) readyAt(last time.Time) time.Time {
 	case w.spentIndefinitely(last):
 		return last.Add(scaled(w.Length, overdueLookShare))
 	}
-	// In a crowd, each counts one more than it sees. That costs the fastest most, so the shares even out.
-	crowd := w.Crowd + min(max(w.Crowd-2, 0), 1)
+	// Going by Crowd alone, each would keep whatever share it has. Counting one more
+	// costs the fastest most, and counting at most largestCrowd helps the slowest.
+	crowd := min(w.Crowd+min(max(w.Crowd-2, 0), 1), largestCrowd*float64(w.Limit))
 	rounds := max((left-w.margin())/crowd, 1)
 	if w.spent(last) {
 		rounds = math.Floor(rounds) // a round that only partly fits would be production's loss

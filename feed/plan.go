@@ -128,6 +128,10 @@ func (p *plan) choices(s *model.Snapshot, at pace) []choice {
 		return []choice{p.poll, p.dueCheck, p.sampleOutage, p.anyCheck}
 	}
 	choices := []choice{p.poll, p.dueCheck, p.readFloor, p.sampleOutage, p.watchRecovery}
+	if p.head.hadLastTurn && len(p.wanted(s)) > 0 && !p.behind(s) {
+		// When others leave us few turns, a poll is due at each. History gets every other one.
+		choices = []choice{p.dueCheck, p.readFloor, p.sampleOutage, p.watchRecovery}
+	}
 	rest := []choice{p.forReads, p.checkForReads, p.retryHole, p.backfill}
 	// Under a tight budget statuses are always due: they get every other turn. In an
 	// outage watchRecovery has had theirs, and the others change only once that ends.
@@ -136,7 +140,7 @@ func (p *plan) choices(s *model.Snapshot, at pace) []choice {
 	} else {
 		choices = append(append(choices, rest...), p.stalestStatuses)
 	}
-	return append(choices, p.anyCheck)
+	return append(choices, p.poll, p.anyCheck)
 }
 
 func (p *plan) launch(r request, s *model.Snapshot, now time.Time) request {

@@ -33,6 +33,8 @@ type head struct {
 	state    headState
 	polledAt time.Time // when this process last began a poll
 
+	hadLastTurn bool // that was its last request
+
 	oversizedAfter int64 // headOversized: the cursor at the time
 
 	unserved      int64     // headUnserved: the first missing sequence
@@ -44,6 +46,7 @@ type head struct {
 }
 
 func (h *head) launched(r request) {
+	h.hadLastTurn = r.purpose == poll
 	if (r.purpose == poll || r.purpose == newestPage) && !r.catchUp {
 		h.polledAt = r.began
 		h.probes++
