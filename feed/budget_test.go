@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -32,11 +33,11 @@ func (r *rig) statusCheck() (polled bool) {
 	defer func() { check.stop() }()
 	ctx, cancel := context.WithTimeout(r.Context(), 10*time.Second)
 	defer cancel()
-	rest := make(chan error)
-	go func() { rest <- check.Read(ctx, Need{Range: model.Everything, Fresh: true}) }()
+	var rest sync.WaitGroup
+	rest.Go(func() { _ = check.Read(ctx, Need{Range: model.Everything, Fresh: true}) }) // it is cut short
 	err := check.Read(ctx, Need{Range: model.Nothing, Fresh: true, Urgent: true})
 	defer time.AfterFunc(3*time.Second, cancel).Stop()
-	<-rest
+	rest.Wait()
 	return err == nil
 }
 
@@ -301,6 +302,20 @@ func TestRetryAfterOnA503IsObeyed(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAOneShotDoesNotWaitOutALong503(t *testing.T) {
+	story(t, sim.Config{}, func(r *rig) {
+		r.transport = roundTrip(func(req *http.Request) (*http.Response, error) {
+			resp := respond(req, http.StatusServiceUnavailable, "")
+			resp.Header.Set("Retry-After", "120")
+			return resp, nil
+		})
+		began := time.Now()
+		if err := r.sync(); err == nil || !strings.Contains(err.Error(), "2m00s") || time.Since(began) > 0 {
+			r.Errorf("after %s: %v", time.Since(began), err)
+		}
+	})
 }
 
 func TestADamagedBudgetFileIsReplaced(t *testing.T) {

@@ -61,6 +61,9 @@ func (f *Follower) considerGivingUp(now time.Time) {
 	case f.options.Follow || !f.plan.awaitedByAnyone():
 	case !f.starvedAt.IsZero() && later(now, f.budget.blockedUntil()).Sub(f.starvedAt) > giveUpOnBudget:
 		f.fatal = fmt.Errorf("the rate limit leaves no requests for at least %.0f minutes: try later, or use --offline", giveUpOnBudget.Minutes())
+	case f.link.Trouble == model.Unreachable && f.budget.unavailable.Sub(now) > giveUpOnErrors:
+		f.fatal = fmt.Errorf("%s. Doorloom asks for a wait of %s: try then, or use --offline",
+			f.link.Detail, model.Age(f.budget.unavailable.Sub(now)))
 	case f.link.Trouble == model.Unreachable && now.Sub(f.erringAt) >= giveUpOnErrors:
 		f.fatal = fmt.Errorf("gave up after %s: %s", giveUpOnErrors, f.link.Detail)
 	}
