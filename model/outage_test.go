@@ -194,3 +194,9 @@ func TestPruningEndsNoSilence(t *testing.T) {
 	same(t, "dropped", drop.Len(), 2*24-1)
 	same(t, "causes", causes(assess(pruned)), []Cause{FeedQuiet})
 }
+
+func TestOldHistoryVouchesForNothingSince(t *testing.T) {
+	s := tell(hour, accepted(0), accepted(1)).snapshot()
+	s.Head = 1000
+	same(t, "verdict", assess(s).Verdict.spoken(), "unknown: History is 0% read (998 events unread), so figures are provisional.")
+}

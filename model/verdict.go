@@ -176,7 +176,7 @@ func (a *Assessment) judgeKnowledge(v *Verdict) {
 	if len(link.Holes) > 0 {
 		text += fmt.Sprintf(" Doorloom has not served %s.", link.Holes)
 	}
-	if run := s.Held; v.Level == OK && len(run) > 0 {
+	if run := s.Held; v.Level == OK && len(run) > 0 && run.Max() == s.Head {
 		for first := range s.Entries(run[len(run)-1]) {
 			if first.At != 0 {
 				text = fmt.Sprintf("Healthy since event %s, %s ago. %s", Number(first.Sequence), Age(first.At.Until(StampOf(a.Now))), text)

@@ -87,7 +87,7 @@ func Overview(a *model.Assessment, zone *time.Location) []Fact {
 		facts = append(facts, Fact{"clock", ClockOffset(s.ClockOffset)})
 	}
 	if a.Link.Limit > 0 {
-		facts = append(facts, Fact{"API", fmt.Sprintf("%s of %s requests left this minute", model.Number(a.Link.Remaining), model.Number(a.Link.Limit))})
+		facts = append(facts, Fact{"API", fmt.Sprintf("%s of %s requests left", model.Number(a.Link.Remaining), model.Number(a.Link.Limit))})
 	}
 	return facts
 }
