@@ -166,7 +166,7 @@ func (r *run) pass(ctx context.Context) (err error) {
 	}
 	chosen := r.job.Only
 	if r.job.Query != nil {
-		if r.found, err = r.m.Search(ctx, r.job.Query, r.found); err != nil {
+		if r.found, err = r.m.searchToApply(ctx, r.job.Query, r.found); err != nil {
 			return err
 		}
 		chosen = r.found.Ranges()

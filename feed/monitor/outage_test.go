@@ -178,6 +178,20 @@ func TestApplyWaitsForStatusesThatAreHoursOld(t *testing.T) {
 	})
 }
 
+func TestApplyLeavesOutNoEventForWantOfAFreshStatus(t *testing.T) {
+	story(t, sim.Config{RateLimit: 60, Properties: 200}, func(d *desk) {
+		d.doorloom.SetEndpoint(sim.QueueStuck)
+		d.doorloom.Emit(5000)
+		d.once(Config{}, func(d *desk) { d.ok(d.Sync(d.Context())) }) // while they are all young
+		time.Sleep(10 * time.Minute)
+		d = d.open(Config{})
+		result, err := d.Apply(d.Context(), d.handler(func() {}), Job{Query: d.query("is:at-risk"), DryRun: true})
+		d.ok(err)
+		d.same("some statuses were old", result.Found.StatusAge() > 5*time.Minute, true)
+		d.same("chosen", result.Found.Len(), d.gather("is:at-risk", 0).Len())
+	})
+}
+
 func TestADeadEventThatRaisesAnAlarmIsReadAgainNowAndThen(t *testing.T) {
 	story(t, sim.Config{Events: 1000, Span: time.Hour}, func(d *desk) {
 		d.setStatus(model.Range{From: 601, To: 800}, "dead")

@@ -6,6 +6,7 @@ import (
 
 	"loomwatch/feed"
 	"loomwatch/model"
+	"loomwatch/model/query"
 )
 
 const (
@@ -57,6 +58,25 @@ func (m *Monitor) readStatusesToApply(ctx context.Context, within model.Range, b
 		return err
 	}
 	return m.read(ctx, m.statusNeed(within, began.Add(-oldestStatusToApply)))
+}
+
+// searchToApply is Search, except that it does not leave out an event for want of a fresh
+// status: one last seen waiting counts as at risk once it is old enough to be.
+func (m *Monitor) searchToApply(ctx context.Context, q *query.Query, previous *Found) (*Found, error) {
+	if !q.UsesRisk() || m.follower == nil {
+		return m.Search(ctx, q, previous)
+	}
+	v := m.View()
+	tonight := model.Tonight(v.Now)
+	var presumed model.Ranges
+	for i := range v.Exposures {
+		x := &v.Exposures[i]
+		stale := x.Open() && x.StatusAt.Until(v.AsOf) > v.Link.StaleAfter()
+		if stale && x.Needed(tonight) && x.Since != 0 && x.Since.Until(v.AsOf) >= v.Limits.Warn {
+			presumed = presumed.Extended(x.Sequence)
+		}
+	}
+	return search(ctx, q, Found{Snapshot: v.Snapshot, Reader: v.archive}, v.Risk.Sequences.Plus(presumed...), previous, nil)
 }
 
 // StatusAge is how long ago the stalest open status among the matches was read.
