@@ -195,7 +195,7 @@ func (f *Follower) rejected(r reply, now time.Time) {
 }
 
 // postpone backs off, and lets other requests go ahead of this one for a while.
-func (f *Follower) postpone(r reply, now time.Time, trouble model.Trouble, err error) {
+func (f *Follower) postpone(r reply, now time.Time, trouble model.ErrorKind, err error) {
 	f.fail(r.began, now, trouble, err)
 	f.plan.postpone(r.request, now.Add(f.budget.pace(now).pollEvery))
 }

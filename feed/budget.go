@@ -84,7 +84,7 @@ func (b *budget) blockedUntil() time.Time { return b.shared.BlockedUntil }
 func (b *budget) stoppedUntil() time.Time { return later(b.blockedUntil(), b.unavailable) }
 
 // describe fills in what the link says about the budget.
-func (b *budget) describe(link *model.Link, now time.Time) {
+func (b *budget) describe(link *model.Connection, now time.Time) {
 	link.Limit, link.Remaining = b.quota.Limit, b.quota.Remaining
 	for _, w := range b.shared.Windows {
 		if w.SeenAt.After(b.quotaAt) && !w.outdated(now) {

@@ -227,10 +227,10 @@ func TestA429StopsEveryProcess(t *testing.T) {
 		r.follow()
 		time.Sleep(5 * time.Second)
 		r.server.Spend(60)
-		r.within(10*time.Second, "a 429", func() bool { return r.linkState().Trouble == model.RateLimited })
+		r.within(10*time.Second, "a 429", func() bool { return r.linkState().ErrorKind == model.RateLimited })
 		until := r.linkState().RetryAt
 		other := r.another(r.dir, Options{Follow: true})
-		if synctest.Wait(); other.linkState().Trouble != model.RateLimited {
+		if synctest.Wait(); other.linkState().ErrorKind != model.RateLimited {
 			r.Errorf("the other process says %+v", other.linkState())
 		}
 		after := r.requests(func() { time.Sleep(time.Until(until) + time.Minute) })

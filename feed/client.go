@@ -97,7 +97,7 @@ type Quota struct {
 
 // Error is a request that gave no usable page.
 type Error struct {
-	Trouble model.Trouble
+	Trouble model.ErrorKind
 	Message string
 	cause   error
 }
@@ -247,7 +247,7 @@ func fieldMessages(bag model.Object) string {
 	return strings.Replace(text.String(), ";", ":", 1)
 }
 
-func failure(trouble model.Trouble, format string, args ...any) *Error {
+func failure(trouble model.ErrorKind, format string, args ...any) *Error {
 	err := fmt.Errorf(format, args...)
 	return &Error{trouble, err.Error(), errors.Unwrap(err)}
 }

@@ -144,7 +144,7 @@ func TestAFeedRestoredFromABackupGetsANewArchive(t *testing.T) {
 		time.Sleep(time.Minute)
 		r.use(backup, testKey)
 		r.follow()
-		r.within(10*time.Second, "the wait", func() bool { return r.linkState().Trouble == model.Unreachable })
+		r.within(10*time.Second, "the wait", func() bool { return r.linkState().ErrorKind == model.Unreachable })
 		backup.Emit(1)
 		r.within(30*time.Second, "the restored feed", func() bool { return r.differs() == "" })
 		if names := r.archives(); len(names) != 2 || r.linkState().Notice == "" {

@@ -57,7 +57,7 @@ func TestAOneShotGivesUp(t *testing.T) {
 			r.transport = roundTrip(func(req *http.Request) (*http.Response, error) { return respond(req, c.status, c.body), nil })
 			began := time.Now()
 			if err := r.sync(); err == nil || !strings.Contains(err.Error(), c.says) || time.Since(began) > c.after+time.Second ||
-				r.linkState().Trouble == model.NoTrouble {
+				r.linkState().ErrorKind == model.NoError {
 				r.Errorf("%d: after %s: %v", c.status, time.Since(began), err)
 			}
 		})

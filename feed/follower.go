@@ -44,7 +44,7 @@ type Follower struct {
 	plan     plan
 	id       string // as the holder of an archive's lease
 
-	link      model.Link
+	link      model.Connection
 	backoff   *backoff.ExponentialBackOff
 	failedAt  time.Time
 	retryAt   time.Time
@@ -61,7 +61,7 @@ type Follower struct {
 
 type public struct {
 	archive *archive.Archive
-	link    model.Link
+	link    model.Connection
 }
 
 // NewFollower opens the archive that the key has proved to be its own, if there is
@@ -72,7 +72,7 @@ func NewFollower(client *Client, dir archive.Dir, o Options) (*Follower, error) 
 		selector: selector{dir: dir, host: archive.HostName(client.endpoint.Host), files: map[archive.Name]*archive.Archive{}},
 		budget:   newBudget(client, dir, o),
 		plan:     newPlan(o.Follow),
-		link:     model.Link{Online: true},
+		link:     model.Connection{Online: true},
 		backoff: &backoff.ExponentialBackOff{
 			InitialInterval: firstBackOff, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: 15 * time.Second,
 		},
@@ -94,7 +94,7 @@ func (f *Follower) owner() archive.Owner {
 
 // State is the archive to show, and the link. The archive is an empty throwaway
 // until one is known to be this key's, and changes when the feed does.
-func (f *Follower) State() (*archive.Archive, model.Link) {
+func (f *Follower) State() (*archive.Archive, model.Connection) {
 	p := f.public.Load()
 	return p.archive, p.link
 }
@@ -173,7 +173,7 @@ func (f *Follower) Run(ctx context.Context) {
 
 // step sends every request that may start now, and says when to look again.
 func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
-	if f.link.Trouble == model.KeyRejected {
+	if f.link.ErrorKind == model.KeyRejected {
 		f.reloadKey(now)
 	}
 	f.lookAtOthers(now)
@@ -181,7 +181,7 @@ func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
 	wake = now.Add(time.Second)
 	for {
 		s := f.selector.reading.Snapshot()
-		if f.inFlight == maxInFlight || f.inFlight > 0 && f.link.Trouble != model.NoTrouble {
+		if f.inFlight == maxInFlight || f.inFlight > 0 && f.link.ErrorKind != model.NoError {
 			break
 		}
 		if ready := later(f.budget.readyAt(now), f.retryAt); ready.After(now) {
@@ -230,7 +230,7 @@ func (f *Follower) lookAtOthers(now time.Time) {
 	lease := a.Lease()
 	led := readable && lease.Holder != f.id && lease.Live(a.Snapshot().Clock(now), f.leaseTerm(now))
 	// Only a request of its own can end a process's trouble.
-	f.plan.share(a, led && f.link.Trouble == model.NoTrouble)
+	f.plan.share(a, led && f.link.ErrorKind == model.NoError)
 }
 
 func (f *Follower) leaseTerm(now time.Time) time.Duration { return 2 * f.budget.pace(now).pollEvery }
@@ -240,8 +240,8 @@ func (f *Follower) publish(now time.Time) {
 	f.plan.describe(&link, f.selector.shown.Snapshot())
 	link.RetryAt = f.retryAt
 	f.budget.describe(&link, now)
-	if link.Trouble == model.NoTrouble && now.Before(f.budget.blockedUntil()) {
-		link.Trouble, link.Detail, link.Since = model.RateLimited, "rate limited by Doorloom (429)", f.starvedAt
+	if link.ErrorKind == model.NoError && now.Before(f.budget.blockedUntil()) {
+		link.ErrorKind, link.Detail, link.Since = model.RateLimited, "rate limited by Doorloom (429)", f.starvedAt
 	}
 	f.public.Store(&public{f.selector.shown, link})
 	if f.options.OnChange != nil {

@@ -194,7 +194,7 @@ func (p *plan) wanted(s *model.Snapshot) model.Ranges { return s.Unread().Minus(
 func (p *plan) holes() model.Ranges { return p.history.unserved() }
 
 // describe fills in what the link says about the plan.
-func (p *plan) describe(link *model.Link, s *model.Snapshot) {
+func (p *plan) describe(link *model.Connection, s *model.Snapshot) {
 	link.Verified = p.verified()
 	link.Holes = p.history.unserved().Plus(p.history.leadersHoles...).Intersect(s.Unread())
 	link.Awaited = p.awaited(s)

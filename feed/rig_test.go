@@ -120,7 +120,7 @@ func (r *rig) snapshot() *model.Snapshot {
 	return a.Snapshot()
 }
 
-func (r *rig) linkState() model.Link {
+func (r *rig) linkState() model.Connection {
 	_, link := r.State()
 	return link
 }

@@ -160,11 +160,11 @@ func TestANewKeyInTheFileIsPickedUp(t *testing.T) {
 		r.server.RotateKey("key-two")
 		r.server.Emit(5)
 		rejected := r.requests(func() { time.Sleep(5 * time.Minute) })
-		if r.linkState().Trouble != model.KeyRejected || len(rejected) > 35 || r.snapshot().Len() != 300 {
+		if r.linkState().ErrorKind != model.KeyRejected || len(rejected) > 35 || r.snapshot().Len() != 300 {
 			r.Fatalf("link %+v after %d requests", r.linkState(), len(rejected))
 		}
 		r.setKey("key-two")
-		r.within(2*time.Second, "the new events", func() bool { return r.snapshot().Len() == 305 && r.linkState().Trouble == model.NoTrouble })
+		r.within(2*time.Second, "the new events", func() bool { return r.snapshot().Len() == 305 && r.linkState().ErrorKind == model.NoError })
 	})
 }
 

@@ -15,8 +15,8 @@ const (
 )
 
 // fail backs off. Requests that were already out when another failed count as one.
-func (f *Follower) fail(began, now time.Time, trouble model.Trouble, err error) {
-	if f.link.Trouble != trouble {
+func (f *Follower) fail(began, now time.Time, trouble model.ErrorKind, err error) {
+	if f.link.ErrorKind != trouble {
 		f.link.Since = began
 	}
 	if trouble != model.Unreachable {
@@ -24,7 +24,7 @@ func (f *Follower) fail(began, now time.Time, trouble model.Trouble, err error) 
 	} else if f.erringAt.IsZero() {
 		f.erringAt = began
 	}
-	f.link.Trouble, f.link.Detail = trouble, err.Error()
+	f.link.ErrorKind, f.link.Detail = trouble, err.Error()
 	if !began.Before(f.failedAt) {
 		f.failedAt, f.retryAt = now, now.Add(f.backoff.NextBackOff())
 	}
@@ -43,7 +43,7 @@ func (f *Follower) succeed(r request) {
 	if r.began.Before(f.failedAt) {
 		return
 	}
-	f.link.Trouble, f.link.Detail, f.link.Since = model.NoTrouble, "", time.Time{}
+	f.link.ErrorKind, f.link.Detail, f.link.Since = model.NoError, "", time.Time{}
 	f.backoff.Reset()
 	if progress || !f.plan.postponing() {
 		f.erringAt = time.Time{}
@@ -51,7 +51,7 @@ func (f *Follower) succeed(r request) {
 }
 
 func (f *Follower) considerGivingUp(now time.Time) {
-	starved := f.budget.pace(now).yielding || f.link.Trouble == model.RateLimited || now.Before(f.budget.blockedUntil())
+	starved := f.budget.pace(now).yielding || f.link.ErrorKind == model.RateLimited || now.Before(f.budget.blockedUntil())
 	if !starved {
 		f.starvedAt = time.Time{}
 	} else if f.starvedAt.IsZero() {
@@ -61,10 +61,10 @@ func (f *Follower) considerGivingUp(now time.Time) {
 	case f.options.Follow || !f.plan.awaitedByAnyone():
 	case !f.starvedAt.IsZero() && later(now, f.budget.blockedUntil()).Sub(f.starvedAt) > giveUpOnBudget:
 		f.fatal = fmt.Errorf("the rate limit leaves no requests for at least %.0f minutes: try later, or use --offline", giveUpOnBudget.Minutes())
-	case f.link.Trouble == model.Unreachable && f.budget.unavailable.Sub(now) > giveUpOnErrors:
+	case f.link.ErrorKind == model.Unreachable && f.budget.unavailable.Sub(now) > giveUpOnErrors:
 		f.fatal = fmt.Errorf("%s. Doorloom asks for a wait of %s: try then, or use --offline",
 			f.link.Detail, model.Age(f.budget.unavailable.Sub(now)))
-	case f.link.Trouble == model.Unreachable && now.Sub(f.erringAt) >= giveUpOnErrors:
+	case f.link.ErrorKind == model.Unreachable && now.Sub(f.erringAt) >= giveUpOnErrors:
 		f.fatal = fmt.Errorf("gave up after %s: %s", giveUpOnErrors, f.link.Detail)
 	}
 }

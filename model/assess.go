@@ -26,7 +26,7 @@ const (
 // over the index, and holds until either changes.
 type Findings struct {
 	Evidence            Evidence
-	Exposures           []Exposure
+	Undelivered         []Undelivered
 	Deliveries          Deliveries
 	LastEvent           Stamp
 	StallAcknowledgedAt Stamp // 0 unless a stall lasts and one of its events is acknowledged
@@ -39,7 +39,7 @@ func Examine(s *Snapshot, evidence Evidence, now time.Time, limits Thresholds) *
 	present := s.present(now)
 	recent := StampOf(s.AsOf(present).Time().Add(-recoveryMatters))
 	f := &Findings{
-		Evidence: evidence, Exposures: s.Exposures(evidence, present), LastEvent: s.LastEvent(present),
+		Evidence: evidence, Undelivered: s.Exposures(evidence, present), LastEvent: s.LastEvent(present),
 		Deliveries: s.Deliveries(recent, present, limits.Warn),
 		rhythm:     sync.OnceValue(func() rhythm { return s.rhythm(present) }),
 	}
@@ -57,13 +57,13 @@ func (s *Snapshot) present(now time.Time) Stamp {
 
 // Facts is everything an assessment rests on. Its times are on Doorloom's clock.
 type Facts struct {
-	Snapshot  *Snapshot
-	*Findings // of Snapshot
-	Link      Link
-	Consumers []Consumer
-	Backlog   Series // recent counts of open events
-	Limits    Thresholds
-	Now       time.Time
+	Snapshot   *Snapshot
+	*Findings  // of Snapshot
+	Connection Connection
+	Consumers  []Consumer
+	Backlog    Series // recent counts of open events
+	Limits     Thresholds
+	Now        time.Time
 }
 
 // Delivery is the lag between Doorloom and the webhook endpoint.
@@ -101,12 +101,12 @@ func Assess(f Facts) *Assessment {
 	a.SetAside = f.Evidence.SetAside.Minus(f.Evidence.Acknowledged)
 	// Wall clocks, unlike monotonic ones, run on while a laptop sleeps.
 	a.PollAge = f.Now.Round(0).Sub(s.PolledAt)
-	a.Fresh = !s.PolledAt.IsZero() && a.PollAge.Abs() <= f.Link.StaleAfter()
+	a.Fresh = !s.PolledAt.IsZero() && a.PollAge.Abs() <= f.Connection.StaleAfter()
 	a.Delivery = a.delivery()
-	a.Risk = s.JudgeRisk(f.Exposures, f.Now, f.Limits.Warn)
+	a.Risk = s.JudgeRisk(f.Undelivered, f.Now, f.Limits.Warn)
 	a.Outage = a.outage()
 	for _, c := range f.Consumers {
-		a.Lags = append(a.Lags, c.judge(s, f.Now, f.Link, f.Limits))
+		a.Lags = append(a.Lags, c.judge(s, f.Now, f.Connection, f.Limits))
 	}
 	a.Verdict = a.judge()
 	return a
@@ -114,8 +114,8 @@ func Assess(f Facts) *Assessment {
 
 func (a *Assessment) delivery() Delivery {
 	d := Delivery{LastAccepted: a.Deliveries.Last, Trend: a.Backlog.Trend(trendWindow / 4)}
-	for i := range a.Exposures {
-		x := &a.Exposures[i]
+	for i := range a.Undelivered {
+		x := &a.Undelivered[i]
 		if x.Expired {
 			d.Expired++
 		}
@@ -126,7 +126,7 @@ func (a *Assessment) delivery() Delivery {
 		statusAge := x.StatusAt.Until(a.AsOf)
 		d.StatusAge = max(d.StatusAge, statusAge)
 		// The age keeps counting between reads, but not once they have stopped.
-		if statusAge <= a.Link.StaleAfter() {
+		if statusAge <= a.Connection.StaleAfter() {
 			d.Oldest = max(d.Oldest, x.Since.Until(a.AsOf))
 		} else {
 			d.Oldest = max(d.Oldest, x.Waited(a.AsOf))
@@ -147,7 +147,7 @@ func (a *Assessment) KnowsStatuses() bool {
 // Current reports whether the events held are all that Doorloom has now, so that
 // what is not among them does not exist.
 func (a *Assessment) Current() bool {
-	return a.Fresh && len(a.Unread) == 0 && a.Link.Trouble == NoTrouble && (a.Link.Verified || !a.Link.Online)
+	return a.Fresh && len(a.Unread) == 0 && a.Connection.ErrorKind == NoError && (a.Connection.Verified || !a.Connection.Online)
 }
 
 // ClockIsOff reports whether this machine's clock is far enough from Doorloom's to say so.
@@ -167,4 +167,4 @@ func (a *Assessment) History() int {
 }
 
 // StatusesStale reports whether an open status is too old to rely on.
-func (a *Assessment) StatusesStale() bool { return a.Delivery.StatusAge > a.Link.StaleAfter() }
+func (a *Assessment) StatusesStale() bool { return a.Delivery.StatusAge > a.Connection.StaleAfter() }

@@ -116,7 +116,7 @@ func NewBlock(number int64, headers []Header, aliases []BookingAlias) *Block {
 	for i := range headers {
 		h := &headers[i]
 		b.Counts[h.Type][h.Status]++
-		b.Oldest, b.Newest = earlier(b.Oldest, h.At), max(b.Newest, h.At)
+		b.Oldest, b.Newest = Earlier(b.Oldest, h.At), max(b.Newest, h.At)
 		if h.Status == Delivered {
 			b.LastDelivery = max(b.LastDelivery, h.StatusAt, h.At) // delivered_at may be missing
 			continue
@@ -129,7 +129,7 @@ func NewBlock(number int64, headers []Header, aliases []BookingAlias) *Block {
 			if b.Open.Len() == 0 {
 				b.Open.From = seq
 			}
-			b.Open.To, b.OpenReadAt = seq, earlier(b.OpenReadAt, h.StatusAt)
+			b.Open.To, b.OpenReadAt = seq, Earlier(b.OpenReadAt, h.StatusAt)
 		}
 	}
 	return b

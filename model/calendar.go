@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// Setting is what one event says about one night.
-type Setting struct {
+// NightValue is what one event says about one night.
+type NightValue struct {
 	*Record       // nil when no retained event covers the night
 	Entry   Value // its entry of dates[]; nil if it has none for the night
 	Context Value // the rest of its data
@@ -15,10 +15,10 @@ type Setting struct {
 
 // Cell is one type on one night.
 type Cell struct {
-	Current Setting
+	Current NightValue
 	// Seen is the last delivered setting, where Current is undelivered: what the
 	// guest probably saw.
-	Seen Setting
+	Seen NightValue
 }
 
 // Stay is a booking on one night.
@@ -109,7 +109,7 @@ func NewCalendar(ctx context.Context, s *Snapshot, r Reader, property int64, nig
 	}
 
 	c := &Calendar{Property: property, Nights: nights, Days: make([]Day, nights.Count)}
-	settings := settings{}
+	settings := nightValues{}
 	for i := range c.Days {
 		night := nights.First + Night(i)
 		for t, v := range cells[i] {
@@ -137,19 +137,19 @@ type placement struct {
 	here, seen Span
 }
 
-// settings splits each windowed event by night only once.
-type settings map[int64]Nightly
+// nightValues splits each windowed event by night only once.
+type nightValues map[int64]Nightly
 
-func (all settings) of(r *Record, night Night) Setting {
+func (all nightValues) of(r *Record, night Night) NightValue {
 	if r == nil {
-		return Setting{}
+		return NightValue{}
 	}
 	nightly, ok := all[r.Sequence]
 	if !ok {
 		nightly, _ = r.Event.Nightly() // a mismatch leaves only the odd nights unknown
 		all[r.Sequence] = nightly
 	}
-	setting := Setting{Record: r, Context: nightly.Context}
+	setting := NightValue{Record: r, Context: nightly.Context}
 	if r.Event.Nights.Contains(night) {
 		setting.Entry = nightly.Dates[night-r.Event.Nights.First]
 	}

@@ -27,7 +27,7 @@ func (e told) on(property int64, n Night) bool { return e.property == property &
 // setting and shown spell an event and its price alike, for comparison.
 func (e told) setting() [2]int64 { return [2]int64{e.seq, int64(e.price)} }
 
-func shown(s Setting) [2]int64 {
+func shown(s NightValue) [2]int64 {
 	if s.Record == nil {
 		return [2]int64{}
 	}
@@ -95,8 +95,8 @@ func TestANightsHistoryListsEveryEventThatTouchedOrLeftIt(t *testing.T) {
 				want = append(want, [2]int64{e.seq, story.previous(e, n).seq})
 			}
 		}
-		for _, touch := range must(Touches(context.Background(), story, story.snapshot().NightHistory(properties, n), n)) {
-			before, now := shown(touch.Before), shown(touch.Setting)
+		for _, touch := range must(NightChanges(context.Background(), story, story.snapshot().NightHistory(properties, n), n)) {
+			before, now := shown(touch.Before), shown(touch.NightValue)
 			got = append(got, [2]int64{now[0], before[0]})
 			if touch.Event.Type.Windowed() {
 				same(t, "has changes", len(touch.Changes()) > 0, before[0] != 0 && before[1] != now[1])
@@ -161,6 +161,6 @@ func TestStripsPutATroubledPropertyBeforeABusyOne(t *testing.T) {
 	strips := Strips(a, NewCatalog(a.Snapshot), StampOf(a.Now.Add(-time.Hour)), nights("2028-03-09", "2028-03-10"), 5)
 	same(t, "strips", len(strips), 2)
 	same(t, "order", []string{strips[0].Label(), strips[1].Label()}, []string{"VILLA-10", "VILLA-9"})
-	same(t, "rates", strips[0].Nights[1], []*Header{nil, a.Exposures[0].Header})
+	same(t, "rates", strips[0].Nights[1], []*Header{nil, a.Undelivered[0].Header})
 	same(t, "runs past the edge", strips[0].Beyond, [3]bool{false, true, false})
 }

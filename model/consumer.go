@@ -93,26 +93,26 @@ func (c Consumer) Observe(at time.Time, cursor int64, s *Snapshot) Consumer {
 	return c
 }
 
-// Pace is how a consumer is doing.
-type Pace string
+// ConsumerState is how a consumer is doing.
+type ConsumerState string
 
 // The paces, as they are shown.
 const (
-	Unreadable    Pace = "unknown"
-	CaughtUp      Pace = "caught up"
-	KeepingUp     Pace = "keeping up"
-	Behind        Pace = "behind"
-	Draining      Pace = "draining"
-	FallingBehind Pace = "falling behind"
-	Stalled       Pace = "stalled"
-	Rewound       Pace = "rewound"
-	Ahead         Pace = "ahead of the head"
+	Unreadable    ConsumerState = "unknown"
+	CaughtUp      ConsumerState = "caught up"
+	KeepingUp     ConsumerState = "keeping up"
+	Behind        ConsumerState = "behind"
+	Draining      ConsumerState = "draining"
+	FallingBehind ConsumerState = "falling behind"
+	Stalled       ConsumerState = "stalled"
+	Rewound       ConsumerState = "rewound"
+	Ahead         ConsumerState = "ahead of the head"
 )
 
 // ConsumerLag is a consumer judged at one moment. Nil means unknown.
 type ConsumerLag struct {
 	Consumer
-	Pace      Pace
+	State     ConsumerState
 	Cursor    *int64
 	Lag       *int64
 	Age       *time.Duration // of the first event past the cursor
@@ -122,8 +122,8 @@ type ConsumerLag struct {
 	Lost      Range          // what it needs and Doorloom has dropped
 }
 
-func (c Consumer) judge(s *Snapshot, now time.Time, link Link, limits Thresholds) ConsumerLag {
-	l := ConsumerLag{Consumer: c, Pace: Unreadable, Lost: Nothing}
+func (c Consumer) judge(s *Snapshot, now time.Time, link Connection, limits Thresholds) ConsumerLag {
+	l := ConsumerLag{Consumer: c, State: Unreadable, Lost: Nothing}
 	if c.Problem != "" || len(c.Cursors) == 0 {
 		return l
 	}
@@ -133,15 +133,15 @@ func (c Consumer) judge(s *Snapshot, now time.Time, link Link, limits Thresholds
 		return l
 	}
 	cursor := last.Value
-	if l.Cursor = &cursor; s.PolledAt.IsZero() && !s.Saved {
+	if l.Cursor = &cursor; s.PolledAt.IsZero() && !s.FromFiles {
 		return l
 	}
 	if cursor >= s.Head {
-		l.Pace, l.Lag, l.Age = CaughtUp, new(int64(0)), new(time.Duration(0))
+		l.State, l.Lag, l.Age = CaughtUp, new(int64(0)), new(time.Duration(0))
 		// Webhooks reach the application before our next poll does, so only a
 		// cursor that was read before the poll began can be ahead of it.
 		if cursor > s.Head && c.Cursors.at(s.PolledAt) > s.Head {
-			l.Pace, l.Lag, l.Age = Ahead, new(s.Head-cursor), nil
+			l.State, l.Lag, l.Age = Ahead, new(s.Head-cursor), nil
 		}
 		return l
 	}
@@ -164,8 +164,8 @@ func (c Consumer) judge(s *Snapshot, now time.Time, link Link, limits Thresholds
 		l.ExpiresIn = new(time.Duration(0))
 	}
 	l.judgePace(limits)
-	if l.Pace == KeepingUp && s.Pruned.Contains(cursor+1) {
-		l.Pace = Behind
+	if l.State == KeepingUp && s.Pruned.Contains(cursor+1) {
+		l.State = Behind
 	}
 	return l
 }
@@ -177,17 +177,17 @@ func (l *ConsumerLag) judgePace(limits Thresholds) {
 	late := l.AtLeast >= limits.Warn
 	switch {
 	case *l.Cursor < l.Peak:
-		l.Pace = Rewound
+		l.State = Rewound
 	case growth < 0 && moved > 0 && l.AtLeast > over:
 		seconds := min(float64(*l.Lag)*over.Seconds()/float64(-growth), 100*365*secondsPerDay)
-		l.Pace, l.ETA = Draining, new(time.Duration(seconds*float64(time.Second)))
+		l.State, l.ETA = Draining, new(time.Duration(seconds*float64(time.Second)))
 	case !late && (l.Age != nil || l.Lost.Len() == 0):
-		l.Pace = KeepingUp
+		l.State = KeepingUp
 	case watched > 0 && moved == 0:
-		l.Pace = Stalled
+		l.State = Stalled
 	case growth > 0:
-		l.Pace = FallingBehind
+		l.State = FallingBehind
 	default:
-		l.Pace = Behind
+		l.State = Behind
 	}
 }

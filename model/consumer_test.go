@@ -24,7 +24,7 @@ func TestAConsumersPaceAndVerdict(t *testing.T) {
 	const expiry = " Its next event expires in 29d23h."
 	for _, c := range []struct {
 		cursors []int64
-		pace    Pace
+		pace    ConsumerState
 		level   Level
 		text    string
 	}{
@@ -40,7 +40,7 @@ func TestAConsumersPaceAndVerdict(t *testing.T) {
 		{nil, Unreadable, Unknown, "The cursor of pms is unknown: not read yet."},
 	} {
 		a := assess(watched(c.cursors...))
-		same(t, "pace", a.Lags[0].Pace, c.pace)
+		same(t, "pace", a.Lags[0].State, c.pace)
 		same(t, string(c.pace)+": level", a.Verdict.Level, c.level)
 		same(t, string(c.pace)+": has an ETA", a.Lags[0].ETA != nil, c.pace == Draining)
 		if c.text != "" {
@@ -52,7 +52,7 @@ func TestAConsumersPaceAndVerdict(t *testing.T) {
 func TestOneWrongReadingDoesNotMakeAConsumerAheadLater(t *testing.T) {
 	s, c := watched(9000, 590, 600)
 	a := assess(s, c.Observe(after(601), 602, s))
-	same(t, "pace", a.Lags[0].Pace, CaughtUp)
+	same(t, "pace", a.Lags[0].State, CaughtUp)
 }
 
 func TestAnOldReadingIsUnknown(t *testing.T) {

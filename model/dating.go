@@ -76,7 +76,7 @@ func (s *Snapshot) LastEvent(present Stamp) Stamp {
 // AsOf is the moment up to which ages count: the present or, for saved files, the
 // time of their newest event.
 func (s *Snapshot) AsOf(present Stamp) Stamp {
-	if !s.Saved {
+	if !s.FromFiles {
 		return present
 	}
 	_, newest := s.Period()

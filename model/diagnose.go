@@ -27,7 +27,7 @@ type suspects struct {
 	properties, kinds bool // more than one of them
 }
 
-func (t *suspects) addOpen(x *Exposure, id Identity, waited time.Duration, level Level) {
+func (t *suspects) addOpen(x *Undelivered, id Identity, waited time.Duration, level Level) {
 	if t.open.count > 0 {
 		t.properties = t.properties || id.Property != t.property.Property
 		t.kinds = t.kinds || x.Type != t.kind
@@ -43,7 +43,7 @@ func (t *suspects) addOpen(x *Exposure, id Identity, waited time.Duration, level
 
 // levelOf is the level that an event at risk has earned. What a handler has been
 // re-sent is a warning at most, and what Doorloom will not deliver a warning at least.
-func (a *Assessment) levelOf(x *Exposure) Level {
+func (a *Assessment) levelOf(x *Undelivered) Level {
 	level := min(a.Limits.Level(x.Waited(a.AsOf)), Warning)
 	if x.Standing != ResentOnly {
 		level = max(level, a.Limits.Level(x.UnsentSince.Until(x.knownUntil(a.AsOf))))
@@ -56,8 +56,8 @@ func (a *Assessment) levelOf(x *Exposure) Level {
 
 func (a *Assessment) suspects() (t suspects) {
 	tonight := Tonight(a.Now)
-	for i := range a.Exposures {
-		x := &a.Exposures[i]
+	for i := range a.Undelivered {
+		x := &a.Undelivered[i]
 		waited, property := x.Waited(a.AsOf), a.Snapshot.Identities[x.Identity]
 		atRisk := a.Risk.Sequences.Contains(x.Sequence)
 		// A queue that has stopped shows even where it leaves nothing stale, as with a

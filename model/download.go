@@ -11,7 +11,7 @@ const (
 )
 
 // TimeFor is about how long that many requests take at the present pace; 0 when there is no cap.
-func (l Link) TimeFor(requests int64) time.Duration {
+func (l Connection) TimeFor(requests int64) time.Duration {
 	return boundedDuration(float64(requests) * downloadOverhead * float64(l.RequestEvery))
 }
 
@@ -19,14 +19,14 @@ func (l Link) TimeFor(requests int64) time.Duration {
 // of its size, or until there are enough of those, from the pace of requests. It is
 // unknown while nothing is being read.
 func (a *Assessment) DownloadLeft(unread Series) (left time.Duration, known bool) {
-	events := a.Unread.Minus(a.Link.Holes).Len()
-	if events == 0 || !a.Link.Verified || a.Link.Trouble != NoTrouble {
+	events := a.Unread.Minus(a.Connection.Holes).Len()
+	if events == 0 || !a.Connection.Verified || a.Connection.ErrorKind != NoError {
 		return 0, false
 	}
 	change, over := unread.Change(downloadTrend)
 	switch {
-	case over < shortestDownloadTrend && a.Link.RequestEvery > 0:
-		return a.Link.TimeFor((events-1)/BlockSize + 1), true
+	case over < shortestDownloadTrend && a.Connection.RequestEvery > 0:
+		return a.Connection.TimeFor((events-1)/BlockSize + 1), true
 	case change >= 0:
 		return 0, false
 	}

@@ -108,7 +108,7 @@ func TestANightLastsUntilNoonInIndia(t *testing.T) {
 	noon := time.Date(2028, 3, 1, 12, 0, 0, 0, Kolkata).UTC()
 	same(t, "before noon", Tonight(noon.Add(-time.Second)), night("2028-02-29"))
 	same(t, "at noon", Tonight(noon), night("2028-03-01"))
-	same(t, "the leap month ends then", night("2028-02-10").Month().over(), StampOf(noon))
+	same(t, "the leap month ends then", night("2028-02-10").Month().PassesAt(), StampOf(noon))
 }
 
 func TestDiffNamesChangedFieldsHoweverTheyWereEscaped(t *testing.T) {

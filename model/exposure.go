@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Exposure is an undelivered event, and what it leaves stale at the receiver.
-type Exposure struct {
+// Undelivered is an undelivered event, and what it leaves stale at the receiver.
+type Undelivered struct {
 	Entry
 	Standing Standing
 	Time     Stamp // its own, as Dated gives it
@@ -27,14 +27,14 @@ type Exposure struct {
 }
 
 // Open reports whether Doorloom may still deliver it.
-func (x *Exposure) Open() bool { return x.Status.Open() && !x.Expired }
+func (x *Undelivered) Open() bool { return x.Status.Open() && !x.Expired }
 
 // Healed reports whether later events, delivered or clear, cover all of its keys.
-func (x *Exposure) Healed() bool { return !x.Newest && !x.Replaced && x.Type != Ping }
+func (x *Undelivered) Healed() bool { return !x.Newest && !x.Replaced && x.Type != Ping }
 
 // Upcoming is its first stale night from tonight on. Passed is true when it has
 // nights and all of them are over; an event without nights matters at once.
-func (x *Exposure) Upcoming(tonight Night) (first Night, passed bool) {
+func (x *Undelivered) Upcoming(tonight Night) (first Night, passed bool) {
 	for _, span := range x.Stale {
 		if span.Last() >= tonight {
 			return max(span.First, tonight), false
@@ -44,14 +44,14 @@ func (x *Exposure) Upcoming(tonight Night) (first Night, passed bool) {
 }
 
 // Needed reports whether the receiver still lacks something that this event brings.
-func (x *Exposure) Needed(tonight Night) bool {
+func (x *Undelivered) Needed(tonight Night) bool {
 	_, passed := x.Upcoming(tonight)
 	return x.Newest && !x.Standing.Clear() && !passed
 }
 
 // knownUntil is the last moment at which it is known to have been undelivered.
 // An open event may have been delivered since its status was read.
-func (x *Exposure) knownUntil(now Stamp) Stamp {
+func (x *Undelivered) knownUntil(now Stamp) Stamp {
 	if x.Status.Open() && x.StatusAt != 0 {
 		return x.StatusAt
 	}
@@ -59,15 +59,15 @@ func (x *Exposure) knownUntil(now Stamp) Stamp {
 }
 
 // Waited is how long its keys are known to have been stale.
-func (x *Exposure) Waited(now Stamp) time.Duration { return x.Since.Until(x.knownUntil(now)) }
+func (x *Undelivered) Waited(now Stamp) time.Duration { return x.Since.Until(x.knownUntil(now)) }
 
 // Late reports whether it has failed, can no longer be delivered, or has waited that long.
-func (x *Exposure) Late(now Stamp, warnAfter time.Duration) bool {
+func (x *Undelivered) Late(now Stamp, warnAfter time.Duration) bool {
 	return x.Status == Failed || !x.Open() || x.Waited(now) >= warnAfter
 }
 
 // Exposures lists the open and dead events, oldest first.
-func (s *Snapshot) Exposures(evidence Evidence, present Stamp) []Exposure {
+func (s *Snapshot) Exposures(evidence Evidence, present Stamp) []Undelivered {
 	t := newTracer(s, evidence)
 	next := len(t.all) - 1
 	for e, at := range s.Dated(1, present) {
@@ -76,8 +76,8 @@ func (s *Snapshot) Exposures(evidence Evidence, present Stamp) []Exposure {
 		}
 		met := sighting{Entry: e, at: at}
 		if next >= 0 && t.all[next].Sequence == e.Sequence {
-			met.exposure = &t.all[next]
-			met.exposure.Time, met.exposure.Since, met.exposure.UnsentSince = at, at, at
+			met.undelivered = &t.all[next]
+			met.undelivered.Time, met.undelivered.Since, met.undelivered.UnsentSince = at, at, at
 			next--
 		}
 		// A bare envelope from a saved file says nothing about the receiver.
@@ -114,7 +114,7 @@ func (t *tracer) leavePruned(s *Snapshot) {
 // tracer follows the keys of undelivered events backwards through the index.
 type tracer struct {
 	evidence  Evidence
-	all       []Exposure
+	all       []Undelivered
 	states    map[keyPage]*[32]keyState
 	following int         // keys whose start is still being looked for
 	wanted    *pageFilter // the pages with such a key, or with an exposure yet to be met
@@ -122,16 +122,16 @@ type tracer struct {
 
 // keyState is what the walk has learnt of one key so far.
 type keyState struct {
-	newest   *Exposure // the key's newest event, if that is undelivered and not clear
-	resent   bool      // the walk has passed a re-sent event
-	finished bool      // the walk has reached an event that was delivered or is clear
+	newest   *Undelivered // the key's newest event, if that is undelivered and not clear
+	resent   bool         // the walk has passed a re-sent event
+	finished bool         // the walk has reached an event that was delivered or is clear
 }
 
 // sighting is an event as the walk meets it.
 type sighting struct {
 	Entry
-	at       Stamp
-	exposure *Exposure // nil unless it is open or dead
+	at          Stamp
+	undelivered *Undelivered // nil unless it is open or dead
 }
 
 func newTracer(s *Snapshot, evidence Evidence) *tracer {
@@ -139,9 +139,9 @@ func newTracer(s *Snapshot, evidence Evidence) *tracer {
 	for _, b := range s.Troubled {
 		count += b.Undelivered
 	}
-	t := &tracer{evidence: evidence, all: make([]Exposure, 0, count), states: map[keyPage]*[32]keyState{}, wanted: new(pageFilter)}
-	for e := range s.Undelivered() {
-		t.all = append(t.all, Exposure{
+	t := &tracer{evidence: evidence, all: make([]Undelivered, 0, count), states: map[keyPage]*[32]keyState{}, wanted: new(pageFilter)}
+	for e := range s.UndeliveredEntries() {
+		t.all = append(t.all, Undelivered{
 			Entry: e, Standing: evidence.Of(e.Sequence), Origin: e.Sequence, Expired: e.Status.Open() && !s.IsOpen(e),
 		})
 		for page := range s.Keys(e).pages() {
@@ -175,8 +175,8 @@ func (t *tracer) visit(page keyPage, nights Span, met sighting) {
 	change := 0
 	for n := nights.First; n < nights.End(); n++ {
 		key := &states[n&31]
-		if met.exposure != nil {
-			met.exposure.take(n, *key)
+		if met.undelivered != nil {
+			met.undelivered.take(n, *key)
 		}
 		switch {
 		case key.finished:
@@ -192,19 +192,19 @@ func (t *tracer) visit(page keyPage, nights Span, met sighting) {
 		case reached:
 			key.finished = true
 		default:
-			key.newest, key.resent = met.exposure, standing == ResentOnly
+			key.newest, key.resent = met.undelivered, standing == ResentOnly
 			change++
 		}
 	}
 	t.following += change
-	if met.exposure != nil {
+	if met.undelivered != nil {
 		change--
 	}
 	t.wanted.add(page, int32(change))
 }
 
 // take notes the state in which the event finds one of its keys.
-func (x *Exposure) take(n Night, key keyState) {
+func (x *Undelivered) take(n Night, key keyState) {
 	switch {
 	case key.finished:
 		return
@@ -226,16 +226,16 @@ func (x *Exposure) take(n Night, key keyState) {
 }
 
 // extend takes in an earlier undelivered event for one of its keys.
-func (x *Exposure) extend(earlierEvent sighting, resent bool) {
-	x.Since, x.Origin = earlier(x.Since, earlierEvent.at), min(x.Origin, earlierEvent.Sequence)
+func (x *Undelivered) extend(earlierEvent sighting, resent bool) {
+	x.Since, x.Origin = Earlier(x.Since, earlierEvent.at), min(x.Origin, earlierEvent.Sequence)
 	if !resent {
-		x.UnsentSince = earlier(x.UnsentSince, earlierEvent.at)
+		x.UnsentSince = Earlier(x.UnsentSince, earlierEvent.at)
 	}
 }
 
 // leave takes in the version that the receiver has. A booking that has moved still
 // blocks its former nights there.
-func (x *Exposure) leave(held Entry) {
+func (x *Undelivered) leave(held Entry) {
 	former := held.Nights()
 	if x.Booking == 0 || x.Count == 0 || held.Cancelled || former.Count == 0 || x.Nights().Intersect(former) == former {
 		return

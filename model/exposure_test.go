@@ -33,9 +33,9 @@ func (s story) naiveExposures(evidence Evidence) (all []exposed) {
 			case e.status == Delivered || clear.Contains(e.seq):
 				st = state{held: e}
 			case evidence.Resent.Contains(e.seq):
-				st.since, st.unsentSince = earlier(st.since, stamp(e.at)), 0
+				st.since, st.unsentSince = Earlier(st.since, stamp(e.at)), 0
 			default:
-				st.since, st.unsentSince = earlier(st.since, stamp(e.at)), earlier(st.unsentSince, stamp(e.at))
+				st.since, st.unsentSince = Earlier(st.since, stamp(e.at)), Earlier(st.unsentSince, stamp(e.at))
 			}
 			if now[key] = st; e.status != Superseded {
 				newest[key], atNewest[key] = e.seq, st
@@ -49,7 +49,7 @@ func (s story) naiveExposures(evidence Evidence) (all []exposed) {
 		x := exposed{Sequence: e.seq, Since: stamp(e.at), UnsentSince: stamp(e.at)}
 		for _, key := range e.keys() {
 			if st := atNewest[key]; newest[key] == e.seq {
-				x.Newest, x.Since, x.UnsentSince = true, earlier(x.Since, st.since), earlier(x.UnsentSince, st.unsentSince)
+				x.Newest, x.Since, x.UnsentSince = true, Earlier(x.Since, st.since), Earlier(x.UnsentSince, st.unsentSince)
 			}
 		}
 		for n := night("2028-02-01"); n < night("2028-04-01"); n++ {
@@ -67,7 +67,7 @@ func (s story) naiveExposures(evidence Evidence) (all []exposed) {
 	return all
 }
 
-func flattened(x *Exposure) exposed {
+func flattened(x *Undelivered) exposed {
 	flat := exposed{Sequence: x.Sequence, Since: x.Since, UnsentSince: x.UnsentSince, Newest: x.Newest}
 	for _, span := range x.Stale {
 		for n := span.First; n < span.End(); n++ {

@@ -5,14 +5,14 @@ import (
 	"slices"
 )
 
-// Touch is one event in the history of a night.
-type Touch struct {
-	Setting         // Entry is nil for a booking
-	Before  Setting // the previous event for the same key, if one is held
+// NightChange is one event in the history of a night.
+type NightChange struct {
+	NightValue            // Entry is nil for a booking
+	Before     NightValue // the previous event for the same key, if one is held
 }
 
 // Changes is what the event altered on that night, or in its booking.
-func (t Touch) Changes() []Change {
+func (t NightChange) Changes() []Change {
 	switch {
 	case t.Before.Record == nil:
 		return nil
@@ -65,9 +65,9 @@ func (s *Snapshot) NightHistory(properties []int64, night Night) []Step {
 	return steps
 }
 
-// Touches reads what some steps of a night's history did. A step whose event has
+// NightChanges reads what some steps of a night's history did. A step whose event has
 // been pruned meanwhile gets a touch with no record.
-func Touches(ctx context.Context, r Reader, steps []Step, night Night) ([]Touch, error) {
+func NightChanges(ctx context.Context, r Reader, steps []Step, night Night) ([]NightChange, error) {
 	var wanted []int64
 	for _, step := range steps {
 		if wanted = append(wanted, step.Sequence); step.Before != 0 {
@@ -75,9 +75,9 @@ func Touches(ctx context.Context, r Reader, steps []Step, night Night) ([]Touch,
 		}
 	}
 	records, err := Fetch(ctx, r, wanted...)
-	settings, touches := settings{}, make([]Touch, len(steps))
+	settings, touches := nightValues{}, make([]NightChange, len(steps))
 	for i, step := range steps {
-		touches[i] = Touch{settings.of(records[step.Sequence], night), settings.of(records[step.Before], night)}
+		touches[i] = NightChange{settings.of(records[step.Sequence], night), settings.of(records[step.Before], night)}
 	}
 	return touches, err
 }
@@ -126,7 +126,7 @@ func Revisions(ctx context.Context, s *Snapshot, r Reader, seq int64) ([]Revisio
 		return []Revision{{Against: previous[0], Changes: Diff(old, records[seq].Event.Data)}}, nil
 	}
 	var revisions []Revision
-	settings := settings{}
+	settings := nightValues{}
 	for i, against := range previous {
 		night := keys.Nights.First + Night(i)
 		now, before := settings.of(records[seq], night), settings.of(records[against], night)

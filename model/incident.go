@@ -85,14 +85,14 @@ func (a *Assessment) overdueWaits() (waits []overdue, all backlog) {
 		w.Healed = a.healedAt(w)
 		until := cmp.Or(w.Healed, a.heardAt())
 		if w.Status.Open() {
-			until = earlier(until, w.StatusAt) // it may have been delivered a second later
+			until = Earlier(until, w.StatusAt) // it may have been delivered a second later
 		}
 		if w.Status == Dead || w.At.Until(until) >= a.Limits.Warn {
 			waits = append(waits, overdue{Wait: w})
 		}
 	}
-	for i := range a.Exposures {
-		if x := &a.Exposures[i]; alarming.Contains(x.Sequence) {
+	for i := range a.Undelivered {
+		if x := &a.Undelivered[i]; alarming.Contains(x.Sequence) {
 			header := *x.Header
 			header.At = cmp.Or(x.Time, a.AsOf)
 			young := a.levelOf(x) == OK && !a.Outage.Alarming.Contains(x.Sequence)
@@ -110,19 +110,19 @@ func (a *Assessment) overdueWaits() (waits []overdue, all backlog) {
 func (a *Assessment) healedAt(w Wait) Stamp {
 	healed := min(w.Healed, max(a.heardAt(), w.At)) // a delivered_at in the future is wrong
 	if w.Status != Delivered && w.passed() <= StampOf(a.Now) {
-		healed = earlier(healed, w.passed())
+		healed = Earlier(healed, w.passed())
 	}
 	if healed != 0 || a.Verdict.blamesDelivery() && w.Status == Superseded {
 		return healed
 	}
-	i, undelivered := slices.BinarySearchFunc(a.Exposures, w.Sequence, func(x Exposure, seq int64) int { return cmp.Compare(x.Sequence, seq) })
+	i, undelivered := slices.BinarySearchFunc(a.Undelivered, w.Sequence, func(x Undelivered, seq int64) int { return cmp.Compare(x.Sequence, seq) })
 	if undelivered {
-		x := &a.Exposures[i]
+		x := &a.Undelivered[i]
 		if x.Replaced && a.Verdict.blamesDelivery() {
 			return 0
 		}
 		if _, passed := x.Upcoming(Tonight(a.Now)); passed {
-			return max(x.Stale[len(x.Stale)-1].over(), w.At)
+			return max(x.Stale[len(x.Stale)-1].PassesAt(), w.At)
 		}
 	}
 	return max(a.heardAt(), w.At) // a store shows that it holds the event, but not since when

@@ -50,11 +50,11 @@ func (s *Snapshot) withLaterOverlaps(chosen Selection, supersededToo bool) Selec
 	touched := map[Stream]Ranges{}
 	return s.Select(Range{chosen.At(0).Sequence, Everything.To}, func(e Entry) bool {
 		k := s.Keys(e)
-		nights := k.Nights.asRange()
-		if !chosen.Contains(e.Sequence) && (e.Status == Superseded && !supersededToo || !touched[k.Stream].overlaps(nights)) {
+		nights := k.Nights.AsRange()
+		if !chosen.Contains(e.Sequence) && (e.Status == Superseded && !supersededToo || !touched[k.Stream].Overlaps(nights)) {
 			return false
 		}
-		if have := touched[k.Stream]; !have.covers(nights) {
+		if have := touched[k.Stream]; !have.Covers(nights) {
 			touched[k.Stream] = have.Plus(nights)
 		}
 		return true

@@ -2,24 +2,24 @@ package model
 
 import "time"
 
-// Trouble is the kind of problem that keeps loomwatch from reading the feed.
-type Trouble uint8
+// ErrorKind is the kind of problem that keeps loomwatch from reading the feed.
+type ErrorKind uint8
 
 // The kinds of trouble.
 const (
-	NoTrouble   Trouble = iota
-	Unreachable         // no reply, or one that is not a replay page
+	NoError     ErrorKind = iota
+	Unreachable           // no reply, or one that is not a replay page
 	KeyRejected
 	RateLimited
 	Refused // a 422, or input past a limit: the same request will fail again
 	Storage // the archive can't be written
 )
 
-// Link is the state of the connection to Doorloom.
-type Link struct {
+// Connection is the state of the connection to Doorloom.
+type Connection struct {
 	Online    bool // false with --offline or --file
 	Verified  bool // a poll has shown that the archive belongs to this feed
-	Trouble   Trouble
+	ErrorKind ErrorKind
 	Detail    string    // the latest error; it may quote the server
 	Since     time.Time // when the trouble began
 	RetryAt   time.Time
@@ -42,4 +42,4 @@ type Awaited struct {
 }
 
 // StaleAfter is the age at which a poll or a status no longer tells the present.
-func (l Link) StaleAfter() time.Duration { return max(30*time.Second, 3*l.PollEvery) }
+func (l Connection) StaleAfter() time.Duration { return max(30*time.Second, 3*l.PollEvery) }

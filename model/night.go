@@ -77,14 +77,14 @@ func (s Span) Intersect(o Span) Span { return Between(max(s.First, o.First), min
 // Overlaps reports whether the spans share a night.
 func (s Span) Overlaps(o Span) bool { return max(s.First, o.First) < min(s.End(), o.End()) }
 
-// over is when the last night passes.
-func (s Span) over() Stamp {
+// PassesAt is when the last night passes.
+func (s Span) PassesAt() Stamp {
 	y, m, d := s.End().Time().Date()
 	return StampOf(time.Date(y, m, d, 12, 0, 0, 0, Kolkata))
 }
 
-// asRange lets sets of nights reuse the arithmetic of Ranges.
-func (s Span) asRange() Range { return Range{int64(s.First), int64(s.Last())} }
+// AsRange lets sets of nights reuse the arithmetic of Ranges.
+func (s Span) AsRange() Range { return Range{int64(s.First), int64(s.Last())} }
 
 // Stamp is an instant in Unix seconds. Zero means unknown.
 type Stamp uint32
@@ -123,8 +123,8 @@ func (s Stamp) Until(later Stamp) time.Duration {
 	return time.Duration(later-s) * time.Second
 }
 
-// earlier is the earlier of two stamps, ignoring an unknown one.
-func earlier(a, b Stamp) Stamp {
+// Earlier is the earlier of two stamps, ignoring an unknown one.
+func Earlier(a, b Stamp) Stamp {
 	if a == 0 || b != 0 && b < a {
 		return b
 	}

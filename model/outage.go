@@ -32,7 +32,7 @@ func (f *Findings) acknowledgedAt(s *Snapshot, sequences Range) (at Stamp) {
 			continue
 		}
 		for _, r := range action.Sequences {
-			if standing.overlaps(r) {
+			if standing.Overlaps(r) {
 				at = max(at, StampOf(action.At))
 			}
 		}
@@ -51,13 +51,13 @@ func (a *Assessment) outage() Outage {
 	var o Outage
 	var since, until Stamp
 	var events, overdue Ranges
-	for i := range a.Exposures {
-		x := &a.Exposures[i]
+	for i := range a.Undelivered {
+		x := &a.Undelivered[i]
 		excused := x.Time <= a.StallAcknowledgedAt && !a.Risk.Sequences.Contains(x.Sequence)
 		if !stall.Sequences.Contains(x.Sequence) || x.Time < stall.Start || excused || a.Evidence.Acknowledged.Contains(x.Sequence) {
 			continue
 		}
-		since, until = earlier(since, max(x.Since, stall.Start)), max(until, x.knownUntil(a.heardAt()))
+		since, until = Earlier(since, max(x.Since, stall.Start)), max(until, x.knownUntil(a.heardAt()))
 		o.Refused = o.Refused || stall.Refused && sighting{Entry: x.Entry, at: x.Time}.refused()
 		o.AnyOpen = o.AnyOpen || x.Open()
 		events = events.Extended(x.Sequence)

@@ -86,7 +86,7 @@ func TestOnlyDeliveryOrEvidenceHeals(t *testing.T) {
 	s := tell(hour, told{status: Dead}, told{at: 60, status: Failed}, accepted(hour)).snapshot()
 	s.Expired = 2
 	a := assess(s)
-	same(t, "healed", a.Exposures[0].Healed(), false)
+	same(t, "healed", a.Undelivered[0].Healed(), false)
 	same(t, "at risk", members(a.Risk.Sequences), []int64{2})
 	same(t, "verdict", []any{a.Verdict.Level, causes(a)[0], a.Delivery.Open}, []any{Critical, ExpiredEvents, 0})
 	same(t, "the incident's end", a.Incidents(0, a.AsOf)[0].End, 0)

@@ -46,10 +46,10 @@ func (r *Record) Odd() Oddities {
 	return e.Odd
 }
 
-// Supersedes reports whether r's status should replace that of held: a final
+// HasNewerStatus reports whether r's status should replace that of held: a final
 // status is never overwritten, a known one beats none, and otherwise the later
 // request wins.
-func (r Row) Supersedes(held Row) bool {
+func (r Row) HasNewerStatus(held Row) bool {
 	switch {
 	case held.Status.Final() || r.Status == NoStatus:
 		return false

@@ -95,7 +95,7 @@ func TestAFinalStatusIsNeverOverwritten(t *testing.T) {
 		"a bare envelope":        {Row{}, row(Pending, 1), false},
 		"an older file, if dead": {Row{Status: Failed}, Row{Status: Dead}, false},
 	} {
-		same(t, name, c.read.Supersedes(c.held), c.want)
+		same(t, name, c.read.HasNewerStatus(c.held), c.want)
 	}
 }
 

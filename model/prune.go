@@ -57,8 +57,8 @@ func (s *Snapshot) stillNeeded(old Range, now time.Time) Selection {
 	exposures := s.Exposures(evidence, s.present(now))
 	evidence.Acknowledged = nil
 	f, tonight := Examine(s, evidence, now, DefaultThresholds), Tonight(now)
-	exposures = append(exposures, f.Exposures...)
-	stale, oldestStale := map[Stream][]*Exposure{}, map[int64]int64{}
+	exposures = append(exposures, f.Undelivered...)
+	stale, oldestStale := map[Stream][]*Undelivered{}, map[int64]int64{}
 	for i := range exposures {
 		if x := &exposures[i]; x.Needed(tonight) {
 			stream := s.Keys(x.Entry).Stream
@@ -79,7 +79,7 @@ func (s *Snapshot) stillNeeded(old Range, now time.Time) Selection {
 			return false
 		}
 		k := s.Keys(e)
-		return slices.ContainsFunc(stale[k.Stream], func(x *Exposure) bool {
+		return slices.ContainsFunc(stale[k.Stream], func(x *Undelivered) bool {
 			return e.Sequence >= x.Origin && k.Overlaps(s.Keys(x.Entry))
 		})
 	}).Ranges()

@@ -111,14 +111,14 @@ func (s Ranges) Contains(seq int64) bool {
 	return i < len(s) && s[i].From <= seq
 }
 
-// overlaps reports whether the set holds any of r.
-func (s Ranges) overlaps(r Range) bool {
+// Overlaps reports whether the set holds any of r.
+func (s Ranges) Overlaps(r Range) bool {
 	i := s.search(r.From)
 	return i < len(s) && s[i].Intersect(r).Len() > 0
 }
 
-// covers reports whether the set holds all of r.
-func (s Ranges) covers(r Range) bool {
+// Covers reports whether the set holds all of r.
+func (s Ranges) Covers(r Range) bool {
 	i := s.search(r.From)
 	return r.Len() == 0 || i < len(s) && s[i].Intersect(r) == r
 }

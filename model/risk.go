@@ -7,9 +7,9 @@ import (
 
 // Risk is the exposures judged at one moment.
 type Risk struct {
-	AtRisk     []*Exposure // oldest first
-	Sequences  Ranges      // of AtRisk
-	Properties []int64     // those with an event at risk, by id
+	AtRisk     []*Undelivered // oldest first
+	Sequences  Ranges         // of AtRisk
+	Properties []int64        // those with an event at risk, by id
 	// ReplayAfter is nil when nothing needs a replay, and while history is unread:
 	// an unread event may need an earlier one.
 	ReplayAfter *int64
@@ -17,7 +17,7 @@ type Risk struct {
 
 // JudgeRisk picks the events at risk: those that the receiver needs and that have
 // failed, can no longer be delivered, or have been open for longer than warnAfter.
-func (s *Snapshot) JudgeRisk(exposures []Exposure, now time.Time, warnAfter time.Duration) Risk {
+func (s *Snapshot) JudgeRisk(exposures []Undelivered, now time.Time, warnAfter time.Duration) Risk {
 	var r Risk
 	tonight, asOf, complete := Tonight(now), s.AsOf(StampOf(now)), s.Complete()
 	for i := range exposures {
@@ -42,8 +42,8 @@ func (s *Snapshot) JudgeRisk(exposures []Exposure, now time.Time, warnAfter time
 // their way.
 func (a *Assessment) Needed() (needed Ranges) {
 	tonight := Tonight(a.Now)
-	for i := range a.Exposures {
-		if x := &a.Exposures[i]; x.Needed(tonight) {
+	for i := range a.Undelivered {
+		if x := &a.Undelivered[i]; x.Needed(tonight) {
 			needed = needed.Extended(x.Sequence)
 		}
 	}

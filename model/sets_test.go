@@ -43,8 +43,8 @@ func TestRangesBehaveLikeSets(t *testing.T) {
 		check("within", a.Within(r), inside)
 		check("the receiver, afterwards", a, inA)
 		same(t, "contains", a.Contains(r.From), slices.Contains(inA, r.From))
-		same(t, "overlaps", a.overlaps(r), len(inside) > 0)
-		same(t, "covers", a.covers(r), int64(len(inside)) == r.Len())
+		same(t, "overlaps", a.Overlaps(r), len(inside) > 0)
+		same(t, "covers", a.Covers(r), int64(len(inside)) == r.Len())
 	})
 }
 

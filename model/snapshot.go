@@ -20,7 +20,7 @@ type Feed struct {
 	// ClockOffset is Doorloom's clock minus this machine's. Every time in an archive
 	// is on Doorloom's clock.
 	ClockOffset time.Duration
-	Saved       bool // the events come from saved files, whose holes prove nothing
+	FromFiles   bool // the events come from saved files, whose holes prove nothing
 }
 
 // NamedIntegration is the integration, or nil while no event has named it.
@@ -169,8 +169,8 @@ func (s *Snapshot) Backward(r Range) iter.Seq[Entry] {
 	}
 }
 
-// Undelivered yields the open and dead events, oldest first.
-func (s *Snapshot) Undelivered() iter.Seq[Entry] {
+// UndeliveredEntries yields the open and dead events, oldest first.
+func (s *Snapshot) UndeliveredEntries() iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		for _, b := range s.Troubled {
 			for i := range b.Headers {
@@ -184,7 +184,7 @@ func (s *Snapshot) Undelivered() iter.Seq[Entry] {
 
 // UndeliveredSequences is the sequences of the open and dead events.
 func (s *Snapshot) UndeliveredSequences() (set Ranges) {
-	for e := range s.Undelivered() {
+	for e := range s.UndeliveredEntries() {
 		set = set.Extended(e.Sequence)
 	}
 	return set
@@ -216,7 +216,7 @@ func (s *Snapshot) Cursor() int64 { return max(s.Held.Max(), s.Pruned.Max()) }
 // Period is the time from the oldest held event to the newest.
 func (s *Snapshot) Period() (oldest, newest Stamp) {
 	for _, b := range s.Blocks {
-		oldest, newest = earlier(oldest, b.Oldest), max(newest, b.Newest)
+		oldest, newest = Earlier(oldest, b.Oldest), max(newest, b.Newest)
 	}
 	return oldest, newest
 }
@@ -237,7 +237,7 @@ func (s *Snapshot) Gaps() Ranges { return s.missing(Range{1, s.Expired}) }
 func (s *Snapshot) Unread() Ranges { return s.missing(Above(s.Expired).Intersect(Range{1, s.Head})) }
 
 func (s *Snapshot) missing(r Range) Ranges {
-	if s.Saved {
+	if s.FromFiles {
 		return nil
 	}
 	return RangesOf(r).Minus(s.Held).Minus(s.Pruned)
@@ -246,7 +246,7 @@ func (s *Snapshot) missing(r Range) Ranges {
 // WhyMissing finishes the sentence "event N …" for one that is not held.
 func (s *Snapshot) WhyMissing(seq int64) string {
 	switch {
-	case s.Saved:
+	case s.FromFiles:
 		return "is not in the saved files"
 	case seq < 1:
 		return "does not exist: sequences start at 1"

@@ -133,7 +133,7 @@ func (s *Snapshot) reachOfStalls(from Stamp) (first int64, floor Stamp) {
 // heldThrough reports whether every event of a stall is held. One that is not may
 // have been delivered in the middle of it.
 func (s *Snapshot) heldThrough(waiting []sighting, end moment) bool {
-	return s.Held.covers(Range{waiting[0].Sequence, max(waiting[len(waiting)-1].Sequence, end.sequence)})
+	return s.Held.Covers(Range{waiting[0].Sequence, max(waiting[len(waiting)-1].Sequence, end.sequence)})
 }
 
 // newStall describes the events that waited after the delivery of before, which
@@ -163,7 +163,7 @@ func (s *Snapshot) newStall(waiting []sighting, before Entry, end Stamp) Stall {
 	}
 	for _, e := range waiting[explained:] {
 		stall.Start = min(stall.Start, e.at)
-		stall.GeneralSince = earlier(stall.GeneralSince, e.at)
+		stall.GeneralSince = Earlier(stall.GeneralSince, e.at)
 		stall.Refused = stall.Refused || e.refused()
 	}
 	return stall

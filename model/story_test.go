@@ -198,7 +198,7 @@ func index(rows []Row) *Snapshot {
 func assess(s *Snapshot, consumers ...Consumer) *Assessment {
 	return Assess(Facts{
 		Snapshot: s, Findings: Examine(s, EvidenceFrom(s.Actions), s.PolledAt, DefaultThresholds), Consumers: consumers,
-		Link: Link{Online: true, Verified: true}, Limits: DefaultThresholds, Now: s.PolledAt.In(Kolkata),
+		Connection: Connection{Online: true, Verified: true}, Limits: DefaultThresholds, Now: s.PolledAt.In(Kolkata),
 	})
 }
 

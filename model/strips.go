@@ -50,9 +50,9 @@ func Strips(a *Assessment, c *Catalog, since Stamp, nights Span, limit int) []St
 	})
 	strips = strips[:min(len(strips), limit)]
 
-	for i := range a.Exposures {
-		if a.Exposures[i].Newest {
-			reach = min(reach, a.Exposures[i].Sequence)
+	for i := range a.Undelivered {
+		if a.Undelivered[i].Newest {
+			reach = min(reach, a.Undelivered[i].Sequence)
 			break
 		}
 	}

@@ -127,7 +127,7 @@ func (b *Bucket) peak(backlog int64, at Stamp) {
 func (s *Snapshot) unreadSince(from Stamp) bool {
 	unread := s.Unread()
 	if len(unread) == 0 {
-		return !s.Saved && s.PolledAt.IsZero()
+		return !s.FromFiles && s.PolledAt.IsZero()
 	}
 	for next := range s.Entries(Above(unread.Max())) {
 		return next.At >= from

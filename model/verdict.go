@@ -140,21 +140,21 @@ func (a *Assessment) judge() Verdict {
 
 // judgeKnowledge finds the reasons why all may not be what it seems.
 func (a *Assessment) judgeKnowledge(v *Verdict) {
-	link, s := a.Link, a.Snapshot
+	link, s := a.Connection, a.Snapshot
 	heard := "Nothing has been read yet."
 	if a.Polled() {
 		heard = "The last good poll was " + Age(a.PollAge) + " ago."
 	}
 	detail := strings.TrimSuffix(link.Detail, ".")
-	troubled := link.Trouble != NoTrouble && (a.Now.Sub(link.Since) >= troubleGrace || !a.Fresh || !link.Verified)
+	troubled := link.ErrorKind != NoError && (a.Now.Sub(link.Since) >= troubleGrace || !a.Fresh || !link.Verified)
 	switch {
-	case s.Saved:
+	case s.FromFiles:
 		v.add(Unknown, NotLive, "These are saved events: they say nothing about the feed now. Ages count up to the newest of them.")
-	case link.Trouble == KeyRejected:
+	case link.ErrorKind == KeyRejected:
 		v.add(Unknown, BadKey, "%s. %s", detail, heard)
-	case troubled && link.Trouble == RateLimited:
+	case troubled && link.ErrorKind == RateLimited:
 		v.add(Unknown, Throttled, "Doorloom is rate limiting us; the next request is in %s. %s", Age(link.RetryAt.Sub(a.Now)), heard)
-	case troubled && link.Trouble == Storage:
+	case troubled && link.ErrorKind == Storage:
 		v.add(Unknown, NoContact, "loomwatch can't use its archive: %s. %s", detail, heard)
 	case troubled:
 		v.add(Unknown, NoContact, "Can't read the feed: %s. %s", detail, heard)
@@ -211,8 +211,8 @@ func (a *Assessment) describeHealth(v *Verdict, watched bool) {
 // silenced counts the events that would be at risk had nobody dealt with them.
 func (a *Assessment) silenced() (n int) {
 	tonight := Tonight(a.Now)
-	for i := range a.Exposures {
-		x := &a.Exposures[i]
+	for i := range a.Undelivered {
+		x := &a.Undelivered[i]
 		if _, passed := x.Upcoming(tonight); x.Standing.Clear() && x.Newest && !passed && x.Late(a.AsOf, a.Limits.Warn) {
 			n++
 		}
@@ -225,7 +225,7 @@ func (a *Assessment) judgeConsumer(v *Verdict, c ConsumerLag) {
 	switch {
 	case c.Cursor == nil:
 		v.add(Unknown, ConsumerUnknown, "The cursor of %s is unknown: %s.", c.Name, cmp.Or(strings.TrimSuffix(c.Problem, "."), "not read yet"))
-	case c.Pace == Ahead:
+	case c.State == Ahead:
 		v.add(Critical, ConsumerAhead, "%s is at %s, ahead of the head (%s), so it would drop new events. "+
 			"It follows another integration, or the feed was reset.", c.Name, Number(*c.Cursor), Number(a.Snapshot.Head))
 	case c.Lost.Len() > 0:
@@ -234,13 +234,13 @@ func (a *Assessment) judgeConsumer(v *Verdict, c ConsumerLag) {
 			text += " The archive still holds them, so `loomwatch apply` can supply them instead."
 		}
 		v.add(Critical, ConsumerExpired, "%s needs events %s, which Doorloom has dropped. %s", c.Name, c.Lost, text)
-	case c.Pace == Rewound:
+	case c.State == Rewound:
 		v.add(max(level, Warning), ConsumerRewound, "%s was rewound from %s to %s: %s",
 			c.Name, Number(c.Peak), Number(*c.Cursor), c.describe())
-	case level > OK && c.Pace == Behind:
+	case level > OK && c.State == Behind:
 		v.add(level, ConsumerLate, "%s is %s", c.Name, c.describe())
 	case level > OK:
-		v.add(level, ConsumerLate, "%s is %s: %s", c.Name, c.Pace, c.describe())
+		v.add(level, ConsumerLate, "%s is %s: %s", c.Name, c.State, c.describe())
 	case c.Lag != nil && *c.Lag > 0 && a.Snapshot.Pruned.Contains(*c.Cursor+1):
 		v.add(Unknown, ConsumerUnknown, "%s is %s behind, for how long is unknown: its next event was pruned.", c.Name, Count(*c.Lag, "event"))
 	}

@@ -17,7 +17,7 @@ func (w Wait) passed() Stamp {
 	if w.Count == 0 {
 		return 0
 	}
-	return max(w.Nights().over(), w.At)
+	return max(w.Nights().PassesAt(), w.At)
 }
 
 // backlogEnd is Left, except that a dead event also leaves when its nights pass.
@@ -25,7 +25,7 @@ func (w Wait) passed() Stamp {
 func (w Wait) backlogEnd() Stamp {
 	left := w.Left
 	if w.Status == Dead {
-		left = earlier(left, w.passed())
+		left = Earlier(left, w.passed())
 	}
 	if left == 0 {
 		return 0
@@ -89,7 +89,7 @@ func (c *claims) cover(k Keys, struck func(u *unsettled, last bool)) {
 }
 
 func (u *unsettled) end(healed Stamp) Wait {
-	u.Healed = earlier(u.Healed, healed)
+	u.Healed = Earlier(u.Healed, healed)
 	if u.Status == Dead {
 		u.Left = u.Healed
 	}
@@ -178,11 +178,11 @@ func (s *Snapshot) clearedAt() func(int64) Stamp {
 			if a.Kind == Unacked || a.Kind == Withdrawn {
 				delete(times, e.Sequence)
 			} else {
-				times[e.Sequence] = earlier(times[e.Sequence], StampOf(a.At))
+				times[e.Sequence] = Earlier(times[e.Sequence], StampOf(a.At))
 			}
 		}
 	}
-	return func(seq int64) Stamp { return earlier(acknowledged[seq], confirmed[seq]) }
+	return func(seq int64) Stamp { return Earlier(acknowledged[seq], confirmed[seq]) }
 }
 
 func (b *Block) allDelivered() bool {

@@ -85,7 +85,7 @@ func newApp(ctx context.Context, m *monitor.Monitor, o Options, t *theme, out io
 	switch {
 	case o.Demo:
 		a.period = lastMinutes
-	case m.Snapshot().Saved:
+	case m.Snapshot().FromFiles:
 		a.period = allTime
 	}
 	if warnings := m.Warnings(); len(warnings) > 0 {
@@ -215,7 +215,7 @@ func (a *app) globalActions() []action {
 	if len(a.stack) > 0 {
 		actions = append(actions, quietly(keys.back, func() { a.stack = a.stack[:len(a.stack)-1] }))
 	}
-	actions = append(actions, quietly(keys.back, func() { a.dismissed = a.view.Link.Notice }))
+	actions = append(actions, quietly(keys.back, func() { a.dismissed = a.view.Connection.Notice }))
 	for i, k := range keys.tabs {
 		actions = append(actions, quietly(k, func() { a.goTo(i) }))
 	}

@@ -133,7 +133,7 @@ func (d *applyDialog) actions() []action {
 	var actions []action
 	if d.preview.ready && d.preview.value.err == nil {
 		actions = append(actions, action{key: called(keys.yes, "apply"), do: func() tea.Cmd { return d.start(false) }})
-		if d.scopes[d.choice.scope].only == nil && !d.view.Snapshot.Saved {
+		if d.scopes[d.choice.scope].only == nil && !d.view.Snapshot.FromFiles {
 			actions = append(actions, action{key: keys.keepFollowing, do: func() tea.Cmd { return d.start(true) }})
 		}
 	}

@@ -46,7 +46,7 @@ const detailHeight = 6
 
 func newCalendar(a *app, property int64) *calendarScreen {
 	c := &calendarScreen{app: a, property: property, night: model.NightOf(a.view.Now.In(model.Kolkata))}
-	if latest := a.view.Catalog().Get(property).Latest(); a.view.Snapshot.Saved && latest != 0 {
+	if latest := a.view.Catalog().Get(property).Latest(); a.view.Snapshot.FromFiles && latest != 0 {
 		c.night = model.NightOf(latest.Time().In(model.Kolkata))
 	}
 	return c
@@ -224,16 +224,16 @@ func (c *calendarScreen) detail() []string {
 			continue
 		case cell.Current.Status.Undelivered() && supplied.Of(cell.Current.Sequence) != model.NoEvidence:
 			seen = t.info.of(" · " + cmp.Or(text.Recovery(c.view.Snapshot, cell.Current.Sequence, c.zone), "held by the receiver"))
-		case cell.Seen.Record != nil && text.Setting(cell.Seen) == text.Setting(cell.Current):
+		case cell.Seen.Record != nil && text.NightValue(cell.Seen) == text.NightValue(cell.Current):
 			seen = t.faint.of(" · as last delivered")
 		case cell.Seen.Record != nil && c.room.narrow():
-			seen = t.warn.of(" · saw " + text.Setting(cell.Seen))
+			seen = t.warn.of(" · saw " + text.NightValue(cell.Seen))
 		case cell.Seen.Record != nil:
-			seen = t.warn.of(fmt.Sprintf(" · the guest probably saw %s, from event %d", text.Setting(cell.Seen), cell.Seen.Sequence))
+			seen = t.warn.of(fmt.Sprintf(" · the guest probably saw %s, from event %d", text.NightValue(cell.Seen), cell.Seen.Sequence))
 		case cell.Current.Status.Undelivered():
 			seen = t.warn.of(" · none was delivered")
 		}
-		line(label, t.strong.of(text.Setting(cell.Current)), cell.Current.Record, seen)
+		line(label, t.strong.of(text.NightValue(cell.Current)), cell.Current.Record, seen)
 	}
 	for _, stay := range day.Stays {
 		label, rest := "stay", ""

@@ -17,16 +17,16 @@ import (
 // above is the header, the verdict and any banner.
 func (a *app) above() []string {
 	lines := append([]string{a.header()}, a.verdict()...)
-	link := a.view.Link
+	link := a.view.Connection
 	var banner string
 	switch {
-	case link.Trouble == model.KeyRejected:
+	case link.ErrorKind == model.KeyRejected:
 		banner = "Key rejected (401). Put production's key in the --key-file, or restart with it. Browsing goes on."
-	case link.Trouble != model.NoTrouble && a.top() == a.tabs[overviewTab] && a.view.Verdict.Reasons[0].Cause == model.NoContact:
+	case link.ErrorKind != model.NoError && a.top() == a.tabs[overviewTab] && a.view.Verdict.Reasons[0].Cause == model.NoContact:
 		// The verdict has just said it.
-	case link.Trouble != model.NoTrouble && link.Online:
+	case link.ErrorKind != model.NoError && link.Online:
 		banner = "Retrying in " + model.Age(link.RetryAt.Sub(a.view.Now)) + ": " + link.Detail
-	case link.Trouble != model.NoTrouble:
+	case link.ErrorKind != model.NoError:
 		banner = link.Detail
 	case link.Notice != a.dismissed && link.Notice != "":
 		banner = link.Notice + " (esc hides this)"
@@ -74,19 +74,19 @@ func (a *app) header() string {
 // poll is green.
 func (a *app) linkState() (long, short string) {
 	t, v := a.theme, a.view
-	link, age := v.Link, "never"
+	link, age := v.Connection, "never"
 	if v.Polled() {
 		age = text.Ago(model.StampOf(v.Snapshot.PolledAt), v.Now)
 	}
 	look, word := t.good, "● live"
 	switch {
-	case v.Snapshot.Saved:
+	case v.Snapshot.FromFiles:
 		return t.faint.of("■ saved events "), t.faint.of("■ saved events ")
-	case link.Trouble == model.KeyRejected:
+	case link.ErrorKind == model.KeyRejected:
 		look, word = t.bad, "✖ key rejected"
-	case link.Trouble == model.RateLimited:
+	case link.ErrorKind == model.RateLimited:
 		look, word = t.warn, "▲ rate limited"
-	case link.Trouble != model.NoTrouble:
+	case link.ErrorKind != model.NoError:
 		look, word = t.bad, "✖ failing"
 	case link.Online && !link.Verified:
 		look, word = t.faint, "○ connecting"

@@ -82,11 +82,11 @@ func (n *nightScreen) readVisible() tea.Cmd {
 		subject += fmt.Sprintln(step.Sequence, step.Before, step.Status)
 	}
 	return n.touches.load(n.ctx, subject, 0, func(ctx context.Context) (map[int64]touched, error) {
-		touches, err := model.Touches(ctx, reader, steps, night)
+		touches, err := model.NightChanges(ctx, reader, steps, night)
 		read := map[int64]touched{}
 		for _, touch := range touches {
 			if touch.Record != nil {
-				read[touch.Sequence] = touched{touch.Record, text.Touch(touch)}
+				read[touch.Sequence] = touched{touch.Record, text.NightChange(touch)}
 			}
 		}
 		return read, err

@@ -99,9 +99,9 @@ func (o *overview) draw() []string {
 // whyEmpty says why the archive has no events, and what to do.
 func (a *app) whyEmpty() string {
 	switch v := a.view; {
-	case v.Link.Online && !v.Link.Verified:
+	case v.Connection.Online && !v.Connection.Verified:
 		return "No events yet: waiting for Doorloom's first reply."
-	case v.Link.Online:
+	case v.Connection.Online:
 		return "No events yet. They appear here within seconds of Doorloom sending one."
 	}
 	return "The archive holds no events. Run `loomwatch sync` with the key to fill it."

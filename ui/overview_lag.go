@@ -46,7 +46,7 @@ func (o *overview) lagRows(width int) []string {
 		}
 		rows = append(rows, lagRow{name: "gaps", state: v.Gaps.String() + " expired before they were read", look: look})
 	}
-	if holes := v.Link.Holes; len(holes) > 0 {
+	if holes := v.Connection.Holes; len(holes) > 0 {
 		rows = append(rows, lagRow{name: "unread", state: holes.String() + " not served yet; asking again", look: t.warn})
 	}
 	if n := v.Delivery.Expired; n > 0 {
@@ -79,7 +79,7 @@ func (o *overview) lagRows(width int) []string {
 
 // current dims good news that is not known to be true now.
 func (o *overview) current(look style) style {
-	if v := o.view; look == o.theme.good && (!v.Fresh || v.Link.Trouble != model.NoTrouble) {
+	if v := o.view; look == o.theme.good && (!v.Fresh || v.Connection.ErrorKind != model.NoError) {
 		return o.theme.faint
 	}
 	return look
@@ -97,7 +97,7 @@ func (o *overview) deliveryRow() lagRow {
 		r.age = "oldest " + model.Age(d.Oldest)
 	}
 	switch late := d.Oldest >= v.Limits.Warn; {
-	case v.Snapshot.Saved:
+	case v.Snapshot.FromFiles:
 		r.state = "when saved"
 	case d.StatusAge > statusesFresh:
 		r.state, r.look = "statuses "+model.Age(d.StatusAge)+" old", t.warn
@@ -129,7 +129,7 @@ func (o *overview) deliveryRow() lagRow {
 
 func (o *overview) consumerRow(c model.ConsumerLag) lagRow {
 	t := o.theme
-	r := lagRow{name: text.Safe(c.Name), state: string(c.Pace), history: c.Lags, look: o.current(t.level(o.view.Limits.Level(c.AtLeast)))}
+	r := lagRow{name: text.Safe(c.Name), state: string(c.State), history: c.Lags, look: o.current(t.level(o.view.Limits.Level(c.AtLeast)))}
 	switch {
 	case c.Lag == nil && c.Passive:
 		r.state, r.look = "no cursor to watch", t.faint
@@ -137,14 +137,14 @@ func (o *overview) consumerRow(c model.ConsumerLag) lagRow {
 	case c.Lag == nil:
 		r.state, r.look = "unknown: "+cmp.Or(text.Safe(c.Problem), "not read yet"), t.warn
 		return r
-	case c.Pace == model.Ahead:
+	case c.State == model.Ahead:
 		r.amount, r.look = model.Number(-*c.Lag)+" ahead", t.bad
 		return r
-	case c.Passive && c.Pace != model.CaughtUp && c.Pace != model.Draining && (o.applying == nil || o.applying.finished):
+	case c.Passive && c.State != model.CaughtUp && c.State != model.Draining && (o.applying == nil || o.applying.finished):
 		r.state, r.look = "not following", t.faint
 	case c.Lost.Len() > 0:
 		r.look = t.bad
-	case c.Pace == model.Rewound:
+	case c.State == model.Rewound:
 		r.look = t.warn
 	}
 	if r.amount = model.Number(*c.Lag) + " behind"; *c.Lag > 0 {
@@ -157,15 +157,15 @@ func (o *overview) monitorRow() lagRow {
 	t, v := o.theme, o.view
 	r := lagRow{name: "monitor", look: t.faint}
 	switch {
-	case v.Snapshot.Saved:
+	case v.Snapshot.FromFiles:
 		r.state = model.Count(v.Snapshot.Len(), "saved event") + "; nothing is polled"
 		return r
 	case !v.Polled():
 		r.state = "no good poll yet"
 		return r
-	case !v.Fresh || v.Link.Trouble != model.NoTrouble:
+	case !v.Fresh || v.Connection.ErrorKind != model.NoError:
 		r.state, r.look = "no contact", t.warn
-	case v.Link.Yielding:
+	case v.Connection.Yielding:
 		r.state, r.look = "yielding", t.warn
 	case len(v.Unread) > 0:
 		r.state, r.look = "reading", t.info

@@ -127,9 +127,9 @@ func (p *propertiesScreen) empty() []string {
 	}
 	advice := "An alias is known only once an event has named it."
 	switch {
-	case p.current() != 0 && p.view.Link.Online:
+	case p.current() != 0 && p.view.Connection.Online:
 		advice = "Press enter to ask Doorloom for the property with that id."
-	case len(p.view.Unread) > 0 && p.view.Link.Online:
+	case len(p.view.Unread) > 0 && p.view.Connection.Online:
 		advice += " The Doorloom id would fetch the property at once."
 	}
 	return p.theme.notice(p.room, "No property like that has been seen yet.", append([]string{advice}, text.Coverage(p.view.Snapshot, p.zone)...)...)

@@ -34,7 +34,7 @@ func TestAReSendIsAcknowledgedAndStaysInTheCalendar(t *testing.T) {
 		u.sees(`would be re-sent`, `acme-pms`, `unsigned`)
 		u.types("y")
 		u.sees(`200 \{"ok":true\}`, `WARNING`, `x acknowledge`)
-		var x model.Exposure
+		var x model.Undelivered
 		for _, risk := range u.view.Risk.AtRisk {
 			if risk.Type == model.Rates {
 				x = *risk

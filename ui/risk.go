@@ -38,7 +38,7 @@ func (r *riskScreen) sync(room size) tea.Cmd {
 	r.settle(1)
 	var entries []model.Entry
 	for _, row := range rows[r.cursor.top:r.cursor.end(len(rows), r.height())] {
-		if row.Exposure != nil {
+		if row.Undelivered != nil {
 			entries = append(entries, row.Entry)
 		}
 	}
@@ -74,7 +74,7 @@ func (r *riskScreen) current() riskRow {
 func (r *riskScreen) neighbour(seq int64, step int) (int64, bool) {
 	r.move(step)
 	row := r.current()
-	return row.sequences.From, row.Exposure != nil && row.Sequence != seq
+	return row.sequences.From, row.Undelivered != nil && row.Sequence != seq
 }
 
 // acknowledge asks for a note and records it, or with undo takes that back at once.
@@ -113,7 +113,7 @@ func (r *riskScreen) actions() []action {
 	chosen := model.RangesOf(row.sequences)
 	var actions []action
 	scopes := []scope{everything}
-	if row.Exposure != nil {
+	if row.Undelivered != nil {
 		scopes = slices.Insert(scopes, 0, oneEvent(row.Sequence))
 		actions = append(actions, on(keys.open, func() {
 			r.selected = row.Sequence
@@ -136,7 +136,7 @@ func (r *riskScreen) actions() []action {
 	if len(v.Risk.AtRisk) > 0 {
 		actions = append(actions, on(keys.export, func() { r.export(v.Snapshot.Only(v.Risk.Sequences)) }))
 	}
-	if row.Exposure != nil {
+	if row.Undelivered != nil {
 		actions = append(actions, r.ticketAction(keys.copy, row.Sequence))
 	}
 	return append(actions, moves(r.height(), r.move)...)
@@ -192,7 +192,7 @@ func (r *riskScreen) row(row riskRow) string {
 	switch {
 	case row.setAside:
 		return fmt.Sprintf("Events %s are in loomwatch_unapplied, which says why", row.sequences)
-	case row.Exposure == nil:
+	case row.Undelivered == nil:
 		return fmt.Sprintf("Events %s expired before they were read", row.sequences)
 	}
 	night, age, what := "", "", r.summaries.known[row.Sequence].fitted(r.room.narrow())
@@ -205,7 +205,7 @@ func (r *riskScreen) row(row riskRow) string {
 	}
 	// A later event may have taken over part of its window.
 	if row.Type.Windowed() && len(row.Stale) > 0 && row.Stale[0] != row.Nights() {
-		what = text.Stale(row.Exposure, v.Now) + t.faint.of(" of "+what)
+		what = text.Stale(row.Undelivered, v.Now) + t.faint.of(" of "+what)
 	}
 	if row.Standing.Clear() {
 		what = t.info.of(cmp.Or(text.LastAction(v.Snapshot, row.Sequence, r.zone), "held by the receiver"))

@@ -12,11 +12,11 @@ type riskRow struct {
 	heading string
 	level   model.Level
 
-	sequences       model.Range
-	*model.Exposure // nil for a gap or events set aside
-	setAside        bool
-	first           model.Night
-	alarming, acked bool
+	sequences          model.Range
+	*model.Undelivered // nil for a gap or events set aside
+	setAside           bool
+	first              model.Night
+	alarming, acked    bool
 }
 
 // riskRows groups undelivered events by whether they still matter. Those at risk
@@ -36,11 +36,11 @@ func riskRows(a *model.Assessment) []riskRow {
 	for _, run := range a.Evidence.SetAside.Intersect(acked) {
 		handled = append(handled, riskRow{sequences: run, setAside: true, acked: true})
 	}
-	for i := len(a.Exposures) - 1; i >= 0; i-- {
-		x := &a.Exposures[i]
+	for i := len(a.Undelivered) - 1; i >= 0; i-- {
+		x := &a.Undelivered[i]
 		first, over := x.Upcoming(tonight)
 		row := riskRow{
-			sequences: model.Range{From: x.Sequence, To: x.Sequence}, Exposure: x, first: first,
+			sequences: model.Range{From: x.Sequence, To: x.Sequence}, Undelivered: x, first: first,
 			alarming: alarming.Contains(x.Sequence), acked: x.Standing.Clear(),
 		}
 		switch isAtRisk := a.Risk.Sequences.Contains(x.Sequence); {

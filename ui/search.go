@@ -90,7 +90,7 @@ type fetchSubject struct {
 }
 
 func (f *fetcher) sync(a *app, scope query.Scope, after time.Duration) tea.Cmd {
-	if !a.view.Link.Online || len(a.view.Unread) == 0 || scope.Properties == nil && scope.Types == nil && scope.Range == model.Everything {
+	if !a.view.Connection.Online || len(a.view.Unread) == 0 || scope.Properties == nil && scope.Types == nil && scope.Range == model.Everything {
 		f.stop()
 		return nil
 	}

@@ -74,8 +74,8 @@ func TestSupportSeesThatAnEventWasSupplied(t *testing.T) {
 		u.sees(`until you press y`)
 		u.types("y")
 		u.sees(`events applied`)
-		var x model.Exposure
-		for _, x = range u.view.Exposures {
+		var x model.Undelivered
+		for _, x = range u.view.Undelivered {
 			if x.Newest && x.Type == model.Rates {
 				break
 			}

@@ -167,7 +167,7 @@ func (w *writer) merge(in incoming) error {
 			if r, err = withHeldBytes(r, rows[i]); err != nil {
 				return err
 			}
-			if !r.Supersedes(rows[i]) {
+			if !r.HasNewerStatus(rows[i]) {
 				continue
 			}
 			rows[i] = r.Row

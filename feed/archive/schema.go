@@ -55,7 +55,7 @@ type state struct {
 func (s state) feed() model.Feed {
 	return model.Feed{
 		Integration: s.Integration, Head: s.Head, PolledAt: s.PolledAt, FirstHead: s.FirstHead,
-		Expired: s.Expired, RetentionDays: s.RetentionDays, Saved: s.Saved, HeadKnown: s.Head > 0 || !s.PolledAt.IsZero(),
+		Expired: s.Expired, RetentionDays: s.RetentionDays, FromFiles: s.Saved, HeadKnown: s.Head > 0 || !s.PolledAt.IsZero(),
 		BaseURL: s.Owners.BaseURL, ClockOffset: time.Duration(s.ClockOffsetMS) * time.Millisecond,
 	}
 }
@@ -93,7 +93,7 @@ func createSchema(db *sql.DB, feed model.Feed) error {
 	if err != nil {
 		return err
 	}
-	return writeState(db, state{Revision: 1, HeaderVersion: headerVersion, Integration: feed.Integration, Saved: feed.Saved})
+	return writeState(db, state{Revision: 1, HeaderVersion: headerVersion, Integration: feed.Integration, Saved: feed.FromFiles})
 }
 
 func checkFormat(q querier) error {

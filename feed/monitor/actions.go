@@ -14,7 +14,7 @@ import (
 // verdict. With undo it puts back those that were acknowledged, or that a store was
 // wrongly said to confirm. It returns which they were.
 func (m *Monitor) Ack(v *View, sequences model.Ranges, note string, undo bool) (model.Ranges, error) {
-	if v.Snapshot.Saved {
+	if v.Snapshot.FromFiles {
 		return nil, Usage(errors.New("acknowledgements are kept in the archive, so they can't be made on saved files"))
 	}
 	if !undo {

@@ -94,12 +94,12 @@ func (m *Monitor) Apply(ctx context.Context, t *Target, job Job) (Result, error)
 	return r.result(), errors.Join(err, r.log(true), r.checkAfterwards(ctx))
 }
 
-func (r *run) result() Result { return Result{r.total, r.found, r.m.Snapshot().Saved} }
+func (r *run) result() Result { return Result{r.total, r.found, r.m.Snapshot().FromFiles} }
 
 // prepare reads the head, and the statuses that may have turned superseded.
 func (r *run) prepare(ctx context.Context) (err error) {
 	if r.job.Query == nil {
-		if r.m.config.Follow && r.m.Link().Verified {
+		if r.m.config.Follow && r.m.Connection().Verified {
 			return nil // the follower keeps them fresh
 		}
 		return r.m.readToApply(ctx)
@@ -216,7 +216,7 @@ func (r *run) needed(ctx context.Context, properties []int64) (needed, unread mo
 	if err == nil && v.archive != r.archive {
 		err = errFeedChanged
 	}
-	if unread = v.Link.Holes; !v.Link.Online {
+	if unread = v.Connection.Holes; !v.Connection.Online {
 		unread = v.Unread
 	}
 	return v.Needed().Minus(r.done), unread, err

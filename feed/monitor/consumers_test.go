@@ -17,17 +17,17 @@ func (d *desk) withCursor(cursor int64) *desk {
 	return d.follow(Config{Consumers: []string{"pms=file:" + d.write("cursor", cursor)}})
 }
 
-func paced(level model.Level, pace model.Pace) func(*View) bool {
-	return func(v *View) bool { return v.Verdict.Level == level && v.Lags[0].Pace == pace }
+func paced(level model.Level, pace model.ConsumerState) func(*View) bool {
+	return func(v *View) bool { return v.Verdict.Level == level && v.Lags[0].State == pace }
 }
 
 func TestAConsumerStallsFallsBehindDrainsAndCatchesUp(t *testing.T) {
 	story(t, sim.Config{Events: 50, Span: time.Hour, Rate: 1}, func(d *desk) {
 		cursor := d.doorloom.Head()
 		d = d.withCursor(cursor)
-		consuming := func(every, events int64, level model.Level, pace model.Pace) func(*View) bool {
+		consuming := func(every, events int64, level model.Level, pace model.ConsumerState) func(*View) bool {
 			return func(v *View) bool {
-				d.same("has an ETA", v.Lags[0].ETA != nil, v.Lags[0].Pace == model.Draining)
+				d.same("has an ETA", v.Lags[0].ETA != nil, v.Lags[0].State == model.Draining)
 				if v.Now.Unix()%every == 0 {
 					cursor = min(cursor+events, d.doorloom.Head())
 					d.write("cursor", cursor)
@@ -106,7 +106,7 @@ func TestAConsumerPastRetentionNeedsAFullSync(t *testing.T) {
 func TestAGlanceGivesAConsumersAgeWithinSecondsOnAnEmptyArchive(t *testing.T) {
 	story(t, sim.Config{Events: 6000, RateLimit: 60}, func(d *desk) {
 		began := time.Now()
-		v, err := d.open(Config{Consumers: []string{"pms=3,000"}}).Glance(d.Context())
+		v, err := d.open(Config{Consumers: []string{"pms=3,000"}}).QuickStatus(d.Context())
 		d.ok(err)
 		d.same("within seconds", time.Since(began) < 5*time.Second, true)
 		d.same("lag", *v.Lags[0].Lag, int64(3000))

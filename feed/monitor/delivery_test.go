@@ -63,7 +63,7 @@ func TestSupersedingDoesNotHideAnOutage(t *testing.T) {
 		for seq := int64(51); seq <= old; seq++ {
 			d.doorloom.SetStatus(seq, "superseded")
 		}
-		v := d.until(20*time.Second, "statuses", func(v *View) bool { return len(v.Exposures) > 0 && v.Exposures[0].Sequence > old })
+		v := d.until(20*time.Second, "statuses", func(v *View) bool { return len(v.Undelivered) > 0 && v.Undelivered[0].Sequence > old })
 		d.same("level", v.Verdict.Level, model.Warning)
 		d.stays(15*time.Second, "a warning that spares Doorloom", func(v *View) bool {
 			return v.Verdict.Level == model.Warning && !v.Verdict.Has(model.QueueNotSending)
@@ -90,7 +90,7 @@ func TestAQuietFeedIsOKAndItsFirstEventIsNoStall(t *testing.T) {
 		d = d.follow(Config{Consumers: []string{"pms=50"}})
 		d.same("unwatched", d.stays(3*time.Minute, "ok", healthy).Verdict.Has(model.Unwatched), false)
 		d.doorloom.Emit(1)
-		d.same("pace", d.stays(time.Minute, "ok", healthy).Lags[0].Pace, model.KeepingUp)
+		d.same("pace", d.stays(time.Minute, "ok", healthy).Lags[0].State, model.KeepingUp)
 	})
 }
 

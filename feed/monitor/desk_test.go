@@ -51,7 +51,7 @@ func (d *desk) follow(c Config) *desk {
 	d.Helper()
 	c.Follow = true
 	d = d.open(c)
-	d.until(time.Minute, "complete history", func(v *View) bool { return v.Link.Verified && v.Snapshot.Complete() })
+	d.until(time.Minute, "complete history", func(v *View) bool { return v.Connection.Verified && v.Snapshot.Complete() })
 	return d
 }
 

@@ -18,7 +18,7 @@ const shuffledBatch = 100_000
 
 // loadFiles fills a throwaway archive, decoding on one core and storing on another.
 func (m *Monitor) loadFiles() error {
-	a, err := archive.Throwaway(model.Feed{Saved: true})
+	a, err := archive.Throwaway(model.Feed{FromFiles: true})
 	if err != nil {
 		return err
 	}

@@ -8,9 +8,9 @@ import (
 	"loomwatch/model/query"
 )
 
-// Gather answers a query after reading what it needs. With a limit, only the
+// FetchAndSearch answers a query after reading what it needs. With a limit, only the
 // newest matches are wanted, and reading stops once those are certain.
-func (m *Monitor) Gather(ctx context.Context, q *query.Query, limit int) (*Found, error) {
+func (m *Monitor) FetchAndSearch(ctx context.Context, q *query.Query, limit int) (*Found, error) {
 	if limit > 0 && m.follower != nil {
 		return m.gatherNewest(ctx, q, limit)
 	}

@@ -16,9 +16,9 @@ const (
 	longestGlance = 7 * time.Second
 )
 
-// Glance reads the consumers, the head, and as much else as fits in a few
+// QuickStatus reads the consumers, the head, and as much else as fits in a few
 // seconds. The view is valid beside an error too, and then tells of it.
-func (m *Monitor) Glance(ctx context.Context) (*View, error) {
+func (m *Monitor) QuickStatus(ctx context.Context) (*View, error) {
 	// Cursors are read before the head, or a live one would seem to be ahead of it.
 	m.pollAll(ctx, func(*consumer) bool { return true })
 

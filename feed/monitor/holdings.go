@@ -63,8 +63,8 @@ func (m *Monitor) recordHoldings(a *archive.Archive, store *Target, h *holdings)
 // need no entry in the log.
 func (m *Monitor) nearlyLate(a *archive.Archive) (late model.Ranges) {
 	v := m.View()
-	for i := range v.Exposures {
-		if x := &v.Exposures[i]; v.archive == a && x.Newest && x.Late(v.AsOf, v.Limits.Warn/2) {
+	for i := range v.Undelivered {
+		if x := &v.Undelivered[i]; v.archive == a && x.Newest && x.Late(v.AsOf, v.Limits.Warn/2) {
 			late = late.Extended(x.Sequence)
 		}
 	}

@@ -172,7 +172,7 @@ func (tr *trial) look() {
 		case 1:
 			time.Sleep(12 * time.Second)
 		case 2:
-			_, err := d.Glance(d.Context())
+			_, err := d.QuickStatus(d.Context())
 			d.ok(err)
 		default:
 			d.ok(d.Sync(d.Context()))

@@ -219,7 +219,7 @@ func (m *Monitor) Close() (err error) {
 }
 
 // source is the archive in use and the state of the link behind it.
-func (m *Monitor) source() (a *archive.Archive, link model.Link) {
+func (m *Monitor) source() (a *archive.Archive, link model.Connection) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.follower != nil {
@@ -227,8 +227,8 @@ func (m *Monitor) source() (a *archive.Archive, link model.Link) {
 	} else {
 		a = m.local[len(m.local)-1]
 	}
-	if m.problem != nil && link.Trouble == model.NoTrouble {
-		link.Trouble, link.Detail = model.Storage, m.problem.Error()
+	if m.problem != nil && link.ErrorKind == model.NoError {
+		link.ErrorKind, link.Detail = model.Storage, m.problem.Error()
 	}
 	return a, link
 }
@@ -239,8 +239,8 @@ func (m *Monitor) Snapshot() *model.Snapshot {
 	return a.Snapshot()
 }
 
-// Link is the state of the connection now.
-func (m *Monitor) Link() model.Link {
+// Connection is the state of the connection now.
+func (m *Monitor) Connection() model.Connection {
 	_, link := m.source()
 	return link
 }

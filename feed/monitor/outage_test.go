@@ -65,7 +65,7 @@ func (d *desk) check() (v *View) {
 	d.once(Config{}, func(d *desk) {
 		began := time.Now()
 		var err error
-		v, err = d.Glance(d.Context())
+		v, err = d.QuickStatus(d.Context())
 		d.ok(err)
 		d.same("within the time of a check", time.Since(began) < 9*time.Second, true)
 	})
@@ -137,7 +137,7 @@ func TestAnApplyOnAnEmptyArchiveKnowsAtOnceWhatItWaitsFor(t *testing.T) {
 		began := time.Now()
 		var promised time.Duration
 		time.AfterFunc(time.Second, func() {
-			link := d.Link()
+			link := d.Connection()
 			promised = time.Second + time.Duration(link.Awaited.Requests)*link.RequestEvery
 		})
 		_, err := d.Apply(d.Context(), d.handler(func() {}), Job{Query: d.query("is:at-risk")})

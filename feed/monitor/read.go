@@ -125,7 +125,7 @@ func (m *Monitor) lookupID(ctx context.Context, id string) (*model.Record, error
 	}
 	// The newest event that mentions an id is nearly always the one that has it.
 	for _, limit := range []int{1, 0} {
-		found, err := m.Gather(ctx, q, limit)
+		found, err := m.FetchAndSearch(ctx, q, limit)
 		if err != nil {
 			return nil, err
 		}

@@ -16,7 +16,7 @@ var month = sim.Config{Events: 4000, RateLimit: 60, Properties: 40, Latency: 150
 
 func (d *desk) gather(text string, limit int) *Found {
 	d.Helper()
-	found, err := d.Gather(d.Context(), d.query(text), limit)
+	found, err := d.FetchAndSearch(d.Context(), d.query(text), limit)
 	d.ok(err)
 	return found
 }
@@ -60,7 +60,7 @@ func TestGatherGivesUpWhenDoorloomStopsAnswering(t *testing.T) {
 		d.doorloom.Fail(sim.NoFault, 1)
 		d.doorloom.Fail(sim.Hang, 1000)
 		began := time.Now()
-		_, err := d.Gather(d.Context(), d.query("status:any"), 0)
+		_, err := d.FetchAndSearch(d.Context(), d.query("status:any"), 0)
 		d.same("failed within minutes", err != nil && time.Since(began) < 3*time.Minute, true)
 	})
 }

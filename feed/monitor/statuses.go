@@ -36,7 +36,7 @@ func (m *Monitor) readHead(ctx context.Context) error {
 
 // awaitProof waits for as long as the archive is not known to be this key's feed.
 func (m *Monitor) awaitProof(ctx context.Context) error {
-	if m.Link().Verified {
+	if m.Connection().Verified {
 		return nil
 	}
 	return m.read(ctx, feed.Need{Range: model.Nothing})
@@ -69,9 +69,9 @@ func (m *Monitor) searchToApply(ctx context.Context, q *query.Query, previous *F
 	v := m.View()
 	tonight := model.Tonight(v.Now)
 	var presumed model.Ranges
-	for i := range v.Exposures {
-		x := &v.Exposures[i]
-		stale := x.Open() && x.StatusAt.Until(v.AsOf) > v.Link.StaleAfter()
+	for i := range v.Undelivered {
+		x := &v.Undelivered[i]
+		stale := x.Open() && x.StatusAt.Until(v.AsOf) > v.Connection.StaleAfter()
 		if stale && x.Needed(tonight) && x.Since != 0 && x.Since.Until(v.AsOf) >= v.Limits.Warn {
 			presumed = presumed.Extended(x.Sequence)
 		}
@@ -100,8 +100,8 @@ func (m *Monitor) recheckDead(ctx context.Context) error {
 	v := m.View()
 	alarming := v.Alarming().Within(model.Above(v.Snapshot.Expired))
 	var stalest model.Entry
-	for i := range v.Exposures {
-		x := &v.Exposures[i]
+	for i := range v.Undelivered {
+		x := &v.Undelivered[i]
 		if x.Status == model.Dead && alarming.Contains(x.Sequence) && (stalest.Header == nil || x.StatusAt < stalest.StatusAt) {
 			stalest = x.Entry
 		}

@@ -54,10 +54,10 @@ func (m *Monitor) View() *View {
 	defer m.views.mu.Unlock()
 	v := &View{changed: m.changes(), taken: time.Now().Round(0)}
 	facts := model.Facts{Limits: m.config.Limits}
-	v.archive, facts.Link = m.source()
+	v.archive, facts.Connection = m.source()
 	s := v.archive.Snapshot()
 	facts.Snapshot, facts.Now = s, s.Clock(v.taken)
-	facts.Link.Since, facts.Link.RetryAt = s.Clock(facts.Link.Since), s.Clock(facts.Link.RetryAt)
+	facts.Connection.Since, facts.Connection.RetryAt = s.Clock(facts.Connection.Since), s.Clock(facts.Connection.RetryAt)
 	var holds *holdings
 	facts.Consumers, holds = m.readings(v.archive)
 

@@ -50,7 +50,7 @@ func (f *filling) commit(ctx context.Context, b *batch) error {
 	progress(1)
 	f.now = o.next
 	f.result.count(b, o)
-	if !f.DryRun && !snap.Saved {
+	if !f.DryRun && !snap.FromFiles {
 		f.agreedHead.Store(headOf(snap))
 	}
 	return nil

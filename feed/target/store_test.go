@@ -139,7 +139,7 @@ func TestAnotherFeedIsRefusedUntouched(t *testing.T) {
 			}
 			same(l, "store", l.everything(), before)
 		}
-		saved := newFeed(three[0]).change(func(s *model.Snapshot) { s.Saved = true })
+		saved := newFeed(three[0]).change(func(s *model.Snapshot) { s.FromFiles = true })
 		same(l, "an old file", tallyOf(l.apply(saved, Job{})), tally{stale: 1})
 
 		l.exec("UPDATE loomwatch_cursor SET schema_version = 2")

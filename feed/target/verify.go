@@ -27,7 +27,7 @@ func (s *store) verify(src Source, now state) error {
 				s.spec, m.id, model.Number(m.sequence), id, resetRemedy)
 		}
 	}
-	if now.exists && !snap.Saved {
+	if now.exists && !snap.FromFiles {
 		s.agreedHead.Store(headOf(snap))
 	}
 	return nil
@@ -37,7 +37,7 @@ func (s *store) verify(src Source, now state) error {
 func (s *store) verifyHead(snap *model.Snapshot, now state) error {
 	head, reached := headOf(snap), max(now.cursor.sequence, now.newest.sequence)
 	switch agreed := s.agreedHead.Load(); {
-	case snap.Saved || head >= reached || agreed > 0 && head >= agreed:
+	case snap.FromFiles || head >= reached || agreed > 0 && head >= agreed:
 		return nil
 	case unixMilli(snap.PolledAt) < now.polledAt:
 		return errorf(ErrAhead, "%s has reached %s, past the head of %s that was last read here: either the archive is "+

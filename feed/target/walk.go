@@ -30,10 +30,10 @@ func headOf(snap *model.Snapshot) int64 { return max(snap.Head, snap.Cursor()) }
 func (r *run) begin(ctx context.Context) error {
 	snap := r.src.Snapshot()
 	r.head = headOf(snap)
-	if snap.Saved && r.Only == nil {
+	if snap.FromFiles && r.Only == nil {
 		r.Only = new(snap.Only(snap.Held))
 	}
-	if !snap.Saved && r.head == 0 && snap.PolledAt.IsZero() {
+	if !snap.FromFiles && r.head == 0 && snap.PolledAt.IsZero() {
 		return errors.New("the feed has not been read yet; run loomwatch sync, then apply again")
 	}
 	if err := r.check(r.head); err != nil {

@@ -130,7 +130,7 @@ func (f *Filter) resolveValue(t term, n int) ([]int64, error) {
 		f.note("%q has named more than one property (%s), and the query means them all.", ref.alias, listIDs(aliased))
 		return aliased, nil
 	case len(aliased) == 1:
-		if ref.id != 0 && !s.Saved && !s.Complete() {
+		if ref.id != 0 && !s.FromFiles && !s.Complete() {
 			f.note("%s is taken as the alias of property %d. For the Doorloom id, write %s.", typed, aliased[0], respelled(byID))
 		}
 		return aliased, nil
@@ -155,7 +155,7 @@ func unseenAlias(s *model.Snapshot, field, alias string) string {
 	if best, _ := nearest(alias, known); best != "" {
 		note += fmt.Sprintf(" The nearest known is %s.", spell(field, aliasValue(best)))
 	}
-	if !s.Saved && !s.Complete() {
+	if !s.FromFiles && !s.Complete() {
 		note += " Its Doorloom id (property:NUMBER) would fetch it at once."
 	}
 	return note

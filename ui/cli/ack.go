@@ -54,7 +54,7 @@ func newAck() *cobra.Command {
 // history is still loading.
 func (a ack) read(ctx context.Context, m *monitor.Monitor, q *query.Query) (err error) {
 	if q.Empty() {
-		_, err = m.Glance(ctx)
+		_, err = m.QuickStatus(ctx)
 	} else {
 		_, err = gather(ctx, m, q, 0)
 	}

@@ -95,8 +95,8 @@ func (a apply) run(ctx context.Context, m *monitor.Monitor, t *monitor.Target) e
 		err = errors.Join(err, output(text.Safe(t.String())+": "+strings.Join(lines, "\n")+"\n"))
 	}
 	if found := result.Found; found != nil && err == nil {
-		explain(found, m.Link())
-		noteOldStatuses(found, m.Link())
+		explain(found, m.Connection())
+		noteOldStatuses(found, m.Connection())
 	}
 	if gap || err == nil && result.SetAside+result.Failed > 0 {
 		return exit{exitPartial, err}
@@ -144,7 +144,7 @@ func (a apply) follow(ctx context.Context, m *monitor.Monitor, t *monitor.Target
 }
 
 // noteOldStatuses says so when a run has not waited for all statuses to be read again.
-func noteOldStatuses(found *monitor.Found, link model.Link) {
+func noteOldStatuses(found *monitor.Found, link model.Connection) {
 	if age := found.StatusAge(); link.Online && age > link.StaleAfter() {
 		note("These were chosen by statuses up to %s old, so Doorloom may have delivered some of them since. "+
 			"`loomwatch sync` reads them all again.", model.Age(age))

@@ -68,7 +68,7 @@ func newEvents() *cobra.Command {
 
 func gather(ctx context.Context, m *monitor.Monitor, q *query.Query, limit int) (*monitor.Found, error) {
 	defer progress{monitor: m, measure: download(m), advice: queryAdvice}.show()()
-	return m.Gather(ctx, q, limit)
+	return m.FetchAndSearch(ctx, q, limit)
 }
 
 func (e events) run(ctx context.Context, m *monitor.Monitor, q *query.Query) error {
@@ -94,12 +94,12 @@ func (e events) run(ctx context.Context, m *monitor.Monitor, q *query.Query) err
 	if err == nil && e.follow {
 		return e.keepPrinting(ctx, m, q, x, found, matches)
 	}
-	explain(found, m.Link())
+	explain(found, m.Connection())
 	return err
 }
 
 // explain says on stderr why a result is empty or may be short.
-func explain(found *monitor.Found, link model.Link) {
+func explain(found *monitor.Found, link model.Connection) {
 	s := found.Snapshot
 	if found.Len() == 0 {
 		lines := append(found.Filter.Notes(), text.Coverage(s, time.Local)...)
@@ -140,7 +140,7 @@ func (e events) keepPrinting(ctx context.Context, m *monitor.Monitor, q *query.Q
 		}
 		// A burst is read newest first; wait for it to be whole, so that it prints in order.
 		ready := window
-		if ahead := v.Unread.Minus(v.Link.Holes).Within(model.Above(head)); len(ahead) > 0 {
+		if ahead := v.Unread.Minus(v.Connection.Holes).Within(model.Above(head)); len(ahead) > 0 {
 			ready.To = ahead[0].From
 		}
 		fresh := found.Ranges().Within(ready).Minus(printed)

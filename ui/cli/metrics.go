@@ -90,8 +90,8 @@ func (out gauges) collect(a *model.Assessment) {
 	gauge(out, "last_event_age_seconds", "Time since Doorloom's newest event.", st.LastEventAge)
 	gauge(out, "monitor_clock_offset_seconds", "Doorloom's clock minus this machine's.", st.Monitor.ClockOffset)
 	gauge(out, "at_risk_events", "Undelivered events that leave stale data at the receiver.", st.Delivery.AtRisk)
-	gauge(out, "api_limit_requests", "The API's rate limit: the requests allowed in one window.", when(a.Link.Limit > 0, a.Link.Limit))
-	gauge(out, "api_remaining_requests", "What is left of the rate limit in this window.", when(a.Link.Limit > 0, a.Link.Remaining))
+	gauge(out, "api_limit_requests", "The API's rate limit: the requests allowed in one window.", when(a.Connection.Limit > 0, a.Connection.Limit))
+	gauge(out, "api_remaining_requests", "What is left of the rate limit in this window.", when(a.Connection.Limit > 0, a.Connection.Remaining))
 	for kind, mix := range s.Counts {
 		for status, n := range mix {
 			documented := model.Type(kind) != model.OtherType && model.Status(status) != model.NoStatus && model.Status(status) != model.OtherStatus

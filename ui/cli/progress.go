@@ -59,7 +59,7 @@ func (p progress) show() (stop func()) {
 				return
 			case <-time.After(redrawEvery):
 			}
-			link := p.monitor.Link()
+			link := p.monitor.Connection()
 			if kind, why := p.wait(link, time.Now()); kind != notWaiting && !p.explained[kind] {
 				p.explained[kind] = true
 				redraw("")
@@ -77,14 +77,14 @@ func (p progress) show() (stop func()) {
 }
 
 // wait says what holds the command up, if that is for long.
-func (p progress) wait(link model.Link, now time.Time) (waitKind, string) {
+func (p progress) wait(link model.Connection, now time.Time) (waitKind, string) {
 	elapsed, retryIn := now.Sub(p.began), link.RetryAt.Sub(now)
 	awaited := link.Awaited.Requests > 0
 	switch {
 	case elapsed < explainAfter:
-	case link.Trouble != model.NoTrouble && retryIn >= longWait:
+	case link.ErrorKind != model.NoError && retryIn >= longWait:
 		return forRetry, fmt.Sprintf("Trying again in %s: %s.", model.Age(retryIn), strings.TrimSuffix(link.Detail, "."))
-	case link.Trouble != model.NoTrouble:
+	case link.ErrorKind != model.NoError:
 	case awaited && max(elapsed, link.TimeFor(link.Awaited.Requests)) >= longWait:
 		if link.Awaited.Events > 0 && p.advice != "" {
 			return forReading, text.Awaited(link) + " " + p.advice
@@ -97,8 +97,8 @@ func (p progress) wait(link model.Link, now time.Time) (waitKind, string) {
 	return notWaiting, ""
 }
 
-func (p progress) line(link model.Link) string {
-	if link.Trouble != model.NoTrouble {
+func (p progress) line(link model.Connection) string {
+	if link.ErrorKind != model.NoError {
 		return "retrying: " + text.Safe(link.Detail)
 	}
 	done, total := p.measure()
@@ -123,7 +123,7 @@ func download(m *monitor.Monitor) func() (done, total int64) {
 	before := m.Snapshot().Len()
 	return func() (int64, int64) {
 		done := max(m.Snapshot().Len()-before, 0)
-		return done, max(done+m.Link().Awaited.Events, done)
+		return done, max(done+m.Connection().Awaited.Events, done)
 	}
 }
 
@@ -139,27 +139,27 @@ func newLogger() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, n
 func logChanges(ctx context.Context, m *monitor.Monitor, log *slog.Logger) error {
 	sameCause := func(a, b model.Reason) bool { return a.Level == b.Level && a.Cause == b.Cause }
 	var verdict model.Verdict
-	var link model.Link
+	var link model.Connection
 	for v, err := m.View(), error(nil); ; v, err = m.Next(ctx, v) {
 		if err != nil {
 			log.Info("stopped")
 			return err
 		}
-		switch v.Link.Trouble {
-		case link.Trouble:
-		case model.NoTrouble:
+		switch v.Connection.ErrorKind {
+		case link.ErrorKind:
+		case model.NoError:
 			log.Info("reading the feed again")
 		default:
-			log.Warn("can't read the feed", "error", v.Link.Detail)
+			log.Warn("can't read the feed", "error", v.Connection.Detail)
 		}
-		if v.Link.Notice != link.Notice && v.Link.Notice != "" {
-			log.Warn("notice", "text", v.Link.Notice)
+		if v.Connection.Notice != link.Notice && v.Connection.Notice != "" {
+			log.Warn("notice", "text", v.Connection.Notice)
 		}
 		if !slices.EqualFunc(v.Verdict.Reasons, verdict.Reasons, sameCause) {
 			level := map[model.Level]slog.Level{model.Warning: slog.LevelWarn, model.Critical: slog.LevelError}[v.Verdict.Level]
 			log.Log(ctx, level, "verdict", "verdict", v.Verdict.Level, "head", v.Snapshot.Head, "open", v.Delivery.Open, "reasons", text.Reasons(v.Verdict))
 		}
-		verdict, link = v.Verdict, v.Link
+		verdict, link = v.Verdict, v.Connection
 	}
 }
 

@@ -10,11 +10,11 @@ import (
 func TestALongWaitIsExplained(t *testing.T) {
 	began := time.Now()
 	now := began.Add(explainAfter)
-	paced := func(every time.Duration, awaited model.Awaited) model.Link {
-		return model.Link{Verified: true, RequestEvery: every, Awaited: awaited}
+	paced := func(every time.Duration, awaited model.Awaited) model.Connection {
+		return model.Connection{Verified: true, RequestEvery: every, Awaited: awaited}
 	}
 	for name, c := range map[string]struct {
-		link model.Link
+		link model.Connection
 		want string
 	}{
 		"a short wait": {link: paced(2*time.Second, model.Awaited{Events: 200, Requests: 1})},
@@ -23,9 +23,9 @@ func TestALongWaitIsExplained(t *testing.T) {
 			"Waiting for 30,000 unread events: about 6m to read them all, at 30 requests a minute. Advice."},
 		"statuses, in a long window": {paced(2*time.Minute, model.Awaited{Statuses: 900, Requests: 7}),
 			"Waiting for the latest status of 900 events: about 16m to read them all, at a request every 2m."},
-		"a 503": {model.Link{Trouble: model.Unreachable, Detail: "HTTP 503", RetryAt: now.Add(20 * time.Second)},
+		"a 503": {model.Connection{ErrorKind: model.Unreachable, Detail: "HTTP 503", RetryAt: now.Add(20 * time.Second)},
 			"Trying again in 20s: HTTP 503."},
-		"nothing left": {model.Link{Yielding: true, Limit: 60, Remaining: 2},
+		"nothing left": {model.Connection{Yielding: true, Limit: 60, Remaining: 2},
 			"Waiting for the rate limit to come back: what is left of it, 2 of 60, is production's."},
 	} {
 		if _, got := (progress{began: began, advice: "Advice."}).wait(c.link, now); got != c.want {

@@ -132,7 +132,7 @@ func open(ctx context.Context, config monitor.Config, use func(context.Context, 
 		note("warning: %s", warning)
 	}
 	err = use(ctx, m)
-	if notice := m.Link().Notice; notice != "" && !config.Follow {
+	if notice := m.Connection().Notice; notice != "" && !config.Follow {
 		note("%s", notice)
 	}
 	if config.Follow && ctx.Err() != nil && errors.Is(err, context.Canceled) {

@@ -81,7 +81,7 @@ func (st status) run(ctx context.Context, m *monitor.Monitor) error {
 		ctx, cancel = context.WithTimeout(ctx, checkTimeout)
 		defer cancel()
 	}
-	v, failure := m.Glance(ctx)
+	v, failure := m.QuickStatus(ctx)
 	var err error
 	switch {
 	case st.json:

@@ -45,15 +45,15 @@ type deliveryJSON struct {
 }
 
 type consumerJSON struct {
-	Name      string       `json:"name"`
-	Cursor    *int64       `json:"cursor"`
-	Lag       *int64       `json:"lag"`
-	Age       *int64       `json:"age_seconds"`
-	State     model.Pace   `json:"state"`
-	ExpiresIn *int64       `json:"expires_in_seconds"`
-	Gaps      model.Ranges `json:"gaps"`
-	Unapplied int64        `json:"unapplied"`
-	Error     *string      `json:"error"`
+	Name      string              `json:"name"`
+	Cursor    *int64              `json:"cursor"`
+	Lag       *int64              `json:"lag"`
+	Age       *int64              `json:"age_seconds"`
+	State     model.ConsumerState `json:"state"`
+	ExpiresIn *int64              `json:"expires_in_seconds"`
+	Gaps      model.Ranges        `json:"gaps"`
+	Unapplied int64               `json:"unapplied"`
+	Error     *string             `json:"error"`
 }
 
 func when[T any](known bool, value T) *T {
@@ -102,7 +102,7 @@ func newStatusJSON(a *model.Assessment) statusJSON {
 	}
 	for _, c := range a.Lags {
 		out.Consumers = append(out.Consumers, consumerJSON{
-			Name: c.Name, Cursor: c.Cursor, Lag: c.Lag, Age: seconds(c.Age), State: c.Pace,
+			Name: c.Name, Cursor: c.Cursor, Lag: c.Lag, Age: seconds(c.Age), State: c.State,
 			ExpiresIn: seconds(c.ExpiresIn), Gaps: c.Gaps, Unapplied: c.Unapplied, Error: when(c.Problem != "", c.Problem),
 		})
 	}

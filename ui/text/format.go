@@ -152,7 +152,7 @@ func Coverage(s *model.Snapshot, zone *time.Location) []string {
 	if s.Len() == 0 {
 		lines[0] = "No events are held."
 	}
-	if s.Saved {
+	if s.FromFiles {
 		return append(lines, "Only the saved files were searched; Doorloom may have sent more.")
 	}
 	if unread := s.Unread(); len(unread) > 0 {

@@ -44,7 +44,7 @@ func Roughly(d time.Duration) string {
 }
 
 // Awaited says what must be read before a command can go on, and how long the rate limit makes that.
-func Awaited(link model.Link) string {
+func Awaited(link model.Connection) string {
 	var parts []string
 	if n := link.Awaited.Events; n > 0 {
 		parts = append(parts, model.Count(n, "unread event"))

@@ -53,7 +53,7 @@ func Overview(a *model.Assessment, zone *time.Location) []Fact {
 		head += ", polled at " + Time(model.StampOf(s.PolledAt), zone)
 	}
 	facts := []Fact{{"feed", join(", ", Safe(s.Integration.Slug), head)}}
-	if !a.Polled() && !s.Saved {
+	if !a.Polled() && !s.FromFiles {
 		return append(facts, consumerFacts(a)...)
 	}
 
@@ -73,7 +73,7 @@ func Overview(a *model.Assessment, zone *time.Location) []Fact {
 	}
 	facts = append(facts, Fact{"delivery", join(", ", delivery, some(d.Expired, 0, "expired while last seen open"))})
 	facts = append(facts, consumerFacts(a)...)
-	if !s.Saved {
+	if !s.FromFiles {
 		facts = append(facts, Fact{"monitor", fmt.Sprintf("%s behind, %s held, history %d%% read", model.Number(a.MonitorLag()), model.Count(s.Len(), "event"), a.History())})
 	}
 	facts = append(facts, Fact{"statuses", Mix(s.Mix())})
@@ -86,8 +86,8 @@ func Overview(a *model.Assessment, zone *time.Location) []Fact {
 	if a.ClockIsOff() {
 		facts = append(facts, Fact{"clock", ClockOffset(s.ClockOffset)})
 	}
-	if a.Link.Limit > 0 {
-		facts = append(facts, Fact{"API", fmt.Sprintf("%s of %s requests left", model.Number(a.Link.Remaining), model.Number(a.Link.Limit))})
+	if a.Connection.Limit > 0 {
+		facts = append(facts, Fact{"API", fmt.Sprintf("%s of %s requests left", model.Number(a.Connection.Remaining), model.Number(a.Connection.Limit))})
 	}
 	return facts
 }
@@ -116,7 +116,7 @@ func Consumer(c model.ConsumerLag) string {
 	case c.Lag == nil:
 		return "cursor " + model.Number(*c.Cursor) + ", lag unknown"
 	}
-	parts := []string{string(c.Pace), "cursor " + model.Number(*c.Cursor)}
+	parts := []string{string(c.State), "cursor " + model.Number(*c.Cursor)}
 	if *c.Lag > 0 {
 		parts = append(parts, model.Number(*c.Lag)+" behind", "oldest "+Duration(c.Age))
 	}

@@ -190,9 +190,9 @@ func values(t model.Type, context model.Value, entries ...model.Value) string {
 	}
 }
 
-// Setting is what an event says about one night: free units, the price, or the
+// NightValue is what an event says about one night: free units, the price, or the
 // minimum stay and stop-sell.
-func Setting(s model.Setting) string {
+func NightValue(s model.NightValue) string {
 	switch {
 	case s.Record == nil:
 		return "unknown"
@@ -205,7 +205,7 @@ func Setting(s model.Setting) string {
 }
 
 // Brief is Setting, short enough for a calendar cell.
-func Brief(s model.Setting) string {
+func Brief(s model.NightValue) string {
 	if s.Record == nil || s.Entry == nil {
 		return "?"
 	}
@@ -225,16 +225,16 @@ func Change(c model.Change) string {
 	return Safe(fmt.Sprintf("%s %s → %s", c.Field, cmp.Or(c.Old, "absent"), cmp.Or(c.New, "absent")))
 }
 
-// Touch says what an event did to a night: old → new.
-func Touch(t model.Touch) string {
-	now, changes := Setting(t.Setting), t.Changes()
+// NightChange says what an event did to a night: old → new.
+func NightChange(t model.NightChange) string {
+	now, changes := NightValue(t.NightValue), t.Changes()
 	switch {
 	case t.Before.Record == nil:
 		return now
 	case len(changes) == 0:
 		return now + " (unchanged)"
-	case t.Event.Type.Windowed() && Setting(t.Before) != now:
-		return Setting(t.Before) + " → " + now
+	case t.Event.Type.Windowed() && NightValue(t.Before) != now:
+		return NightValue(t.Before) + " → " + now
 	}
 	var fields []string
 	if t.Event.Type == model.Booking {

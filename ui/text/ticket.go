@@ -65,11 +65,11 @@ func Cell(c model.Cell, s *model.Snapshot, zone *time.Location) string {
 	if c.Current.Record == nil {
 		return "unknown: no retained event covers this night"
 	}
-	line := fmt.Sprintf("%s, set by event %d at %s; %s", Setting(c.Current), c.Current.Sequence,
+	line := fmt.Sprintf("%s, set by event %d at %s; %s", NightValue(c.Current), c.Current.Sequence,
 		Time(c.Current.Event.At, zone), Delivery(c.Current.Record, s, zone))
 	switch {
 	case c.Seen.Record != nil:
-		line += fmt.Sprintf(". Last delivered, and probably what the guest saw: %s (event %d)", Setting(c.Seen), c.Seen.Sequence)
+		line += fmt.Sprintf(". Last delivered, and probably what the guest saw: %s (event %d)", NightValue(c.Seen), c.Seen.Sequence)
 	case c.Current.Status.Undelivered():
 		line += ". No retained event for this night was delivered"
 	}
@@ -95,7 +95,7 @@ func NightTicket(p model.Identity, night model.Night, day model.Day, s *model.Sn
 }
 
 // Stale names what an exposure leaves stale, without reading its envelope.
-func Stale(x *model.Exposure, now time.Time) string {
+func Stale(x *model.Undelivered, now time.Time) string {
 	var spans []string
 	for _, span := range x.Stale {
 		spans = append(spans, Nights(span, now))
