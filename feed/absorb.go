@@ -8,6 +8,7 @@ import (
 
 	"loomwatch/feed/archive"
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // A search that has tried more archives than this goes on at the pace of failures.
@@ -159,7 +160,7 @@ func (f *Follower) merge(good []reply, now time.Time) {
 }
 
 // annotate says what a reply's page is to store besides its events.
-func (f *Follower) annotate(r reply, s *model.Snapshot, now time.Time) *archive.Page {
+func (f *Follower) annotate(r reply, s *index.Snapshot, now time.Time) *archive.Page {
 	p := r.page
 	if r.integration.ID == s.Integration.ID {
 		p.Integration = r.integration

@@ -16,6 +16,7 @@ import (
 	"loomwatch/feed/archive"
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // another starts one more process beside the rig's own. It runs until it is stopped or the story ends.
@@ -191,7 +192,7 @@ func TestAPersonsOwnRequestGoesWhileTheRestIsProductions(t *testing.T) {
 		r.server.Spend(40)
 		r.follow()
 		time.Sleep(10 * time.Second)
-		if s := r.snapshot(); !r.linkState().Yielding || s.Cursor() != 20000 || s.Len() > 2*model.BlockSize {
+		if s := r.snapshot(); !r.linkState().Yielding || s.Cursor() != 20000 || s.Len() > 2*index.BlockSize {
 			r.Errorf("with two thirds of the limit gone it read %v", s.Held)
 		}
 		asked := time.Now()

@@ -13,6 +13,7 @@ import (
 	"loomwatch/feed/archive"
 	"loomwatch/feed/target"
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // What must hold in TestChaos, and the applier.
@@ -58,7 +59,7 @@ func (c *chaos) checkWhatIsShown() {
 			continue
 		}
 		c.read[a.Path()] = c.read[a.Path()].Plus(s.Held...)
-		rows, err := a.Rows(model.BlockOf(s.Cursor()))
+		rows, err := a.Rows(index.BlockOf(s.Cursor()))
 		must(c, err)
 		if from := c.origin(rows[0]).tenant; from != p.tenant {
 			c.Fatalf("process %d shows the events of %s", i, from.key)
@@ -128,7 +129,7 @@ type source struct {
 	follower *Follower
 }
 
-func (s source) Await(ctx context.Context, seq int64) (*model.Snapshot, error) {
+func (s source) Await(ctx context.Context, seq int64) (*index.Snapshot, error) {
 	err := s.follower.Read(ctx, Need{Range: model.Range{From: seq, To: seq}, Ascending: true})
 	return s.Snapshot(), err
 }

@@ -6,6 +6,7 @@ import (
 
 	"loomwatch/feed/archive"
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 const (
@@ -71,12 +72,12 @@ func (q *requests) unchecked() []unconfirmed {
 	})
 }
 
-func checkRequest(s *model.Snapshot) request {
+func checkRequest(s *index.Snapshot) request {
 	return request{purpose: check, Params: Params{After: max(s.Cursor()-1, 0), Limit: 1}, target: model.Nothing}
 }
 
 // dueCheck confirms the newest page at once, and other replies before they pile up.
-func (p *plan) dueCheck(s *model.Snapshot, at pace) (request, bool) {
+func (p *plan) dueCheck(s *index.Snapshot, at pace) (request, bool) {
 	waiting := p.requests.unchecked()
 	due := len(waiting) >= checkAfter || slices.ContainsFunc(waiting, func(u unconfirmed) bool {
 		return u.purpose == newestPage || at.now.Sub(u.arrived) >= max(shortestWait, checkAfter*at.interval)
@@ -85,12 +86,12 @@ func (p *plan) dueCheck(s *model.Snapshot, at pace) (request, bool) {
 }
 
 // checkForReads confirms what someone waits for ahead of other history.
-func (p *plan) checkForReads(s *model.Snapshot, at pace) (request, bool) {
+func (p *plan) checkForReads(s *index.Snapshot, at pace) (request, bool) {
 	r, due := p.anyCheck(s, at)
 	return r, due && len(p.reads) > 0
 }
 
 // anyCheck waits for the requests in flight, so that one check serves them all.
-func (p *plan) anyCheck(s *model.Snapshot, _ pace) (request, bool) {
+func (p *plan) anyCheck(s *index.Snapshot, _ pace) (request, bool) {
 	return checkRequest(s), len(p.requests.unconfirmed) > 0 && len(p.requests.inFlight) == 0
 }

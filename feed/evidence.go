@@ -5,6 +5,8 @@ import (
 
 	"loomwatch/feed/archive"
 	"loomwatch/model"
+	"loomwatch/model/health"
+	"loomwatch/model/index"
 )
 
 const (
@@ -60,7 +62,7 @@ func weigh(a *archive.Archive, r reply) (evidence, error) {
 // tooNew reports whether a feed that ends below the archive, and has no sequence in
 // common with it, serves what no lagging copy could: an event that the archive saw
 // expire as its newest, or one that came after those held above it.
-func tooNew(s *model.Snapshot, r reply) bool {
+func tooNew(s *index.Snapshot, r reply) bool {
 	if r.first == 0 {
 		return false
 	}
@@ -76,7 +78,7 @@ func tooNew(s *model.Snapshot, r reply) bool {
 
 // tooOld reports whether a feed that starts above the archive has events from long
 // before the newest one held, as the same feed after a gap could not.
-func tooOld(s *model.Snapshot, r reply) bool {
-	newest := s.LastEvent(model.StampOf(s.PolledAt))
+func tooOld(s *index.Snapshot, r reply) bool {
+	newest := health.LastEventTime(s, model.StampOf(s.PolledAt))
 	return r.opening != 0 && r.opening.Until(newest) > farOlder
 }

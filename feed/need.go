@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Need is what a caller wants the archive to hold. Even the empty Need waits until
@@ -70,7 +71,7 @@ func (r *pendingRead) todo(unread model.Ranges) model.Ranges {
 }
 
 // start lists the statuses to be read again, less those that the recent replies brought.
-func (r *pendingRead) start(s *model.Snapshot, recent []coverage) {
+func (r *pendingRead) start(s *index.Snapshot, recent []coverage) {
 	r.state, r.stale = readStarted, r.Dead.Intersect(s.Held)
 	if r.Fresh {
 		r.stale = r.stale.Plus(s.OpenRanges(r.Range)...)
@@ -81,7 +82,7 @@ func (r *pendingRead) start(s *model.Snapshot, recent []coverage) {
 }
 
 // crossOff drops the blocks that any process has settled or read again.
-func (r *pendingRead) crossOff(s *model.Snapshot, now time.Time) {
+func (r *pendingRead) crossOff(s *index.Snapshot, now time.Time) {
 	if len(r.stale) == 0 {
 		return
 	}
@@ -99,7 +100,7 @@ func (r *pendingRead) crossOff(s *model.Snapshot, now time.Time) {
 }
 
 // deadIn lists a block's dead events that are in the set.
-func deadIn(b *model.Block, set model.Ranges) (dead model.Ranges) {
+func deadIn(b *index.Block, set model.Ranges) (dead model.Ranges) {
 	for i := range b.Headers {
 		if e := b.Entry(i); e.Status == model.Dead && set.Contains(e.Sequence) {
 			dead = dead.Extended(e.Sequence)

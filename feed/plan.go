@@ -6,6 +6,7 @@ import (
 
 	"loomwatch/feed/archive"
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // plan decides what to read next. Requests are the scarce thing, so they go in
@@ -98,10 +99,10 @@ func (p *plan) share(a *archive.Archive, led bool) {
 }
 
 // choice proposes a request of one kind, if one is due.
-type choice func(*model.Snapshot, pace) (request, bool)
+type choice func(*index.Snapshot, pace) (request, bool)
 
 // next picks the request to send now, if any.
-func (p *plan) next(s *model.Snapshot, at pace) (request, bool) {
+func (p *plan) next(s *index.Snapshot, at pace) (request, bool) {
 	p.reads = slices.DeleteFunc(p.reads, (*pendingRead).abandoned)
 	p.requests.endBackOffs(at.now)
 	p.updateReads(s, at.now)
@@ -116,7 +117,7 @@ func (p *plan) next(s *model.Snapshot, at pace) (request, bool) {
 	return request{}, false
 }
 
-func (p *plan) choices(s *model.Snapshot, at pace) []choice {
+func (p *plan) choices(s *index.Snapshot, at pace) []choice {
 	switch {
 	case p.trust != proved:
 		return []choice{p.poll}
@@ -143,7 +144,7 @@ func (p *plan) choices(s *model.Snapshot, at pace) []choice {
 	return append(choices, p.poll, p.anyCheck)
 }
 
-func (p *plan) launch(r request, s *model.Snapshot, now time.Time) request {
+func (p *plan) launch(r request, s *index.Snapshot, now time.Time) request {
 	p.lastID++
 	r.id, r.began, r.snapshot, r.Superseded = p.lastID, now, s, true
 	p.requests.inFlight = append(p.requests.inFlight, r)
@@ -154,7 +155,7 @@ func (p *plan) launch(r request, s *model.Snapshot, now time.Time) request {
 }
 
 // learn takes in a merged reply, which is proof of the feed; s already holds it.
-func (p *plan) learn(r reply, s *model.Snapshot, now time.Time) {
+func (p *plan) learn(r reply, s *index.Snapshot, now time.Time) {
 	p.trust = proved
 	p.history.learn(r, s)
 	if !r.filter().none() {
@@ -189,12 +190,12 @@ func (p *plan) narrow(r request) bool {
 }
 
 // wanted is what is unread and worth asking for.
-func (p *plan) wanted(s *model.Snapshot) model.Ranges { return s.Unread().Minus(p.history.unserved()) }
+func (p *plan) wanted(s *index.Snapshot) model.Ranges { return s.Unread().Minus(p.history.unserved()) }
 
 func (p *plan) holes() model.Ranges { return p.history.unserved() }
 
 // describe fills in what the link says about the plan.
-func (p *plan) describe(link *model.Connection, s *model.Snapshot) {
+func (p *plan) describe(link *model.Connection, s *index.Snapshot) {
 	link.Verified = p.verified()
 	link.Holes = p.history.unserved().Plus(p.history.leadersHoles...).Intersect(s.Unread())
 	link.Awaited = p.awaited(s)

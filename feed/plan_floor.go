@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 const (
@@ -39,13 +40,13 @@ func (f *floor) share(readAt time.Time) {
 	}
 }
 
-func (p *plan) readFloor(_ *model.Snapshot, at pace) (request, bool) {
+func (p *plan) readFloor(_ *index.Snapshot, at pace) (request, bool) {
 	due := !p.floorKnown() || p.role == leading && at.now.Sub(p.floor.readAt) >= max(floorEvery, floorShare*at.interval)
 	return request{purpose: firstEvent, Params: Params{Limit: 1}, target: model.Nothing}, due && !p.requests.busy(firstEvent)
 }
 
 // floorFrom reads the floor off an unfiltered read from 0.
-func (p *plan) floorFrom(r reply, s *model.Snapshot) (expired int64, known bool) {
+func (p *plan) floorFrom(r reply, s *index.Snapshot) (expired int64, known bool) {
 	f := &p.floor
 	switch {
 	case r.After != 0 || !r.filter().none():
@@ -64,7 +65,7 @@ func (p *plan) floorFrom(r reply, s *model.Snapshot) (expired int64, known bool)
 }
 
 // learn doubts the floor when a read starts late: it may have run into expiry.
-func (f *floor) learn(r reply, s *model.Snapshot) {
+func (f *floor) learn(r reply, s *index.Snapshot) {
 	start := r.covered.From
 	late := r.covered.Len() > 0 && r.first != start && start > s.Expired && r.After > 0
 	if late && f.state == floorKnown && r.began.After(f.readAt) && !f.absent.Contains(start) {
@@ -75,7 +76,7 @@ func (f *floor) learn(r reply, s *model.Snapshot) {
 // oldEnough is the last sequence that an empty reply can show to have expired. A
 // broken server gives that reply too, so age must bear it out. With no event held
 // there is no age to go by, except that what came after the first poll is new.
-func oldEnough(s *model.Snapshot, now time.Time) int64 {
+func oldEnough(s *index.Snapshot, now time.Time) int64 {
 	if s.Cursor() == 0 {
 		return s.FirstHead
 	}
@@ -92,6 +93,6 @@ func oldEnough(s *model.Snapshot, now time.Time) int64 {
 	return last
 }
 
-func retentionStart(s *model.Snapshot, now time.Time) model.Stamp {
+func retentionStart(s *index.Snapshot, now time.Time) model.Stamp {
 	return model.StampOf(now.UTC().AddDate(0, 0, -cmp.Or(s.RetentionDays, documentedRetentionDays)))
 }

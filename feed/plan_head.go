@@ -5,11 +5,12 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 const (
 	// A poll also reads again the open events this close to the newest.
-	nearHead = model.BlockSize / 2
+	nearHead = index.BlockSize / 2
 	// While history is read under a tight budget, a poll gets one turn in this many.
 	pollShareWhileReading = 8
 	slowestPollForHistory = 20 * time.Second
@@ -53,7 +54,7 @@ func (h *head) launched(r request) {
 	}
 }
 
-func (h *head) learn(r reply, s *model.Snapshot, wanted model.Ranges, now time.Time) {
+func (h *head) learn(r reply, s *index.Snapshot, wanted model.Ranges, now time.Time) {
 	before := h.state
 	switch {
 	case before == headOversized && h.oversizedAfter == s.Cursor():
@@ -73,12 +74,12 @@ func (h *head) learn(r reply, s *model.Snapshot, wanted model.Ranges, now time.T
 }
 
 // behind reports whether the newest page is still to be read.
-func (p *plan) behind(s *model.Snapshot) bool {
+func (p *plan) behind(s *index.Snapshot) bool {
 	return p.head.state == headUnread && p.wanted(s).Contains(s.Head)
 }
 
 // awaitsLateRows reports whether a read should go on waiting for rows below the head.
-func (h *head) awaitsLateRows(read *pendingRead, s *model.Snapshot, now time.Time) bool {
+func (h *head) awaitsLateRows(read *pendingRead, s *index.Snapshot, now time.Time) bool {
 	if h.state != headUnserved || len(read.todo(s.Unread()).Within(model.Above(s.Cursor()))) == 0 {
 		return false
 	}
@@ -90,16 +91,16 @@ func (h *head) awaitsLateRows(read *pendingRead, s *model.Snapshot, now time.Tim
 }
 
 // nextPoll is when the head is due, whichever process read it last.
-func (p *plan) nextPoll(s *model.Snapshot, at pace) time.Time {
+func (p *plan) nextPoll(s *index.Snapshot, at pace) time.Time {
 	every := at.pollEvery
-	if p.wanted(s).Len() > 2*model.BlockSize && !at.yielding && !undeliveredRun(s) {
+	if p.wanted(s).Len() > 2*index.BlockSize && !at.yielding && !undeliveredRun(s) {
 		every = max(every, min(pollShareWhileReading*at.interval, slowestPollForHistory))
 	}
 	last := p.head.polledAt
 	// Any reply with an unchanged head counts as a poll, but only a poll reads the statuses near it.
 	heard := s.PolledAt.Add(-s.ClockOffset)
 	if near := s.OpenRanges(model.Above(s.Cursor() - nearHead)); len(near) > 0 {
-		heard = sooner(heard, s.Block(model.BlockOf(near.Max())).OpenReadAt.Time().Add(-s.ClockOffset))
+		heard = sooner(heard, s.Block(index.BlockOf(near.Max())).OpenReadAt.Time().Add(-s.ClockOffset))
 	}
 	// While yielding, it takes a request of our own to see the allowance come back.
 	if !heard.After(at.now) && !at.yielding {
@@ -110,7 +111,7 @@ func (p *plan) nextPoll(s *model.Snapshot, at pace) time.Time {
 
 // poll reads from just below the newest held event: that overlap proves the feed
 // is still the archive's, and refreshes the open events near it for free.
-func (p *plan) poll(s *model.Snapshot, at pace) (request, bool) {
+func (p *plan) poll(s *index.Snapshot, at pace) (request, bool) {
 	if p.requests.busy(poll) {
 		return request{}, false
 	}
@@ -124,10 +125,10 @@ func (p *plan) poll(s *model.Snapshot, at pace) (request, bool) {
 	})
 	catchUp := p.behind(s) && (due || !at.yielding || p.urgent()) && !p.requests.busy(newestPage)
 	switch {
-	case catchUp && s.Head-s.Cursor() >= model.BlockSize:
-		after := s.Head - model.BlockSize + model.BlockSize/10 // leaves room for what comes meanwhile
+	case catchUp && s.Head-s.Cursor() >= index.BlockSize:
+		after := s.Head - index.BlockSize + index.BlockSize/10 // leaves room for what comes meanwhile
 		return request{
-			purpose: newestPage, Params: Params{After: after, Limit: model.BlockSize},
+			purpose: newestPage, Params: Params{After: after, Limit: index.BlockSize},
 			target: model.Range{From: after + 1, To: s.Head}, catchUp: !due,
 		}, true
 	case due || asked || catchUp:
@@ -138,9 +139,9 @@ func (p *plan) poll(s *model.Snapshot, at pace) (request, bool) {
 	return request{}, false
 }
 
-func (p *plan) pollRequest(s *model.Snapshot) request {
+func (p *plan) pollRequest(s *index.Snapshot) request {
 	cursor := s.Cursor()
-	r := request{purpose: poll, Params: Params{After: max(cursor-1, 0), Limit: model.BlockSize}}
+	r := request{purpose: poll, Params: Params{After: max(cursor-1, 0), Limit: index.BlockSize}}
 	oversized := p.head.state == headOversized && p.head.oversizedAfter == cursor
 	if oversized {
 		r.Limit = 1
@@ -158,7 +159,7 @@ func (p *plan) pollRequest(s *model.Snapshot) request {
 
 // probe is where a feed with a lower head may show that it is another feed: at the
 // newest event that both have and, every other time, at its own newest.
-func (h *head) probe(s *model.Snapshot) int64 {
+func (h *head) probe(s *index.Snapshot) int64 {
 	if shared := s.Held.Within(model.Range{From: 1, To: h.lower}).Max(); shared > 0 && h.probes%2 == 1 {
 		return shared
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // At this pace or slower, requests cost more than merging does. Pages then overlap
@@ -40,7 +41,7 @@ func (h *history) launched(r request) {
 	}
 }
 
-func (h *history) learn(r reply, s *model.Snapshot) {
+func (h *history) learn(r reply, s *index.Snapshot) {
 	if f := r.filter(); !f.none() {
 		if h.filtered == nil {
 			h.filtered = map[string]model.Ranges{}
@@ -61,12 +62,12 @@ func (h *history) narrow(r request) {
 		h.limits = map[int64]int{}
 	}
 	first := model.Range{From: r.After + 1, To: r.After + 1}
-	block := model.BlockOf(first.From)
+	block := index.BlockOf(first.From)
 	switch {
 	case r.Limit == 1:
-		h.refused, h.limits[block] = h.refused.Plus(first), model.BlockSize
+		h.refused, h.limits[block] = h.refused.Plus(first), index.BlockSize
 	case len(h.limits) == 0:
-		h.limits[block] = model.BlockSize // pages stop overlapping, so that each lies in one block
+		h.limits[block] = index.BlockSize // pages stop overlapping, so that each lies in one block
 	default:
 		h.limits[block] = r.Limit / 2
 	}
@@ -74,7 +75,7 @@ func (h *history) narrow(r request) {
 
 // retryHole asks again for one range that the server left out, at the polling pace.
 // One that reaches the head needs no request: every poll asks for it.
-func (p *plan) retryHole(s *model.Snapshot, at pace) (request, bool) {
+func (p *plan) retryHole(s *index.Snapshot, at pace) (request, bool) {
 	holes := p.history.holes.Within(model.Range{From: 1, To: s.Cursor()}).Minus(p.requests.taken(filter{}))
 	if p.role != leading || len(holes) == 0 || at.now.Sub(p.history.retriedAt) < at.pollEvery {
 		return request{}, false
@@ -83,7 +84,7 @@ func (p *plan) retryHole(s *model.Snapshot, at pace) (request, bool) {
 		holes = ahead
 	}
 	r := span(page, hull(holes, holes[0].From))
-	if r.Limit < model.BlockSize && !p.history.refused.Contains(r.target.To+1) {
+	if r.Limit < index.BlockSize && !p.history.refused.Contains(r.target.To+1) {
 		r.Limit++ // the event after it, which saves a check
 	}
 	return r, true
@@ -91,7 +92,7 @@ func (p *plan) retryHole(s *model.Snapshot, at pace) (request, bool) {
 
 // backfill reads the rest of history, newest first. It reads from the bottom while
 // the events there could be gone before that gets to them.
-func (p *plan) backfill(s *model.Snapshot, at pace) (request, bool) {
+func (p *plan) backfill(s *index.Snapshot, at pace) (request, bool) {
 	todo := p.wanted(s).Minus(p.requests.taken(filter{}))
 	if p.role != leading || len(todo) == 0 {
 		return request{}, false
@@ -99,9 +100,9 @@ func (p *plan) backfill(s *model.Snapshot, at pace) (request, bool) {
 	return p.page(s, todo, nearExpiry(s, todo, at), at), true
 }
 
-func nearExpiry(s *model.Snapshot, todo model.Ranges, at pace) bool {
+func nearExpiry(s *index.Snapshot, todo model.Ranges, at pace) bool {
 	retention := time.Duration(s.RetentionDays) * 24 * time.Hour
-	remaining := time.Duration(min(float64(todo.Len()/model.BlockSize)*float64(at.interval), float64(retention)))
+	remaining := time.Duration(min(float64(todo.Len()/index.BlockSize)*float64(at.interval), float64(retention)))
 	for below := range s.Backward(model.Range{From: 1, To: todo[0].From}) {
 		return retention > 0 && s.Clock(at.now).Sub(below.At.Time()) > retention-time.Hour-2*remaining
 	}
@@ -109,7 +110,7 @@ func nearExpiry(s *model.Snapshot, todo model.Ranges, at pace) bool {
 }
 
 // page reads at one end of todo.
-func (p *plan) page(s *model.Snapshot, todo model.Ranges, ascending bool, at pace) request {
+func (p *plan) page(s *index.Snapshot, todo model.Ranges, ascending bool, at pace) request {
 	last := todo[len(todo)-1]
 	seq, wanted := last.To, p.wanted(s)
 	top := wanted.Within(model.Above(seq - 1))[0].To
@@ -120,8 +121,8 @@ func (p *plan) page(s *model.Snapshot, todo model.Ranges, ascending bool, at pac
 		// Stepping down through a hole might never end; a read from below skips it whole.
 		seq, ascending = last.From, true
 	}
-	block := model.BlockRange(model.BlockOf(seq))
-	if limit := p.history.limits[model.BlockOf(seq)]; limit > 0 {
+	block := index.BlockRange(index.BlockOf(seq))
+	if limit := p.history.limits[index.BlockOf(seq)]; limit > 0 {
 		// A smaller page must not start on, or run into, what was already refused.
 		r := span(page, todo.Within(block)[0])
 		r.Limit, r.target = min(r.Limit, limit), block
@@ -141,7 +142,7 @@ func (p *plan) page(s *model.Snapshot, todo model.Ranges, ascending bool, at pac
 // overlappingPage reads seq, and as much else of free as fits in a page that starts
 // or ends on a known event.
 func overlappingPage(free, known model.Ranges, seq int64, ascending bool) (request, bool) {
-	const reach = model.BlockSize - 1
+	const reach = index.BlockSize - 1
 	var whole model.Range
 	if ascending {
 		from := known.Within(model.Range{From: max(seq-reach, 1), To: seq}).Max()
@@ -162,6 +163,6 @@ func overlappingPage(free, known model.Ranges, seq int64, ascending bool) (reque
 
 // hull spans the part of set that lies in seq's block.
 func hull(set model.Ranges, seq int64) model.Range {
-	part := set.Within(model.BlockRange(model.BlockOf(seq)))
+	part := set.Within(index.BlockRange(index.BlockOf(seq)))
 	return model.Range{From: part[0].From, To: part.Max()}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 const (
@@ -17,12 +18,12 @@ const (
 )
 
 // lastDelivered is the highest sequence held as delivered, or 0.
-func lastDelivered(s *model.Snapshot) int64 {
+func lastDelivered(s *index.Snapshot) int64 {
 	for _, b := range slices.Backward(s.Blocks) {
 		if b.LastDelivery == 0 {
 			continue
 		}
-		for e := range s.Backward(model.BlockRange(b.Number)) {
+		for e := range s.Backward(index.BlockRange(b.Number)) {
 			if e.Status == model.Delivered {
 				return e.Sequence
 			}
@@ -32,19 +33,19 @@ func lastDelivered(s *model.Snapshot) int64 {
 }
 
 // undeliveredRun reports whether the newest events held look like an outage.
-func undeliveredRun(s *model.Snapshot) bool {
+func undeliveredRun(s *index.Snapshot) bool {
 	return s.Held.Within(model.Above(lastDelivered(s))).Len() >= outageRun
 }
 
 // watchRecovery reads the first open events since the last delivery. Going round
 // a large backlog takes many minutes, and a recovery shows first at one of its
 // ends: a queue drains from here, and polls see new events and the quickest retries.
-func (p *plan) watchRecovery(s *model.Snapshot, at pace) (request, bool) {
+func (p *plan) watchRecovery(s *index.Snapshot, at pace) (request, bool) {
 	backlog := s.OpenRanges(model.Above(lastDelivered(s)))
 	if len(backlog) == 0 || p.role != leading && !p.surveying() {
 		return request{}, false
 	}
-	b := s.Block(model.BlockOf(backlog[0].From))
+	b := s.Block(index.BlockOf(backlog[0].From))
 	open := unwatched(s, b, p.requests.taken(filter{}))
 	// However slow the pace, it leaves most turns to the rest.
 	due := at.now.Sub(p.statuses.lastRead(s, b, at.now)) >= max(recoveryEvery, 4*at.interval)
@@ -52,7 +53,7 @@ func (p *plan) watchRecovery(s *model.Snapshot, at pace) (request, bool) {
 }
 
 // outageStart is the unread range in which the present outage began, if it did.
-func (p *plan) outageStart(s *model.Snapshot) (model.Range, bool) {
+func (p *plan) outageStart(s *index.Snapshot) (model.Range, bool) {
 	delivered := lastDelivered(s)
 	unread := p.wanted(s).Within(model.Above(delivered))
 	if len(unread) == 0 {
@@ -62,7 +63,7 @@ func (p *plan) outageStart(s *model.Snapshot) (model.Range, bool) {
 	below := s.Held.Within(model.Range{From: delivered + 1, To: r.From}).Len()
 	above := s.Held.Within(model.Above(r.To)).Len()
 	// A narrower range is as soon read whole.
-	wide := r.Len() > 2*model.BlockSize
+	wide := r.Len() > 2*index.BlockSize
 	return r, wide && below < outageRun && above >= outageRun && len(p.history.limits) == 0
 }
 
@@ -72,7 +73,7 @@ func (p *plan) outageStart(s *model.Snapshot) (model.Range, bool) {
 // A round's samples lie at distances from the head that grow by one ratio. With
 // 250,000 events unread, they go about 1,200, 7,000 and 42,000 back. The next round
 // divides the stretch between the last sample with a delivery and the first without.
-func (p *plan) sampleOutage(s *model.Snapshot, _ pace) (request, bool) {
+func (p *plan) sampleOutage(s *index.Snapshot, _ pace) (request, bool) {
 	if p.role != leading && !p.surveying() {
 		return request{}, false
 	}

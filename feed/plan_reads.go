@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 func (p *plan) add(read *pendingRead, now time.Time) {
@@ -24,7 +25,7 @@ func (p *plan) surveying() bool {
 	return slices.ContainsFunc(p.reads, func(read *pendingRead) bool { return read.Survey })
 }
 
-func (p *plan) updateReads(s *model.Snapshot, now time.Time) {
+func (p *plan) updateReads(s *index.Snapshot, now time.Time) {
 	for _, read := range p.reads {
 		if read.state == readNew {
 			read.start(s, p.recent)
@@ -34,7 +35,7 @@ func (p *plan) updateReads(s *model.Snapshot, now time.Time) {
 }
 
 // forReads serves those who wait, the latest first.
-func (p *plan) forReads(s *model.Snapshot, at pace) (request, bool) {
+func (p *plan) forReads(s *index.Snapshot, at pace) (request, bool) {
 	for _, read := range slices.Backward(p.reads) {
 		if at.yielding && !read.Urgent {
 			continue
@@ -50,7 +51,7 @@ func (p *plan) forReads(s *model.Snapshot, at pace) (request, bool) {
 			case f.none():
 				return p.page(s, todo, read.Ascending, at), true
 			default:
-				params := Params{After: todo[0].From - 1, Limit: model.BlockSize, Property: f.property, Types: f.types}
+				params := Params{After: todo[0].From - 1, Limit: index.BlockSize, Property: f.property, Types: f.types}
 				return request{purpose: page, Params: params, target: model.Everything}, true
 			}
 		}
@@ -60,21 +61,21 @@ func (p *plan) forReads(s *model.Snapshot, at pace) (request, bool) {
 
 // stalest is the part of set in the block that was read longest ago, so that short
 // runs, one after another, get round them all.
-func stalest(s *model.Snapshot, set model.Ranges) model.Range {
-	best := s.Block(model.BlockOf(set.Max()))
+func stalest(s *index.Snapshot, set model.Ranges) model.Range {
+	best := s.Block(index.BlockOf(set.Max()))
 	for _, b := range slices.Backward(s.Troubled) {
-		if (best == nil || b.OpenReadAt < best.OpenReadAt) && len(set.Within(model.BlockRange(b.Number))) > 0 {
+		if (best == nil || b.OpenReadAt < best.OpenReadAt) && len(set.Within(index.BlockRange(b.Number))) > 0 {
 			best = b
 		}
 	}
-	return hull(set, model.BlockRange(best.Number).From)
+	return hull(set, index.BlockRange(best.Number).From)
 }
 
 // filters lists the filtered reads that together answer the need, or just the
 // zero filter where plain pages, which also count as history, cost no more.
 func (p *plan) filters(read *pendingRead, unread model.Ranges) []filter {
 	switch {
-	case p.history.filters == filtersRefused || unread.Len() <= int64(max(len(read.Properties), 1))*model.BlockSize:
+	case p.history.filters == filtersRefused || unread.Len() <= int64(max(len(read.Properties), 1))*index.BlockSize:
 		return []filter{{}}
 	case read.Properties == nil:
 		return []filter{{types: read.Types}}
@@ -87,7 +88,7 @@ func (p *plan) filters(read *pendingRead, unread model.Ranges) []filter {
 }
 
 // lacks is the history that a read still waits for.
-func (p *plan) lacks(read *pendingRead, s *model.Snapshot) (lacking model.Ranges) {
+func (p *plan) lacks(read *pendingRead, s *index.Snapshot) (lacking model.Ranges) {
 	unread := read.todo(p.wanted(s))
 	for _, f := range p.filters(read, unread) {
 		lacking = lacking.Plus(unread.Minus(p.history.filtered[f.key()])...)
@@ -96,7 +97,7 @@ func (p *plan) lacks(read *pendingRead, s *model.Snapshot) (lacking model.Ranges
 }
 
 // finished removes and returns the reads that need nothing more.
-func (p *plan) finished(s *model.Snapshot, now time.Time) (done []*pendingRead) {
+func (p *plan) finished(s *index.Snapshot, now time.Time) (done []*pendingRead) {
 	if p.trust != proved || !p.floorKnown() {
 		return nil
 	}
@@ -116,7 +117,7 @@ func (p *plan) finished(s *model.Snapshot, now time.Time) (done []*pendingRead) 
 }
 
 // awaited sums up what the reads still need.
-func (p *plan) awaited(s *model.Snapshot) (a model.Awaited) {
+func (p *plan) awaited(s *index.Snapshot) (a model.Awaited) {
 	if p.trust != proved {
 		return a
 	}
@@ -125,10 +126,10 @@ func (p *plan) awaited(s *model.Snapshot) (a model.Awaited) {
 		unread, stale = unread.Plus(p.lacks(read, s)...), stale.Plus(read.stale...)
 	}
 	if a.Events = unread.Len(); a.Events > 0 {
-		a.Requests = (a.Events-1)/model.BlockSize + 1
+		a.Requests = (a.Events-1)/index.BlockSize + 1
 	}
 	for _, b := range s.Troubled {
-		if n := stale.Within(model.BlockRange(b.Number)).Len(); n > 0 {
+		if n := stale.Within(index.BlockRange(b.Number)).Len(); n > 0 {
 			a.Statuses, a.Requests = a.Statuses+min(n, int64(b.Undelivered)), a.Requests+1
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 const statusEvery = 5 * time.Second
@@ -40,12 +41,12 @@ func (st *statuses) learn(r reply, now time.Time) {
 	if st.readAt == nil {
 		st.readAt = map[int64]time.Time{}
 	}
-	st.readAt[model.BlockOf(r.After+1)] = r.began
+	st.readAt[index.BlockOf(r.After+1)] = r.began
 	maps.DeleteFunc(st.readAt, func(_ int64, at time.Time) bool { return now.Sub(at) > time.Hour })
 }
 
 // lastRead is when any process last read all of a block's open statuses, on the local clock.
-func (st *statuses) lastRead(s *model.Snapshot, b *model.Block, now time.Time) time.Time {
+func (st *statuses) lastRead(s *index.Snapshot, b *index.Block, now time.Time) time.Time {
 	stored := b.OpenReadAt.Time().Add(-s.ClockOffset)
 	if !model.Later(now, stored) || stored.Before(now) {
 		return later(stored, st.readAt[b.Number])
@@ -54,7 +55,7 @@ func (st *statuses) lastRead(s *model.Snapshot, b *model.Block, now time.Time) t
 }
 
 // unwatched is a block's open events, unless a poll or a pending request reads them.
-func unwatched(s *model.Snapshot, b *model.Block, taken model.Ranges) model.Range {
+func unwatched(s *index.Snapshot, b *index.Block, taken model.Ranges) model.Range {
 	open := b.Open.Intersect(model.Above(s.Expired))
 	if open.Len() == 0 || open.From > s.Cursor()-nearHead || taken.Contains(open.From) {
 		return model.Nothing
@@ -63,7 +64,7 @@ func unwatched(s *model.Snapshot, b *model.Block, taken model.Ranges) model.Rang
 }
 
 // stalestStatuses reads the block whose open events have waited longest.
-func (p *plan) stalestStatuses(s *model.Snapshot, at pace) (request, bool) {
+func (p *plan) stalestStatuses(s *index.Snapshot, at pace) (request, bool) {
 	if p.role != leading {
 		return request{}, false
 	}

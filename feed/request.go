@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 type purpose uint8
@@ -25,7 +26,7 @@ type request struct {
 	purpose  purpose
 	target   model.Range // what no other request should ask for meanwhile
 	began    time.Time
-	snapshot *model.Snapshot // the archive when it began
+	snapshot *index.Snapshot // the archive when it began
 	catchUp  bool            // for the rest of a burst, outside the polling pace
 	id       int             // rises with each request
 }

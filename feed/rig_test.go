@@ -17,6 +17,7 @@ import (
 	"loomwatch/feed/archive"
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 func must(t testing.TB, err error) {
@@ -115,7 +116,7 @@ func (r *rig) sync() error {
 	return r.Read(r.Context(), Need{Range: model.Everything, Fresh: true})
 }
 
-func (r *rig) snapshot() *model.Snapshot {
+func (r *rig) snapshot() *index.Snapshot {
 	a, _ := r.State()
 	return a.Snapshot()
 }
@@ -168,7 +169,7 @@ func (r *rig) differs() string {
 			rows = rows[1:]
 		}
 		if len(rows) == 0 {
-			rows, _ = a.Rows(model.BlockOf(want.Sequence))
+			rows, _ = a.Rows(index.BlockOf(want.Sequence))
 			for len(rows) > 0 && rows[0].Sequence < want.Sequence {
 				rows = rows[1:]
 			}

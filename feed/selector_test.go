@@ -12,6 +12,7 @@ import (
 	"loomwatch/feed/archive"
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // acknowledge leaves something in the archive that can't be read from Doorloom again.
@@ -118,7 +119,7 @@ func TestStagingAndProductionOnOneHostKeepTheirArchives(t *testing.T) {
 func (r *rig) unowned(generation int) {
 	client, err := NewClient(r.url, &Key{text: testKey}, r.transport)
 	must(r, err)
-	page, _, failed := client.Events(r.Context(), Params{Limit: model.BlockSize, Superseded: true})
+	page, _, failed := client.Events(r.Context(), Params{Limit: index.BlockSize, Superseded: true})
 	if failed != nil {
 		r.Fatal(failed)
 	}

@@ -27,17 +27,6 @@ type Action struct {
 	Target    string // without credentials
 }
 
-// ActionsOn lists what was done about one event, oldest first.
-func (s *Snapshot) ActionsOn(seq int64) []Action {
-	var actions []Action
-	for _, a := range s.Actions {
-		if a.Sequences.Contains(seq) {
-			actions = append(actions, a)
-		}
-	}
-	return actions
-}
-
 // Marked is the sequences that an action of one kind has named, and no later
 // action of the undoing kind. A kind that can't be undone has "" for that.
 func Marked(actions []Action, kind, undoing ActionKind) Ranges {

@@ -1,7 +1,8 @@
-// Package model is loomwatch's domain, with no I/O and no clock of its own.
+// Package model is what an event is: its envelope and payload, its keys, and the
+// nights, times and ranges that they are counted in. DecodePage turns a reply into
+// such events.
 //
-// DecodePage turns a reply into rows. Each row shrinks to a Header, headers
-// fill Blocks, and a Snapshot is the immutable index of all blocks. Everything
-// a screen or command reports (lag, risk, the verdict, calendars, the timeline)
-// is computed here from a snapshot and a time that the caller supplies.
+// The packages inside it build on that, and like it do no I/O and have no clock:
+// index holds a million events, state tells their values by night, health judges
+// their delivery, and query searches them.
 package model

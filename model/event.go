@@ -1,6 +1,10 @@
 package model
 
-import "strings"
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
 
 // Integration names the account that a feed belongs to.
 type Integration struct {
@@ -151,4 +155,23 @@ func parseSpan(from, to Value, shift Night) Span {
 		return span
 	}
 	return Span{}
+}
+
+// Label is what people call the property: its alias, or else its id.
+func (id Identity) Label() string {
+	switch {
+	case id.Alias != "":
+		return id.Alias
+	case id.Property == 0:
+		return ""
+	}
+	return "#" + strconv.FormatInt(id.Property, 10)
+}
+
+// String names the integration by slug and id.
+func (i Integration) String() string {
+	if i.Slug == "" {
+		return fmt.Sprintf("integration %d", i.ID)
+	}
+	return fmt.Sprintf("%s (integration %d)", i.Slug, i.ID)
 }

@@ -1,9 +1,14 @@
-package model
+package model_test
 
 import (
 	"strings"
 	"testing"
 	"time"
+
+	"loomwatch/model"
+	"loomwatch/model/expect"
+	"loomwatch/model/index"
+	"loomwatch/model/storytest"
 )
 
 const documented = `{
@@ -24,59 +29,59 @@ func amended(members string) []byte {
 }
 
 func TestADocumentedEnvelopeIsUnderstood(t *testing.T) {
-	e := Decode([]byte(documented))
-	same(t, "event", e, Event{
-		ID: "01J6Y0R2M4P7Q9S1T3V5W7X9Y1", Type: Rates, TypeName: "rates.changed", Version: Version, Sequence: 1043,
-		At: StampOf(time.Date(2026, 10, 1, 9, 34, 11, 0, time.UTC)), Integration: Integration{12, "acme-pms"},
-		Identity: Identity{Property: 902, Alias: "VILLA/9", Master: 901}, Nights: Span{night("2026-10-12"), 2}, Data: e.Data,
+	e := model.Decode([]byte(documented))
+	expect.Same(t, "event", e, model.Event{
+		ID: "01J6Y0R2M4P7Q9S1T3V5W7X9Y1", Type: model.Rates, TypeName: "rates.changed", Version: model.Version, Sequence: 1043,
+		At: model.StampOf(time.Date(2026, 10, 1, 9, 34, 11, 0, time.UTC)), Integration: model.Integration{ID: 12, Slug: "acme-pms"},
+		Identity: model.Identity{Property: 902, Alias: "VILLA/9", Master: 901}, Nights: model.Span{First: storytest.NightOf("2026-10-12"), Count: 2}, Data: e.Data,
 	})
-	nightly := must(e.Nightly())
-	same(t, "first night", string(nightly.Dates[0]), `{"date": "2026-10-12", "price": 1}`)
-	same(t, "numbers as spelled", string(nightly.Context), `{"gst":1.50,"id":9007199254740993}`)
+	nightly := expect.Must(e.Nightly())
+	expect.Same(t, "first night", string(nightly.Dates[0]), `{"date": "2026-10-12", "price": 1}`)
+	expect.Same(t, "numbers as spelled", string(nightly.Context), `{"gst":1.50,"id":9007199254740993}`)
 }
 
 func TestCheckOutIsNotANight(t *testing.T) {
-	e := Decode(amended(`"type":"booking.changed","data":{"id":"Ab","external_booking_id":"X-1","check_in":"2028-02-28","check_out":"2028-03-01"}`))
-	same(t, "stay", e.Nights, nights("2028-02-28", "2028-02-29"))
-	key := BookingKey("Ab")
-	same(t, "names", e.BookingAliases(), []BookingAlias{{BookingName("x-1"), key}, {BookingName("AB"), key}})
+	e := model.Decode(amended(`"type":"booking.changed","data":{"id":"Ab","external_booking_id":"X-1","check_in":"2028-02-28","check_out":"2028-03-01"}`))
+	expect.Same(t, "stay", e.Nights, storytest.NightsOf("2028-02-28", "2028-02-29"))
+	key := index.BookingKey("Ab")
+	expect.Same(t, "names", index.BookingAliases(&e), []index.BookingAlias{{Name: index.BookingName("x-1"), Booking: key}, {Name: index.BookingName("AB"), Booking: key}})
 }
 
 func TestOddEnvelopesAreMarked(t *testing.T) {
 	const booking = `"type":"booking.changed","data":`
-	for members, want := range map[string]Oddities{
+	for members, want := range map[string]model.Oddities{
 		`"added":{"later":[1]}`:                0,
 		`"data":[]`:                            0,
 		`"sequence":"1043"`:                    0,
 		`"type":"ping","property":null`:        0,
-		`"type":"review.posted"`:               OddType,
-		`"type":7`:                             OddType,
-		`"version":"2027-01"`:                  OddVersion,
-		`"occurred_at":"yesterday"`:            OddTime,
-		`"occurred_at":"9999-01-01T00:00:00Z"`: OddTime,
-		`"property":null`:                      OddProperty,
-		`"property":[902]`:                     OddProperty,
-		`"window":null`:                        OddWindow,
-		`"window":{"from":"2027-02-29","to":"2027-03-01"}`: OddWindow,
-		`"window":{"from":"2026-10-13","to":"2026-10-12"}`: OddWindow,
-		`"window":{"from":"0001-01-01","to":"9999-12-31"}`: OddWindow,
-		`"data":["…"]`:          OddData,
-		`"data":null`:           OddData,
-		booking + `{"id":null}`: OddBooking,
-		booking + `{"id":[1]}`:  OddBooking,
-		booking + `{"id":1,"check_in":"2026-10-12","check_out":"2026-10-12"}`: OddStay,
+		`"type":"review.posted"`:               model.OddType,
+		`"type":7`:                             model.OddType,
+		`"version":"2027-01"`:                  model.OddVersion,
+		`"occurred_at":"yesterday"`:            model.OddTime,
+		`"occurred_at":"9999-01-01T00:00:00Z"`: model.OddTime,
+		`"property":null`:                      model.OddProperty,
+		`"property":[902]`:                     model.OddProperty,
+		`"window":null`:                        model.OddWindow,
+		`"window":{"from":"2027-02-29","to":"2027-03-01"}`: model.OddWindow,
+		`"window":{"from":"2026-10-13","to":"2026-10-12"}`: model.OddWindow,
+		`"window":{"from":"0001-01-01","to":"9999-12-31"}`: model.OddWindow,
+		`"data":["…"]`:          model.OddData,
+		`"data":null`:           model.OddData,
+		booking + `{"id":null}`: model.OddBooking,
+		booking + `{"id":[1]}`:  model.OddBooking,
+		booking + `{"id":1,"check_in":"2026-10-12","check_out":"2026-10-12"}`: model.OddStay,
 	} {
-		same(t, members, Decode(amended(members)).Odd.List(), want.List())
+		expect.Same(t, members, model.Decode(amended(members)).Odd.List(), want.List())
 	}
 	for _, envelope := range []string{``, `null`, `"text"`, `[]`, `{"id":`, `{} {}`} {
-		same(t, envelope, Decode([]byte(envelope)).Odd, OddEnvelope)
+		expect.Same(t, envelope, model.Decode([]byte(envelope)).Odd, model.OddEnvelope)
 	}
 }
 
 func TestACutEmojiDoesNotBlockTheFeed(t *testing.T) {
 	for _, alias := range []string{`Villa \ud83d`, "Villa \xf0"} {
-		e := Decode(amended(`"property":{"doorloom_id":902,"external_id":"` + alias + `"}`))
-		same(t, alias, e.Identity, Identity{Property: 902, Alias: "Villa \ufffd"})
+		e := model.Decode(amended(`"property":{"doorloom_id":902,"external_id":"` + alias + `"}`))
+		expect.Same(t, alias, e.Identity, model.Identity{Property: 902, Alias: "Villa \ufffd"})
 	}
 }
 
@@ -88,39 +93,39 @@ func TestDatesMustMatchTheWindowNightForNight(t *testing.T) {
 		first + `,{"date":"2026-10-14"}`: "outside the window",
 		first + "," + second + ",7":      "no valid date",
 	} {
-		e := Decode(amended(`"data":{"dates":[` + dates + `]}`))
+		e := model.Decode(amended(`"data":{"dates":[` + dates + `]}`))
 		if _, err := e.Nightly(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", dates, err, want)
 		}
 	}
-	e := Decode(amended(`"data":{"dates":[` + first + `],"dates":[` + first + "," + second + `]}`))
-	same(t, "the last dates[] wins", len(must(e.Nightly()).Dates), 2)
+	e := model.Decode(amended(`"data":{"dates":[` + first + `],"dates":[` + first + "," + second + `]}`))
+	expect.Same(t, "the last dates[] wins", len(expect.Must(e.Nightly()).Dates), 2)
 }
 
 func TestOnlyACancelledBookingIsCancelled(t *testing.T) {
 	for status, want := range map[string]bool{"cancelled": true, "CANCELED": true, "confirmed": false, "cancellation_requested": false} {
-		e := Decode([]byte(`{"type":"booking.changed","data":{"status":"` + status + `"}}`))
-		same(t, status, e.Cancelled, want)
+		e := model.Decode([]byte(`{"type":"booking.changed","data":{"status":"` + status + `"}}`))
+		expect.Same(t, status, e.Cancelled, want)
 	}
 }
 
 func TestANightLastsUntilNoonInIndia(t *testing.T) {
-	noon := time.Date(2028, 3, 1, 12, 0, 0, 0, Kolkata).UTC()
-	same(t, "before noon", Tonight(noon.Add(-time.Second)), night("2028-02-29"))
-	same(t, "at noon", Tonight(noon), night("2028-03-01"))
-	same(t, "the leap month ends then", night("2028-02-10").Month().PassesAt(), StampOf(noon))
+	noon := time.Date(2028, 3, 1, 12, 0, 0, 0, model.Kolkata).UTC()
+	expect.Same(t, "before noon", model.Tonight(noon.Add(-time.Second)), storytest.NightOf("2028-02-29"))
+	expect.Same(t, "at noon", model.Tonight(noon), storytest.NightOf("2028-03-01"))
+	expect.Same(t, "the leap month ends then", storytest.NightOf("2028-02-10").Month().PassesAt(), model.StampOf(noon))
 }
 
 func TestDiffNamesChangedFieldsHoweverTheyWereEscaped(t *testing.T) {
-	same(t, "changes",
-		Diff(Value(`{"a":"x\/y","plans":[{"p":1.0}],"gone":true}`), Value(`{"a":"x/y","plans":[{"p":2.50}],"new":null}`)),
-		[]Change{{"plans[0].p", "1.0", "2.50"}, {"new", "", "null"}, {"gone", "true", ""}})
+	expect.Same(t, "changes",
+		model.Diff(model.Value(`{"a":"x\/y","plans":[{"p":1.0}],"gone":true}`), model.Value(`{"a":"x/y","plans":[{"p":2.50}],"new":null}`)),
+		[]model.Change{{Field: "plans[0].p", Old: "1.0", New: "2.50"}, {Field: "new", Old: "", New: "null"}, {Field: "gone", Old: "true", New: ""}})
 }
 
 func TestSequencesAreReadAsTheyAreShown(t *testing.T) {
 	for text, want := range map[string]bool{"48101": true, " 48,101\r\n": true, "4,8101": false, "-1": false, "": false, "9223372036854775808": false} {
-		n, ok := ParseSequence(text)
-		same(t, text, ok && n == 48101, want)
-		same(t, text, ok, want)
+		n, ok := model.ParseSequence(text)
+		expect.Same(t, text, ok && n == 48101, want)
+		expect.Same(t, text, ok, want)
 	}
 }

@@ -13,50 +13,26 @@ type Keys struct {
 	Nights Span // a single nominal night for a type without a window
 }
 
-// wholeThing is the nominal night of a key that has none.
-var wholeThing = Span{0, 1}
+// WholeKey is the single key of a stream that has no nights.
+func WholeKey(s Stream) Keys { return Keys{s, Span{0, 1}} }
 
-// Keys gives the event's keys; a ping has none. An event whose keys can't be
-// told is its own key, so that nothing is ever assumed to have replaced it.
-func (s *Snapshot) Keys(e Entry) Keys {
+// KeysOf is the one definition of what an event speaks about, for the verdict and
+// for stores alike. A ping speaks about nothing. The caller numbers the booking.
+// known is false where the event is too odd to tell.
+func KeysOf(kind Type, odd Oddities, property int64, booking uint64, nights Span) (keys Keys, known bool) {
 	switch {
-	case e.Type == Ping:
-		return Keys{}
-	case e.Type == Booking && e.Booking != 0:
-		return Keys{Stream{Booking, e.Booking}, wholeThing}
-	case e.Type == OtherType || e.Odd&(OddProperty|OddWindow|OddBooking) != 0:
-		return Keys{Stream{OtherType, uint64(e.Sequence)}, wholeThing}
-	case e.Type.Windowed():
-		return Keys{Stream{e.Type, uint64(s.PropertyOf(e.Header))}, e.Nights()}
+	case kind == Ping:
+		return Keys{}, true
+	case kind == Booking:
+		// Its key is its id, wherever it is and whatever its stay.
+		return WholeKey(Stream{Booking, booking}), odd&OddBooking == 0
+	case kind == OtherType || odd&(OddProperty|OddWindow) != 0:
+		return Keys{}, false
+	case kind.Windowed():
+		return Keys{Stream{kind, uint64(property)}, nights}, true
 	}
-	return Keys{Stream{e.Type, uint64(s.PropertyOf(e.Header))}, wholeThing}
+	return WholeKey(Stream{kind, uint64(property)}), true
 }
 
 // Overlaps reports whether the two share a key.
 func (k Keys) Overlaps(o Keys) bool { return k.Stream == o.Stream && k.Nights.Overlaps(o.Nights) }
-
-// WithLaterOverlaps adds to chosen every later event that shares a key with
-// one of them, and in turn those that overlap the added ones. Replaying the
-// result in order leaves every key it touches at its newest value. Superseded
-// events are not added.
-func (s *Snapshot) WithLaterOverlaps(chosen Selection) Selection {
-	return s.withLaterOverlaps(chosen, false)
-}
-
-func (s *Snapshot) withLaterOverlaps(chosen Selection, supersededToo bool) Selection {
-	if chosen.Len() == 0 {
-		return chosen
-	}
-	touched := map[Stream]Ranges{}
-	return s.Select(Range{chosen.At(0).Sequence, Everything.To}, func(e Entry) bool {
-		k := s.Keys(e)
-		nights := k.Nights.AsRange()
-		if !chosen.Contains(e.Sequence) && (e.Status == Superseded && !supersededToo || !touched[k.Stream].Overlaps(nights)) {
-			return false
-		}
-		if have := touched[k.Stream]; !have.Covers(nights) {
-			touched[k.Stream] = have.Plus(nights)
-		}
-		return true
-	})
-}

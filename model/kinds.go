@@ -145,3 +145,6 @@ func (m Mix) Total() (n int64) {
 	}
 	return n
 }
+
+// WindowTypes lists the types that cover windows, in the order they are shown.
+var WindowTypes = [3]Type{Availability, Rates, Restrictions}

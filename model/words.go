@@ -41,22 +41,3 @@ func ParseSequence(text string) (int64, bool) {
 func Count[N int | int64](n N, noun string) string {
 	return Number(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
 }
-
-// Label is what people call the property: its alias, or else its id.
-func (id Identity) Label() string {
-	switch {
-	case id.Alias != "":
-		return id.Alias
-	case id.Property == 0:
-		return ""
-	}
-	return "#" + strconv.FormatInt(id.Property, 10)
-}
-
-// String names the integration by slug and id.
-func (i Integration) String() string {
-	if i.Slug == "" {
-		return fmt.Sprintf("integration %d", i.ID)
-	}
-	return fmt.Sprintf("%s (integration %d)", i.Slug, i.ID)
-}

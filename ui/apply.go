@@ -13,6 +13,7 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model"
+	"loomwatch/model/index"
 	"loomwatch/ui/text"
 )
 
@@ -211,7 +212,7 @@ func (t *theme) outcome(target *monitor.Target, o outcome, width int) []string {
 type applyRun struct {
 	meter
 	target   *monitor.Target
-	reader   model.Reader // of the feed that it began on
+	reader   index.Reader // of the feed that it began on
 	label    string
 	cancel   func()
 	round    atomic.Pointer[outcome] // the totals so far, once it is following

@@ -12,7 +12,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/model/query"
+	"loomwatch/model/state"
 	"loomwatch/ui/text"
 )
 
@@ -30,7 +32,7 @@ type calendarScreen struct {
 
 // month is a calendar with its cells already spelled out.
 type month struct {
-	*model.Calendar
+	*state.Calendar
 	cells [][4]nightCell // the three window types, then the stays
 }
 
@@ -65,7 +67,7 @@ func (c *calendarScreen) sync(room size) tea.Cmd {
 	return tea.Batch(
 		c.fetch.sync(c.app, query.Scope{Properties: []int64{property}, Range: model.Everything}, 0),
 		c.month.load(c.ctx, nights, c.propertyVersion(property), func(ctx context.Context) (month, error) {
-			calendar, err := model.NewCalendar(ctx, v.Snapshot, v.Reader(), property, nights)
+			calendar, err := state.NewCalendar(ctx, v.Snapshot, v.Reader(), property, nights)
 			if err != nil {
 				return month{}, err
 			}
@@ -83,7 +85,7 @@ func (a *app) propertyVersion(properties ...int64) (version int) {
 	return version + int(a.view.Snapshot.Counts[model.Booking].Total()+a.view.Snapshot.Counts[model.Booking][model.Delivered])
 }
 
-func spell(calendar *model.Calendar) month {
+func spell(calendar *state.Calendar) month {
 	m := month{calendar, make([][4]nightCell, len(calendar.Days))}
 	for i, day := range calendar.Days {
 		for t, cell := range day.Cells {
@@ -111,9 +113,9 @@ func spell(calendar *model.Calendar) month {
 	return m
 }
 
-func (c *calendarScreen) day() (model.Day, bool) {
+func (c *calendarScreen) day() (state.Day, bool) {
 	if !c.month.good() {
-		return model.Day{}, false
+		return state.Day{}, false
 	}
 	return c.month.value.Days[c.night-c.month.value.Nights.First], true
 }
@@ -199,8 +201,8 @@ func (c *calendarScreen) draw() []string {
 
 // supplied is the evidence that the receiver got events by other means than Doorloom.
 // An acknowledgement says nothing of that, and must not hide it.
-func (c *calendarScreen) supplied() model.Evidence {
-	return model.Evidence{Confirmed: c.view.Evidence.Confirmed, Resent: c.view.Evidence.Resent}
+func (c *calendarScreen) supplied() health.Evidence {
+	return health.Evidence{Confirmed: c.view.Evidence.Confirmed, Resent: c.view.Evidence.Resent}
 }
 
 // detail tells which event set each of the selected night's values.
@@ -222,7 +224,7 @@ func (c *calendarScreen) detail() []string {
 		case cell.Current.Record == nil:
 			lines = append(lines, " "+t.faint.of(text.Pad(label, 13)+text.Cell(cell, c.view.Snapshot, c.zone)))
 			continue
-		case cell.Current.Status.Undelivered() && supplied.Of(cell.Current.Sequence) != model.NoEvidence:
+		case cell.Current.Status.Undelivered() && supplied.Of(cell.Current.Sequence) != health.NoEvidence:
 			seen = t.info.of(" · " + cmp.Or(text.Recovery(c.view.Snapshot, cell.Current.Sequence, c.zone), "held by the receiver"))
 		case cell.Seen.Record != nil && text.NightValue(cell.Seen) == text.NightValue(cell.Current):
 			seen = t.faint.of(" · as last delivered")
@@ -237,7 +239,7 @@ func (c *calendarScreen) detail() []string {
 	}
 	for _, stay := range day.Stays {
 		label, rest := "stay", ""
-		if standing := supplied.Of(stay.Sequence); stay.Left && standing == model.NoEvidence {
+		if standing := supplied.Of(stay.Sequence); stay.Left && standing == health.NoEvidence {
 			label, rest = "former stay", t.warn.of(" · the receiver still has it here")
 		} else if stay.Left {
 			label, rest = "former stay", t.info.of(" · "+text.Standing(standing))

@@ -6,12 +6,14 @@ import (
 	"github.com/muesli/termenv"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
+	"loomwatch/model/state"
 )
 
 func TestAStayThatWasSuppliedSaysSo(t *testing.T) {
 	booking := &model.Record{Row: model.Row{Sequence: 7, Status: model.Dead}, Event: model.Event{BookingID: "55"}}
-	m := spell(&model.Calendar{Days: []model.Day{{Stays: []model.Stay{{Record: booking}}}}})
-	if got := newTheme(termenv.Ascii, true).cell(m.cells[0][3], true, model.Evidence{Resent: model.Ranges{{From: 7, To: 7}}}, 30); got != "✖ #55 re-sent" {
+	m := spell(&state.Calendar{Days: []state.Day{{Stays: []state.Stay{{Record: booking}}}}})
+	if got := newTheme(termenv.Ascii, true).cell(m.cells[0][3], true, health.Evidence{Resent: model.Ranges{{From: 7, To: 7}}}, 30); got != "✖ #55 re-sent" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/ui/text"
 )
 
@@ -13,13 +14,13 @@ const cellHeight = 5
 
 // cell draws a value after the mark of its status, with the last delivered value
 // beside it where the two may differ.
-func (t *theme) cell(c nightCell, stays bool, supplied model.Evidence, width int) string {
+func (t *theme) cell(c nightCell, stays bool, supplied health.Evidence, width int) string {
 	switch {
 	case !c.known && stays:
 		return ""
 	case !c.known:
 		return t.border.of("  ?")
-	case c.status.Undelivered() && supplied.Of(c.sequence) != model.NoEvidence:
+	case c.status.Undelivered() && supplied.Of(c.sequence) != health.NoEvidence:
 		return t.mark(c.status) + " " + c.value + t.info.of(" "+text.Standing(supplied.Of(c.sequence)))
 	case c.seen != "":
 		start := t.mark(c.status) + " " + t.status[c.status].of(c.value)
@@ -76,7 +77,7 @@ func (c *calendarScreen) drawGrid() []string {
 	return lines
 }
 
-func (c *calendarScreen) gridCell(night model.Night, today bool, supplied model.Evidence, width int) []string {
+func (c *calendarScreen) gridCell(night model.Night, today bool, supplied health.Evidence, width int) []string {
 	t, selected := c.theme, night == c.night
 	date := t.strong.of(night.Time().Format("2"))
 	if today {

@@ -5,19 +5,20 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/ui/text"
 )
 
 // chart draws buckets as bars, each cell columns wide, with some selected.
 type chart struct {
 	*theme
-	buckets     []model.Bucket
+	buckets     []health.Bucket
 	cell        int
 	first, last int
 }
 
 // draw scales a figure to height rows. Stacked bars show each bucket's statuses.
-func (c chart) draw(height int, figure func(*model.Bucket) int64, spell func(int64) string, look style, stacked bool) []string {
+func (c chart) draw(height int, figure func(*health.Bucket) int64, spell func(int64) string, look style, stacked bool) []string {
 	peak := int64(1)
 	for i := range c.buckets {
 		peak = max(peak, figure(&c.buckets[i]))
@@ -67,7 +68,7 @@ func stackOf(mix model.Mix, height int) []model.Status {
 	return stack[max(len(stack)-height, 0):]
 }
 
-func duration(b *model.Bucket) time.Duration { return time.Duration(b.To-b.From) * time.Second }
+func duration(b *health.Bucket) time.Duration { return time.Duration(b.To-b.From) * time.Second }
 
 // axis marks the selection without colour, and labels round times.
 func (c chart) axis(zone *time.Location) []string {

@@ -11,6 +11,7 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/ui/text"
 )
 
@@ -22,7 +23,7 @@ func (a *app) above() []string {
 	switch {
 	case link.ErrorKind == model.KeyRejected:
 		banner = "Key rejected (401). Put production's key in the --key-file, or restart with it. Browsing goes on."
-	case link.ErrorKind != model.NoError && a.top() == a.tabs[overviewTab] && a.view.Verdict.Reasons[0].Cause == model.NoContact:
+	case link.ErrorKind != model.NoError && a.top() == a.tabs[overviewTab] && a.view.Verdict.Reasons[0].Cause == health.NoContact:
 		// The verdict has just said it.
 	case link.ErrorKind != model.NoError && link.Online:
 		banner = "Retrying in " + model.Age(link.RetryAt.Sub(a.view.Now)) + ": " + link.Detail
@@ -197,7 +198,7 @@ func (a *app) alert(last *monitor.View) tea.Cmd {
 	title := strings.TrimSpace(strings.ToUpper(v.Verdict.Level.String()) + " · loomwatch " + text.Cut(text.Safe(v.Snapshot.Integration.Slug), 40))
 	sequence := ansi.SetWindowTitle(title)
 	// A burst leaves history incomplete for a moment, which is not worth a bell.
-	routine := v.Verdict.Level == model.Unknown && v.Verdict.Reasons[0].Cause == model.PartialHistory
+	routine := v.Verdict.Level == health.Unknown && v.Verdict.Reasons[0].Cause == health.PartialHistory
 	if last != nil && v.Verdict.Level > last.Verdict.Level && !routine {
 		sequence += "\a"
 	}

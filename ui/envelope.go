@@ -10,6 +10,8 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model"
+	"loomwatch/model/index"
+	"loomwatch/model/state"
 	"loomwatch/ui/text"
 )
 
@@ -65,7 +67,7 @@ func newEnvelope(a *app, seq int64, neighbour func(int64, int) (int64, bool)) *e
 }
 
 func readEvent(ctx context.Context, v *monitor.View, seq int64) (*model.Record, error) {
-	records, err := model.Fetch(ctx, v.Reader(), seq)
+	records, err := index.Fetch(ctx, v.Reader(), seq)
 	if err == nil && records[seq] == nil {
 		err = fmt.Errorf("event %d is no longer in the archive", seq)
 	}
@@ -112,7 +114,7 @@ func document(ctx context.Context, v *monitor.View, r *model.Record, mode envelo
 	case hexMode:
 		return text.Hex(r.Envelope), nil
 	case changesMode:
-		revisions, err := model.Revisions(ctx, v.Snapshot, v.Reader(), r.Sequence)
+		revisions, err := state.Revisions(ctx, v.Snapshot, v.Reader(), r.Sequence)
 		return text.Changes(revisions, r.Event.At.Time(), len(v.Unread.Within(model.Range{From: 1, To: r.Sequence})) > 0), err
 	default:
 		return text.Exact(r.Envelope), nil

@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 	"loomwatch/ui/text"
 )
 
@@ -22,7 +23,7 @@ type eventsScreen struct {
 	selected  int64 // the selection is held by sequence, so new rows never move it
 	offset    int   // and stays on this line of the screen
 	cursor    cursor
-	visible   []model.Entry
+	visible   []index.Entry
 }
 
 // Above the rows are the query and the column names.

@@ -15,6 +15,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 	"loomwatch/ui/text"
 )
 
@@ -60,7 +61,7 @@ func exportFormat(path string) text.Format {
 }
 
 // export saves a list of events in the format that the file's name asks for.
-func (a *app) export(events model.Selection) {
+func (a *app) export(events index.Selection) {
 	const hint = "End the name in .jsonl for the API's rows, which --file opens again, or in .csv for a spreadsheet."
 	reader, zone := a.view.Reader(), a.zone
 	check := func(path string) error {

@@ -8,7 +8,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 	"loomwatch/model/query"
+	"loomwatch/model/state"
 	"loomwatch/ui/text"
 )
 
@@ -21,9 +23,9 @@ type nightScreen struct {
 	cluster  bool
 	only     int // index into nightTypes
 
-	history  loader[bool, []model.Step]
+	history  loader[bool, []state.Step]
 	fetch    fetcher
-	rows     []model.Step // those of the chosen type
+	rows     []state.Step // those of the chosen type
 	selected int64
 	cursor   cursor
 	// A busy night has thousands of events, so only those in view are read.
@@ -51,8 +53,8 @@ func (n *nightScreen) sync(room size) tea.Cmd {
 	if n.cluster {
 		properties = v.Catalog().ClusterOf(n.property)
 	}
-	loading := n.history.load(n.ctx, n.cluster, n.propertyVersion(properties...), func(context.Context) ([]model.Step, error) {
-		return v.Snapshot.NightHistory(properties, night), nil
+	loading := n.history.load(n.ctx, n.cluster, n.propertyVersion(properties...), func(context.Context) ([]state.Step, error) {
+		return state.NightHistory(v.Snapshot, properties, night), nil
 	})
 	n.rows = n.rows[:0]
 	for _, row := range n.history.value {
@@ -62,16 +64,16 @@ func (n *nightScreen) sync(room size) tea.Cmd {
 	}
 	if n.cluster || nightTypes[n.only] == model.Booking {
 		// Whoever looks there is after a double booking, so the present stays lead.
-		leads := func(s model.Step) bool { return s.Current && s.Type == model.Booking }
+		leads := func(s state.Step) bool { return s.Current && s.Type == model.Booking }
 		others := slices.DeleteFunc(slices.Clone(n.rows), leads)
-		n.rows = append(slices.DeleteFunc(n.rows, func(s model.Step) bool { return !leads(s) }), others...)
+		n.rows = append(slices.DeleteFunc(n.rows, func(s state.Step) bool { return !leads(s) }), others...)
 	}
 	n.cursor.at = max(n.index(n.selected), 0)
 	n.cursor.settle(len(n.rows), n.height())
 	return tea.Batch(loading, n.readVisible(), n.fetch.sync(n.app, query.Scope{Properties: properties, Range: model.Everything}, 0))
 }
 
-func (n *nightScreen) visible() []model.Step {
+func (n *nightScreen) visible() []state.Step {
 	return n.rows[n.cursor.top:n.cursor.end(len(n.rows), n.height())]
 }
 
@@ -82,7 +84,7 @@ func (n *nightScreen) readVisible() tea.Cmd {
 		subject += fmt.Sprintln(step.Sequence, step.Before, step.Status)
 	}
 	return n.touches.load(n.ctx, subject, 0, func(ctx context.Context) (map[int64]touched, error) {
-		touches, err := model.NightChanges(ctx, reader, steps, night)
+		touches, err := state.NightChanges(ctx, reader, steps, night)
 		read := map[int64]touched{}
 		for _, touch := range touches {
 			if touch.Record != nil {
@@ -94,7 +96,7 @@ func (n *nightScreen) readVisible() tea.Cmd {
 }
 
 func (n *nightScreen) index(seq int64) int {
-	return slices.IndexFunc(n.rows, func(r model.Step) bool { return r.Sequence == seq })
+	return slices.IndexFunc(n.rows, func(r state.Step) bool { return r.Sequence == seq })
 }
 
 func (n *nightScreen) neighbour(seq int64, step int) (int64, bool) {
@@ -170,7 +172,7 @@ func (n *nightScreen) draw() []string {
 		return append(lines, t.notice(n.room, "None of the events held touched this night.", advice...)...)
 	}
 	visible, read := n.visible(), n.touches.value
-	entries := make([]model.Entry, len(visible))
+	entries := make([]index.Entry, len(visible))
 	for i, r := range visible {
 		entries[i] = r.Entry
 	}

@@ -7,6 +7,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
+	"loomwatch/model/index"
 )
 
 // overview is the first screen: lags, the status mix, windows and the tail.
@@ -15,7 +17,7 @@ type overview struct {
 	room     size
 	activity loader[activitySubject, activity]
 	selected int64 // a property of the windows panel; 0 for none
-	tail     []model.Entry
+	tail     []index.Entry
 }
 
 type activitySubject struct {
@@ -27,8 +29,8 @@ type activitySubject struct {
 // activity is what the Overview shows of the period.
 type activity struct {
 	activitySubject
-	timeline *model.Timeline
-	strips   []model.Strip
+	timeline *health.Timeline
+	strips   []health.Strip
 }
 
 // overviewLayout is the height of each part.
@@ -68,8 +70,8 @@ func (o *overview) sync(room size) tea.Cmd {
 	subject := activitySubject{o.period, nights, l.windows}
 	version := o.periodVersion(length/100) + len(v.Risk.AtRisk)
 	return tea.Batch(o.summarise(o.tail), o.activity.load(o.ctx, subject, version, func(context.Context) (activity, error) {
-		timeline := model.NewTimeline(v.Snapshot, end, length, 1)
-		return activity{subject, timeline, model.Strips(v.Assessment, v.Catalog(), timeline.From, nights, l.windows)}, nil
+		timeline := health.NewTimeline(v.Snapshot, end, length, 1)
+		return activity{subject, timeline, health.Strips(v.Assessment, v.Catalog(), timeline.From, nights, l.windows)}, nil
 	}))
 }
 
@@ -145,7 +147,7 @@ func (o *overview) neighbour(seq int64, step int) (int64, bool) {
 func (o *overview) moveSelection(by int) {
 	shown := o.shownStrips(o.layout().windows - 3)
 	if len(shown) > 0 {
-		at := slices.IndexFunc(shown, func(s model.Strip) bool { return s.Property.Property == o.selected })
+		at := slices.IndexFunc(shown, func(s health.Strip) bool { return s.Property.Property == o.selected })
 		o.selected = shown[max(min(at+by, len(shown)-1), 0)].Property.Property
 	}
 }

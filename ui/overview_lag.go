@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/ui/text"
 )
 
@@ -15,7 +16,7 @@ const statusesFresh = 10 * time.Second
 // lagRow is one line of the lag panel. One with no history is only its name and state.
 type lagRow struct {
 	name, amount, age, state string
-	history                  model.Series
+	history                  health.Series
 	look                     style
 }
 
@@ -103,9 +104,9 @@ func (o *overview) deliveryRow() lagRow {
 		r.state, r.look = "statuses "+model.Age(d.StatusAge)+" old", t.warn
 	case !v.Fresh:
 		r.state = "at last poll"
-	case v.Verdict.Has(model.EndpointRefusing):
-		r.state, r.look = "refused "+model.Age(v.Outage.Age), t.level(v.Verdict.LevelOf(model.EndpointRefusing))
-	case late && v.Verdict.Level == model.OK:
+	case v.Verdict.Has(health.EndpointRefusing):
+		r.state, r.look = "refused "+model.Age(v.Outage.Age), t.level(v.Verdict.LevelOf(health.EndpointRefusing))
+	case late && v.Verdict.Level == health.OK:
 		r.state, r.look = "handled", t.faint
 	case late && d.Trend > 0:
 		r.state = "↑ growing"
@@ -113,11 +114,11 @@ func (o *overview) deliveryRow() lagRow {
 		r.state = "↓ draining"
 	case late:
 		r.state = "overdue"
-	case v.Verdict.Has(model.StaleData) || v.Verdict.Has(model.ResentUnconfirmed):
-		r.state, r.look = model.Number(len(v.Risk.AtRisk))+" at risk", t.level(max(v.Verdict.LevelOf(model.StaleData), model.Warning))
+	case v.Verdict.Has(health.StaleData) || v.Verdict.Has(health.ResentUnconfirmed):
+		r.state, r.look = model.Number(len(v.Risk.AtRisk))+" at risk", t.level(max(v.Verdict.LevelOf(health.StaleData), health.Warning))
 	case v.Outage.Refused:
 		r.state = "retrying"
-	case v.Verdict.Has(model.FeedQuiet):
+	case v.Verdict.Has(health.FeedQuiet):
 		r.state, r.look = "no events", t.warn
 	case len(v.Unread) > 0:
 		r.state = "so far"
@@ -127,7 +128,7 @@ func (o *overview) deliveryRow() lagRow {
 	return r
 }
 
-func (o *overview) consumerRow(c model.ConsumerLag) lagRow {
+func (o *overview) consumerRow(c health.ConsumerLag) lagRow {
 	t := o.theme
 	r := lagRow{name: text.Safe(c.Name), state: string(c.State), history: c.Lags, look: o.current(t.level(o.view.Limits.Level(c.AtLeast)))}
 	switch {
@@ -137,14 +138,14 @@ func (o *overview) consumerRow(c model.ConsumerLag) lagRow {
 	case c.Lag == nil:
 		r.state, r.look = "unknown: "+cmp.Or(text.Safe(c.Problem), "not read yet"), t.warn
 		return r
-	case c.State == model.Ahead:
+	case c.State == health.Ahead:
 		r.amount, r.look = model.Number(-*c.Lag)+" ahead", t.bad
 		return r
-	case c.Passive && c.State != model.CaughtUp && c.State != model.Draining && (o.applying == nil || o.applying.finished):
+	case c.Passive && c.State != health.CaughtUp && c.State != health.Draining && (o.applying == nil || o.applying.finished):
 		r.state, r.look = "not following", t.faint
 	case c.Lost.Len() > 0:
 		r.look = t.bad
-	case c.State == model.Rewound:
+	case c.State == health.Rewound:
 		r.look = t.warn
 	}
 	if r.amount = model.Number(*c.Lag) + " behind"; *c.Lag > 0 {

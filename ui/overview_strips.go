@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
+	"loomwatch/model/index"
 	"loomwatch/ui/text"
 )
 
@@ -24,13 +26,13 @@ func (o *overview) stripColumns() stripColumns {
 // stripRow is one line of nights: one type's, or the worst of all three.
 type stripRow struct {
 	kind   string
-	nights []*model.Header
+	nights []*index.Header
 	beyond bool
 }
 
-func (o *overview) stripRows(s model.Strip) (rows []stripRow) {
+func (o *overview) stripRows(s health.Strip) (rows []stripRow) {
 	if o.room.narrow() {
-		merged := make([]*model.Header, len(s.Nights[0]))
+		merged := make([]*index.Header, len(s.Nights[0]))
 		for _, nights := range s.Nights {
 			for i, h := range nights {
 				if h != nil && (merged[i] == nil || severity(h.Status) > severity(merged[i].Status)) {
@@ -41,7 +43,7 @@ func (o *overview) stripRows(s model.Strip) (rows []stripRow) {
 		return []stripRow{{nights: merged, beyond: slices.Contains(s.Beyond[:], true)}}
 	}
 	for i, nights := range s.Nights {
-		if s.Beyond[i] || slices.ContainsFunc(nights, func(h *model.Header) bool { return h != nil }) {
+		if s.Beyond[i] || slices.ContainsFunc(nights, func(h *index.Header) bool { return h != nil }) {
 			rows = append(rows, stripRow{model.WindowTypes[i].Short(), nights, s.Beyond[i]})
 		}
 	}
@@ -56,7 +58,7 @@ func severity(s model.Status) int {
 }
 
 // shownStrips is the properties whose rows begin within height lines.
-func (o *overview) shownStrips(height int) []model.Strip {
+func (o *overview) shownStrips(height int) []health.Strip {
 	strips := o.activity.value.strips
 	for i, s := range strips {
 		if height <= 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/sahilm/fuzzy"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 	"loomwatch/model/query"
 	"loomwatch/ui/text"
 )
@@ -44,7 +45,7 @@ func constant(value string) func() string { return func() string { return value 
 
 func (e *eventsScreen) pickProperty() {
 	s := e.view.Snapshot
-	properties := slices.SortedStableFunc(slices.Values(e.view.Catalog().Properties), func(a, b *model.Property) int {
+	properties := slices.SortedStableFunc(slices.Values(e.view.Catalog().Properties), func(a, b *index.Property) int {
 		return cmp.Compare(b.Events, a.Events)
 	})
 	choices := make([]choice, len(properties))

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"loomwatch/feed/monitor"
-	"loomwatch/model"
+	"loomwatch/model/index"
 	"loomwatch/ui/text"
 )
 
@@ -27,7 +27,7 @@ func (o propertyOrder) String() string {
 }
 
 type propertyRow struct {
-	*model.Property
+	*index.Property
 	atRisk  int
 	member  bool  // listed under its cluster's head
 	matched []int // offsets in searchLabel
@@ -51,7 +51,7 @@ func (o propertyOrder) compare(a, b propertyRow) int {
 
 // labelParts is what a property is found by. The third part has its name and
 // its former aliases, which a host may still use.
-func labelParts(p *model.Property) (alias, id, name string) {
+func labelParts(p *index.Property) (alias, id, name string) {
 	name = p.Name
 	if len(p.FormerAliases) > 0 {
 		name = strings.TrimSpace("was " + strings.Join(p.FormerAliases, ", ") + "  " + name)
@@ -60,7 +60,7 @@ func labelParts(p *model.Property) (alias, id, name string) {
 	return text.Cut(text.Safe(p.Alias), longest), strconv.FormatInt(p.Property, 10), text.Cut(text.Safe(name), longest)
 }
 
-func searchLabel(p *model.Property) string {
+func searchLabel(p *index.Property) string {
 	alias, id, name := labelParts(p)
 	return alias + " " + id + " " + name
 }

@@ -10,6 +10,7 @@ import (
 	"loomwatch/feed/monitor"
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 // agreeable is a handler that answers 200 to everything.
@@ -34,7 +35,7 @@ func TestAReSendIsAcknowledgedAndStaysInTheCalendar(t *testing.T) {
 		u.sees(`would be re-sent`, `acme-pms`, `unsigned`)
 		u.types("y")
 		u.sees(`200 \{"ok":true\}`, `WARNING`, `x acknowledge`)
-		var x model.Undelivered
+		var x health.Undelivered
 		for _, risk := range u.view.Risk.AtRisk {
 			if risk.Type == model.Rates {
 				x = *risk

@@ -10,6 +10,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
+	"loomwatch/model/index"
 	"loomwatch/ui/text"
 )
 
@@ -36,7 +38,7 @@ func (r *riskScreen) sync(room size) tea.Cmd {
 		}
 	}
 	r.settle(1)
-	var entries []model.Entry
+	var entries []index.Entry
 	for _, row := range rows[r.cursor.top:r.cursor.end(len(rows), r.height())] {
 		if row.Undelivered != nil {
 			entries = append(entries, row.Entry)
@@ -198,7 +200,7 @@ func (r *riskScreen) row(row riskRow) string {
 	night, age, what := "", "", r.summaries.known[row.Sequence].fitted(r.room.narrow())
 	if row.alarming {
 		waited := row.Waited(v.AsOf)
-		night, age = "now", t.level(max(v.Limits.Level(waited), model.Unknown)).of(model.Age(waited))
+		night, age = "now", t.level(max(v.Limits.Level(waited), health.Unknown)).of(model.Age(waited))
 		if len(row.Stale) > 0 {
 			night = text.Night(row.first, v.Now)
 		}

@@ -5,23 +5,24 @@ import (
 	"slices"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 // riskRow is a heading, a gap, a run of events set aside, or an undelivered event.
 type riskRow struct {
 	heading string
-	level   model.Level
+	level   health.Level
 
-	sequences          model.Range
-	*model.Undelivered // nil for a gap or events set aside
-	setAside           bool
-	first              model.Night
-	alarming, acked    bool
+	sequences           model.Range
+	*health.Undelivered // nil for a gap or events set aside
+	setAside            bool
+	first               model.Night
+	alarming, acked     bool
 }
 
 // riskRows groups undelivered events by whether they still matter. Those at risk
 // come nearest stay first, the rest newest first.
-func riskRows(a *model.Assessment) []riskRow {
+func riskRows(a *health.Assessment) []riskRow {
 	tonight, alarming, acked := model.Tonight(a.Now), a.Alarming(), a.Evidence.Acknowledged
 	var gaps, setAside, atRisk, resent, refused, handled, passed, replaced, healed []riskRow
 	for _, gap := range a.NewGaps {
@@ -44,7 +45,7 @@ func riskRows(a *model.Assessment) []riskRow {
 			alarming: alarming.Contains(x.Sequence), acked: x.Standing.Clear(),
 		}
 		switch isAtRisk := a.Risk.Sequences.Contains(x.Sequence); {
-		case isAtRisk && x.Standing == model.ResentOnly:
+		case isAtRisk && x.Standing == health.ResentOnly:
 			resent = append(resent, row)
 		case isAtRisk:
 			atRisk = append(atRisk, row)
@@ -69,19 +70,19 @@ func riskRows(a *model.Assessment) []riskRow {
 	slices.SortFunc(resent, nearestFirst)
 
 	var rows []riskRow
-	section := func(title string, level model.Level, part []riskRow) {
+	section := func(title string, level health.Level, part []riskRow) {
 		if len(part) > 0 {
 			rows = append(append(rows, riskRow{heading: title + " (" + model.Number(len(part)) + ")", level: level, sequences: model.Range{From: -1}}), part...)
 		}
 	}
-	section("Gaps", model.Warning, gaps)
-	section("Stale at the receiver, nearest stay first", max(a.Verdict.Level, model.Warning), atRisk)
-	section("Re-sent, but not confirmed", model.Warning, resent)
-	section("Set aside by the receiver's store", model.Warning, setAside)
-	section("Held up by the outage, though nothing is stale", model.Warning, refused)
-	section("Handled: acknowledged, or held by the receiver", model.OK, handled)
-	section("Replaced by a later event that is itself undelivered", model.Unknown, replaced)
-	section("Never delivered, but the nights have passed", model.Unknown, passed)
-	section("Healed by a later event", model.OK, healed)
+	section("Gaps", health.Warning, gaps)
+	section("Stale at the receiver, nearest stay first", max(a.Verdict.Level, health.Warning), atRisk)
+	section("Re-sent, but not confirmed", health.Warning, resent)
+	section("Set aside by the receiver's store", health.Warning, setAside)
+	section("Held up by the outage, though nothing is stale", health.Warning, refused)
+	section("Handled: acknowledged, or held by the receiver", health.OK, handled)
+	section("Replaced by a later event that is itself undelivered", health.Unknown, replaced)
+	section("Never delivered, but the nights have passed", health.Unknown, passed)
+	section("Healed by a later event", health.OK, healed)
 	return rows
 }

@@ -10,6 +10,7 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model"
+	"loomwatch/model/index"
 	"loomwatch/model/query"
 )
 
@@ -24,7 +25,7 @@ const (
 // search keeps the answer to a query up to date.
 type search struct {
 	found   loader[searchSubject, *monitor.Found]
-	partial *atomic.Pointer[model.Selection] // the first hits of a search under way
+	partial *atomic.Pointer[index.Selection] // the first hits of a search under way
 	redraw  ticker
 	fetch   fetcher
 }
@@ -32,7 +33,7 @@ type search struct {
 type searchSubject struct {
 	query  string
 	zone   *time.Location
-	reader model.Reader
+	reader index.Reader
 }
 
 func (s *search) sync(a *app, typed string) tea.Cmd {
@@ -42,7 +43,7 @@ func (s *search) sync(a *app, typed string) tea.Cmd {
 		version += int(now.Unix()/reparseSeconds) + len(v.Risk.AtRisk)
 	}
 	if subject != s.found.subject || s.partial == nil {
-		s.partial = new(atomic.Pointer[model.Selection])
+		s.partial = new(atomic.Pointer[index.Selection])
 	}
 	partial := s.partial
 	cmds := []tea.Cmd{s.found.load(a.ctx, subject, version, func(ctx context.Context) (*monitor.Found, error) {
@@ -50,7 +51,7 @@ func (s *search) sync(a *app, typed string) tea.Cmd {
 		if err != nil {
 			return nil, err
 		}
-		return v.Search(ctx, q, previous, func(hits model.Selection) { partial.Store(&hits) })
+		return v.Search(ctx, q, previous, func(hits index.Selection) { partial.Store(&hits) })
 	})}
 	if s.found.good() && typed != "" && len(v.Unread) > 0 {
 		cmds = append(cmds, s.fetch.sync(a, s.found.value.Filter.Scope(), fetchAfter))
@@ -65,12 +66,12 @@ func (s *search) sync(a *app, typed string) tea.Cmd {
 
 // matches is the answer. Until there is one it is the first hits, or the last
 // answer, so that the list does not blink at each key.
-func (s *search) matches() model.Selection {
+func (s *search) matches() index.Selection {
 	switch {
 	case !s.found.ready && s.partial != nil && s.partial.Load() != nil:
 		return *s.partial.Load()
 	case s.found.value == nil:
-		return model.Selection{}
+		return index.Selection{}
 	}
 	return s.found.value.Selection
 }
@@ -86,7 +87,7 @@ type fetcher struct {
 
 type fetchSubject struct {
 	scope  string
-	reader model.Reader
+	reader index.Reader
 }
 
 func (f *fetcher) sync(a *app, scope query.Scope, after time.Duration) tea.Cmd {

@@ -12,6 +12,7 @@ import (
 	"loomwatch/feed/monitor"
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 func envelope(seq int, alias string, price int) string {
@@ -74,7 +75,7 @@ func TestSupportSeesThatAnEventWasSupplied(t *testing.T) {
 		u.sees(`until you press y`)
 		u.types("y")
 		u.sees(`events applied`)
-		var x model.Undelivered
+		var x health.Undelivered
 		for _, x = range u.view.Undelivered {
 			if x.Newest && x.Type == model.Rates {
 				break

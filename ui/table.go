@@ -9,6 +9,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
+	"loomwatch/model/index"
 	"loomwatch/ui/text"
 )
 
@@ -32,7 +34,7 @@ type summaries struct {
 }
 
 // summarise loads the summaries that the entries lack.
-func (a *app) summarise(entries []model.Entry) tea.Cmd {
+func (a *app) summarise(entries []index.Entry) tea.Cmd {
 	cache := &a.summaries
 	var missing []int64
 	for _, e := range entries {
@@ -60,8 +62,8 @@ func (a *app) summarise(entries []model.Entry) tea.Cmd {
 	}
 }
 
-func loadSummaries(ctx context.Context, reader model.Reader, sequences []int64) map[int64]summary {
-	records, err := model.Fetch(ctx, reader, sequences...)
+func loadSummaries(ctx context.Context, reader index.Reader, sequences []int64) map[int64]summary {
+	records, err := index.Fetch(ctx, reader, sequences...)
 	loaded := make(map[int64]summary, len(sequences))
 	for _, seq := range sequences {
 		if r := records[seq]; r != nil {
@@ -85,7 +87,7 @@ type table struct {
 
 const statusWidth = 12
 
-func (a *app) newTable(room size, entries []model.Entry) table {
+func (a *app) newTable(room size, entries []index.Entry) table {
 	t := table{app: a, narrow: room.narrow(), sequence: 5, kind: 12, property: 14}
 	if t.narrow {
 		t.kind, t.property = 7, 8
@@ -117,7 +119,7 @@ func (t table) time(at model.Stamp) string {
 
 func (t table) timeHeader() string { return "time " + t.zoneName() }
 
-func (t table) label(e model.Entry) string {
+func (t table) label(e index.Entry) string {
 	return text.Safe(t.view.Snapshot.Identities[e.Identity].Label())
 }
 
@@ -136,7 +138,7 @@ func (t table) header() string {
 }
 
 // start is a row up to its last column.
-func (t table) start(e model.Entry) string {
+func (t table) start(e index.Entry) string {
 	look, known := t.theme, t.summaries.known[e.Sequence]
 	status, kind := look.statusLabel(e.Status), e.Type.Short()
 	switch {
@@ -154,7 +156,7 @@ func (t table) start(e model.Entry) string {
 	return t.columns(look.faint.of(strconv.FormatInt(e.Sequence, 10)), look.faint.of(t.time(e.At)), status, kind, t.label(e))
 }
 
-func (t table) row(e model.Entry) string {
+func (t table) row(e index.Entry) string {
 	look, about := t.theme, t.summaries.known[e.Sequence].fitted(t.narrow)
 	if e.Status.Open() && !t.view.Snapshot.IsOpen(e) {
 		about = "last seen " + e.Status.String() + "  " + about
@@ -165,7 +167,7 @@ func (t table) row(e model.Entry) string {
 	if e.Odd != 0 {
 		about = look.accent.of("odd ") + about
 	}
-	if standing := t.view.Evidence.Of(e.Sequence); e.Status.Undelivered() && standing != model.NoEvidence {
+	if standing := t.view.Evidence.Of(e.Sequence); e.Status.Undelivered() && standing != health.NoEvidence {
 		about = look.info.of(text.Standing(standing)+" ") + about
 	}
 	return t.start(e) + about

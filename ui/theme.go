@@ -8,6 +8,7 @@ import (
 	"github.com/muesli/termenv"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/ui/text"
 )
 
@@ -36,7 +37,7 @@ type theme struct {
 	good, warn, bad, info                  style
 	selected, activeTab, match, inverse    style
 	status                                 [model.NumStatuses]style
-	badge                                  [model.Critical + 1]style
+	badge                                  [health.Critical + 1]style
 	class                                  [text.NumClasses]style
 }
 
@@ -77,7 +78,7 @@ func newTheme(profile termenv.Profile, dark bool) *theme {
 		selected:  bake(plain.Background(lipgloss.AdaptiveColor{Light: "#e6e4f2", Dark: "#2e3040"})),
 		activeTab: badge(violet), match: bake(plain.Bold(true).Foreground(amber)),
 		inverse: "\x1b[7m", // not a colour, so it works under NO_COLOR too
-		badge:   [...]style{model.OK: badge(green), model.Unknown: badge(grey), model.Warning: badge(amber), model.Critical: badge(red)},
+		badge:   [...]style{health.OK: badge(green), health.Unknown: badge(grey), health.Warning: badge(amber), health.Critical: badge(red)},
 	}
 	t.status = [...]style{
 		model.NoStatus: t.faint, model.Pending: t.info, model.Delivering: ink(teal), model.Delivered: t.good,
@@ -106,7 +107,7 @@ var (
 		model.NoStatus: "?", model.Pending: "░", model.Delivering: "▒", model.Delivered: "█",
 		model.Failed: "▓", model.Dead: "✖", model.Superseded: "≈", model.OtherStatus: "?",
 	}
-	levelMarks = [...]string{model.OK: "✓", model.Unknown: "?", model.Warning: "▲", model.Critical: "✖"}
+	levelMarks = [...]string{health.OK: "✓", health.Unknown: "?", health.Warning: "▲", health.Critical: "✖"}
 )
 
 func (t *theme) mark(s model.Status) string { return t.status[s].of(statusMarks[s]) }
@@ -115,8 +116,8 @@ func (t *theme) statusLabel(s model.Status) string {
 	return t.status[s].of(statusMarks[s] + " " + s.String())
 }
 
-func (t *theme) level(l model.Level) style {
-	return [...]style{model.OK: t.good, model.Unknown: t.faint, model.Warning: t.warn, model.Critical: t.bad}[l]
+func (t *theme) level(l health.Level) style {
+	return [...]style{health.OK: t.good, health.Unknown: t.faint, health.Warning: t.warn, health.Critical: t.bad}[l]
 }
 
 // deadCount is red only while something is at risk: dead events stay dead when healed.

@@ -10,6 +10,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/model/query"
 	"loomwatch/ui/text"
 )
@@ -20,7 +21,7 @@ const axisWidth = 8
 type timelineScreen struct {
 	*app
 	room     size
-	timeline loader[timelineSubject, *model.Timeline]
+	timeline loader[timelineSubject, *health.Timeline]
 	// The selection is held by time, so it stays put as the chart slides. A zero
 	// at keeps to the newest bucket, and a zero mark selects only one.
 	at, mark model.Stamp
@@ -55,14 +56,14 @@ func (s *timelineScreen) sync(room size) tea.Cmd {
 	seconds := int64(step / time.Second)
 	end += model.Stamp((seconds - (int64(end)+int64(offset))%seconds) % seconds)
 	snapshot := s.view.Snapshot
-	return s.timeline.load(s.ctx, subject, s.version+int(end), func(context.Context) (*model.Timeline, error) {
-		return model.NewTimeline(snapshot, end, step, subject.buckets), nil
+	return s.timeline.load(s.ctx, subject, s.version+int(end), func(context.Context) (*health.Timeline, error) {
+		return health.NewTimeline(snapshot, end, step, subject.buckets), nil
 	})
 }
 
 func (s *timelineScreen) column(at model.Stamp) int {
 	buckets := s.timeline.value.Buckets
-	if i := slices.IndexFunc(buckets, func(b model.Bucket) bool { return b.To > at }); at != 0 && i >= 0 {
+	if i := slices.IndexFunc(buckets, func(b health.Bucket) bool { return b.To > at }); at != 0 && i >= 0 {
 		return i
 	}
 	return len(buckets) - 1
@@ -134,21 +135,21 @@ func (s *timelineScreen) draw() []string {
 	heading := func(title, about, note string) []string {
 		return []string{t.rule(t.heading.of(title)+t.faint.of(" "+about), t.faint.of(note), s.room.width)}
 	}
-	p95 := func(b *model.Bucket) int64 {
+	p95 := func(b *health.Bucket) int64 {
 		delay, _ := b.Delays.Percentile(95)
 		return int64(delay / time.Second)
 	}
 	return slices.Concat(
 		heading("Arrivals", "by status now", note),
-		c.draw(arrivals, func(b *model.Bucket) int64 { return b.Mix.Total() }, model.Number[int64], "", true),
+		c.draw(arrivals, func(b *health.Bucket) int64 { return b.Mix.Total() }, model.Number[int64], "", true),
 		heading("Backlog", "open, or dead and not yet healed", s.peak(&line.Bucket)),
-		c.draw(backlog, func(b *model.Bucket) int64 { return b.Backlog }, model.Number[int64], t.warn, false),
+		c.draw(backlog, func(b *health.Bucket) int64 { return b.Backlog }, model.Number[int64], t.warn, false),
 		heading("Delivery delay", "p95", text.Delays(&line.Delays)),
 		c.draw(delays, p95, func(n int64) string { return model.Age(time.Duration(n) * time.Second) }, t.info, false),
 		c.axis(s.zone), s.describe(first, last))
 }
 
-func (s *timelineScreen) peak(b *model.Bucket) string {
+func (s *timelineScreen) peak(b *health.Bucket) string {
 	if b.Backlog == 0 {
 		return ""
 	}
@@ -158,7 +159,7 @@ func (s *timelineScreen) peak(b *model.Bucket) string {
 func (s *timelineScreen) describe(first, last int) []string {
 	t, buckets := s.theme, s.timeline.value.Buckets
 	end, _ := s.span()
-	whole := model.Join(buckets[first : last+1])
+	whole := health.Join(buckets[first : last+1])
 	from, to := whole.From.Time().In(s.zone), whole.To.Time().In(s.zone)
 	stretch := from.Format("2 Jan 15:04:05") + " to " + to.Format("2 Jan 15:04:05 MST")
 	rate := float64(whole.Mix.Total()) / max(whole.From.Until(min(whole.To, end)), time.Second).Minutes()

@@ -20,6 +20,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Archive is an open archive. It is safe for concurrent use.
@@ -39,7 +40,7 @@ type Archive struct {
 }
 
 type published struct {
-	snapshot *model.Snapshot
+	snapshot *index.Snapshot
 	state    state
 }
 
@@ -120,7 +121,7 @@ func (a *Archive) Close() error { return a.db.Close() }
 func (a *Archive) Path() string { return a.path }
 
 // Snapshot is the index as of the last write or Refresh.
-func (a *Archive) Snapshot() *model.Snapshot { return a.current.Load().snapshot }
+func (a *Archive) Snapshot() *index.Snapshot { return a.current.Load().snapshot }
 
 // ErrDamaged marks an archive whose content can't be trusted.
 var ErrDamaged = errors.New("damaged")

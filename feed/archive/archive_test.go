@@ -18,6 +18,7 @@ import (
 
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 var (
@@ -84,8 +85,8 @@ func holds(t *testing.T, a *Archive, want []model.Record) {
 			t.Fatalf("stored %+v, want %+v", got, w.Row)
 		}
 		e, _ := s.Find(w.Sequence)
-		if *e.Header != w.Header(e.Identity) || w.Event.Property != 0 && s.Identities[e.Identity] != w.Event.Identity {
-			t.Fatalf("event %d is indexed as %+v of %+v, want %+v", w.Sequence, *e.Header, s.Identities[e.Identity], w.Header(e.Identity))
+		if *e.Header != index.NewHeader(&w, e.Identity) || w.Event.Property != 0 && s.Identities[e.Identity] != w.Event.Identity {
+			t.Fatalf("event %d is indexed as %+v of %+v, want %+v", w.Sequence, *e.Header, s.Identities[e.Identity], index.NewHeader(&w, e.Identity))
 		}
 	}
 }
@@ -226,7 +227,7 @@ func TestPruneFreesSpaceAndIsFinal(t *testing.T) {
 		return info.Size()
 	}
 	before := size()
-	must(t, a.Prune(func(*model.Snapshot) model.Ranges { return model.Ranges{{From: 1, To: 9}, {From: 11, To: 2500}} }))
+	must(t, a.Prune(func(*index.Snapshot) model.Ranges { return model.Ranges{{From: 1, To: 9}, {From: 11, To: 2500}} }))
 	if after := size(); after > before/2 {
 		t.Errorf("the file went from %d to %d bytes", before, after)
 	}

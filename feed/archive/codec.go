@@ -10,6 +10,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // codec turns a block's rows into blobs and back. It is safe for concurrent use.
@@ -23,7 +24,7 @@ func newCodec() *codec {
 	z := &codec{scratch: sync.Pool{New: func() any { return new([]byte) }}}
 	// The options are constant and valid, so neither constructor can fail.
 	z.encoder, _ = zstd.NewWriter(nil, zstd.WithWindowSize(1<<19), zstd.WithEncoderCRC(false))
-	z.decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(model.BlockSize*(model.MaxEnvelope+16)))
+	z.decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(index.BlockSize*(model.MaxEnvelope+16)))
 	return z
 }
 
@@ -98,7 +99,7 @@ func appendText(b []byte, s string) []byte {
 }
 
 func damagedBlock(block int64) error {
-	return fmt.Errorf("%w (events %s are unreadable)", ErrDamaged, model.BlockRange(block))
+	return fmt.Errorf("%w (events %s are unreadable)", ErrDamaged, index.BlockRange(block))
 }
 
 // packEnvelopes writes the count, each slot and length, then all the bytes.
@@ -106,7 +107,7 @@ func (z *codec) packEnvelopes(rows []model.Row) []byte {
 	return z.pack(func(b []byte) []byte {
 		b = binary.AppendUvarint(b, uint64(len(rows)))
 		for i := range rows {
-			b = binary.AppendUvarint(b, uint64(model.SlotOf(rows[i].Sequence)))
+			b = binary.AppendUvarint(b, uint64(index.SlotOf(rows[i].Sequence)))
 			b = binary.AppendUvarint(b, uint64(len(rows[i].Envelope)))
 		}
 		for i := range rows {
@@ -116,17 +117,17 @@ func (z *codec) packEnvelopes(rows []model.Row) []byte {
 	})
 }
 
-func (z *codec) unpackEnvelopes(block int64, blob []byte, into *model.Envelopes) error {
+func (z *codec) unpackEnvelopes(block int64, blob []byte, into *index.Envelopes) error {
 	c, sound := z.unpack(blob, into.Data[:0])
 	buf := c.data
-	var slots, lengths [model.BlockSize]uint64
-	n := c.below(model.BlockSize + 1)
+	var slots, lengths [index.BlockSize]uint64
+	n := c.below(index.BlockSize + 1)
 	for i := range n {
-		slots[i], lengths[i] = uint64(c.below(model.BlockSize)), c.uint()
+		slots[i], lengths[i] = uint64(c.below(index.BlockSize)), c.uint()
 	}
 	// Data starts at the front of the buffer, so that its memory can be reused.
 	c.data = buf[:copy(buf, c.data)]
-	*into = model.Envelopes{Data: c.data}
+	*into = index.Envelopes{Data: c.data}
 	for i := range n {
 		into.BySlot[slots[i]] = c.take(lengths[i])
 	}
@@ -148,7 +149,7 @@ func (z *codec) packStatuses(rows []model.Row) []byte {
 			if !r.ReadAt.IsZero() {
 				readAt = r.ReadAt.UnixMilli()
 			}
-			b = binary.AppendUvarint(b, uint64(model.SlotOf(r.Sequence)))
+			b = binary.AppendUvarint(b, uint64(index.SlotOf(r.Sequence)))
 			b = binary.AppendVarint(appendText(appendText(b, r.StatusText), r.DeliveredAt), readAt-previous)
 			previous = readAt
 		}
@@ -158,11 +159,11 @@ func (z *codec) packStatuses(rows []model.Row) []byte {
 
 func (z *codec) unpackStatuses(block int64, blob []byte) ([]model.Row, error) {
 	c, sound := z.unpack(blob, nil)
-	rows := make([]model.Row, c.below(model.BlockSize+1))
+	rows := make([]model.Row, c.below(index.BlockSize+1))
 	var readAt int64
 	for i := range rows {
 		r := &rows[i]
-		r.Sequence = model.BlockRange(block).From + int64(c.below(model.BlockSize))
+		r.Sequence = index.BlockRange(block).From + int64(c.below(index.BlockSize))
 		r.StatusText, r.DeliveredAt = c.text(), c.text()
 		r.Status = model.ParseStatus(r.StatusText)
 		if readAt += c.int(); readAt != 0 {

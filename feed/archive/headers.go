@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // errStaleHeaders means that the header cache must be rebuilt from the envelopes.
@@ -26,7 +27,7 @@ func nightNear(at model.Stamp) model.Night { return model.Night(at / 86400) }
 
 func fits16(v int64) bool { return v == int64(int16(v)) }
 
-func packHeaders(headers []model.Header, aliases []model.BookingAlias) []byte {
+func packHeaders(headers []index.Header, aliases []index.BookingAlias) []byte {
 	b := make([]byte, 0, 16*len(headers)+16*len(aliases))
 	b = binary.AppendUvarint(b, uint64(len(headers)))
 	var previous model.Stamp
@@ -66,13 +67,13 @@ func packHeaders(headers []model.Header, aliases []model.BookingAlias) []byte {
 }
 
 // unpackHeaders trusts the layout once the checksum holds.
-func unpackHeaders(number int64, blob []byte, identities int) (*model.Block, error) {
+func unpackHeaders(number int64, blob []byte, identities int) (*index.Block, error) {
 	blob, sound := unseal(blob)
 	if !sound {
 		return nil, errStaleHeaders
 	}
 	c := cursor{data: blob}
-	headers := make([]model.Header, c.below(model.BlockSize+1))
+	headers := make([]index.Header, c.below(index.BlockSize+1))
 	b := c.data
 	var at model.Stamp
 	for i := range headers {
@@ -100,9 +101,9 @@ func unpackHeaders(number int64, blob []byte, identities int) (*model.Block, err
 			return nil, errStaleHeaders
 		}
 	}
-	aliases := make([]model.BookingAlias, len(b)/16)
+	aliases := make([]index.BookingAlias, len(b)/16)
 	for i := range aliases {
-		aliases[i] = model.BookingAlias{Name: le.Uint64(b[16*i:]), Booking: le.Uint64(b[16*i+8:])}
+		aliases[i] = index.BookingAlias{Name: le.Uint64(b[16*i:]), Booking: le.Uint64(b[16*i+8:])}
 	}
-	return model.NewBlock(number, headers, aliases), nil
+	return index.NewBlock(number, headers, aliases), nil
 }

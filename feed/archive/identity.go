@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Likeness is what some events show about whether they come from an archive's feed.
@@ -26,7 +27,7 @@ const (
 // Compare sets a page's events against those held at the same sequences.
 func (a *Archive) Compare(p *Page) (found Likeness, err error) {
 	s, newest := a.Snapshot(), a.current.Load().state.Newest
-	var held model.Envelopes
+	var held index.Envelopes
 	for _, in := range p.blocks {
 		if !slices.ContainsFunc(in.records, func(r model.Record) bool { return s.Held.Contains(r.Sequence) }) {
 			clear(held.BySlot[:])
@@ -35,7 +36,7 @@ func (a *Archive) Compare(p *Page) (found Likeness, err error) {
 		}
 		for i := range in.records {
 			r := &in.records[i]
-			switch envelope := held.BySlot[model.SlotOf(r.Sequence)]; {
+			switch envelope := held.BySlot[index.SlotOf(r.Sequence)]; {
 			case len(envelope) > 0 && bytes.Equal(envelope, r.Envelope):
 				found = max(found, SameEvent)
 			case len(envelope) > 0:

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Refresh picks up what other processes have written.
@@ -44,7 +45,7 @@ func (a *Archive) load(tx *sql.Tx) error {
 	case st.Revision == a.state.Revision:
 		return nil
 	}
-	seen, s := a.state.Revision, model.NewSnapshot()
+	seen, s := a.state.Revision, index.NewSnapshot()
 	if seen > 0 && seen >= st.RebuiltAt {
 		s = a.Snapshot().With()
 	} else {
@@ -118,11 +119,11 @@ func loadActions(tx *sql.Tx, known []model.Action) ([]model.Action, error) {
 }
 
 // loadBlocks decodes headers on other cores while this one reads the next ones.
-func loadBlocks(tx *sql.Tx, after int64, identities int) ([]*model.Block, error) {
+func loadBlocks(tx *sql.Tx, after int64, identities int) ([]*index.Block, error) {
 	type loading struct {
 		number int64
 		blob   stored
-		block  *model.Block
+		block  *index.Block
 	}
 	const chunk = 64
 	var all []*loading
@@ -157,11 +158,11 @@ func loadBlocks(tx *sql.Tx, after int64, identities int) ([]*model.Block, error)
 	if err := cmp.Or(err, decoders.Wait()); err != nil {
 		return nil, err
 	}
-	blocks := make([]*model.Block, len(all))
+	blocks := make([]*index.Block, len(all))
 	for i, s := range all {
 		blocks[i] = s.block
 	}
-	slices.SortFunc(blocks, func(a, b *model.Block) int { return cmp.Compare(a.Number, b.Number) })
+	slices.SortFunc(blocks, func(a, b *index.Block) int { return cmp.Compare(a.Number, b.Number) })
 	return blocks, nil
 }
 
@@ -174,7 +175,7 @@ func (a *Archive) rebuildHeaders() error {
 		}
 		st.Revision++
 		st.HeaderVersion, st.RebuiltAt = headerVersion, st.Revision
-		w := &writer{codec: a.codec, tx: tx, state: st, snapshot: model.NewSnapshot()}
+		w := &writer{codec: a.codec, tx: tx, state: st, snapshot: index.NewSnapshot()}
 		if _, err := tx.Exec(`DELETE FROM headers; DELETE FROM identities`); err != nil {
 			return err
 		}

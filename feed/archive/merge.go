@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // ErrOtherFeed means that a page gives a held sequence to a different event.
@@ -45,9 +46,9 @@ func (a *Archive) Prepare(records []model.Record) *Page {
 	Sort(records)
 	p := new(Page)
 	for len(records) > 0 {
-		in := incoming{number: model.BlockOf(records[0].Sequence)}
+		in := incoming{number: index.BlockOf(records[0].Sequence)}
 		n := 1
-		for n < len(records) && model.BlockOf(records[n].Sequence) == in.number {
+		for n < len(records) && index.BlockOf(records[n].Sequence) == in.number {
 			n++
 		}
 		in.records, records = records[:n], records[n:]
@@ -144,7 +145,7 @@ func notAfter(t, limit time.Time) time.Time {
 
 func (w *writer) merge(in incoming) error {
 	held := w.block(in.number)
-	pruned := w.state.Pruned.Within(model.BlockRange(in.number))
+	pruned := w.state.Pruned.Within(index.BlockRange(in.number))
 	if held == nil && in.packed.envelopes != nil && len(pruned) == 0 {
 		return w.put(in.number, in.packed, in.records, nil)
 	}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 func TestAThrowawayHandsOverItsCursorsAndActions(t *testing.T) {
@@ -28,7 +29,7 @@ func TestAThrowawayHandsOverItsCursorsAndActions(t *testing.T) {
 			t.Errorf("%s is at %d, not %d: %v", target, got, want, err)
 		}
 	}
-	if acked := model.EvidenceFrom(heir.Snapshot().Actions).Acknowledged; acked.Len() != 2 {
+	if acked := health.EvidenceFrom(heir.Snapshot().Actions).Acknowledged; acked.Len() != 2 {
 		t.Errorf("acknowledged: %v", acked)
 	}
 }

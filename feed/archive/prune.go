@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Prune drops for good the sequences that choose picks from the current index,
 // held or not, and hands the space back. It is one transaction.
-func (a *Archive) Prune(choose func(*model.Snapshot) model.Ranges) error {
+func (a *Archive) Prune(choose func(*index.Snapshot) model.Ranges) error {
 	err := a.write(func(w *writer) error {
 		drop := choose(w.snapshot)
 		w.state.Pruned = w.state.Pruned.Plus(drop...)
@@ -33,7 +34,7 @@ func (a *Archive) Prune(choose func(*model.Snapshot) model.Ranges) error {
 }
 
 // drop leaves an emptied block's header row, which tells other processes.
-func (w *writer) drop(part model.Part, drop model.Ranges) error {
+func (w *writer) drop(part index.Part, drop model.Ranges) error {
 	number := part.Block.Number
 	if part.Bits.Len() == len(part.Block.Headers) {
 		if _, err := w.tx.Exec(`DELETE FROM envelopes WHERE block = ?1; DELETE FROM statuses WHERE block = ?1`, number); err != nil {
@@ -52,7 +53,7 @@ func (w *writer) drop(part model.Part, drop model.Ranges) error {
 // keepStays notes the nights, and nothing else, of the bookings that are delivered,
 // about to be dropped and not yet over. Should a later change to one fail, they are
 // what it leaves stale.
-func (w *writer) keepStays(dropped model.Selection) error {
+func (w *writer) keepStays(dropped index.Selection) error {
 	stays := map[uint64]model.Span{}
 	maps.Copy(stays, w.snapshot.PrunedStays)
 	for e := range dropped.Entries() {

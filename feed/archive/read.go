@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // stored is a blob as the driver hands it over. That is a copy of its own already,
@@ -33,23 +34,23 @@ func (z *codec) readRows(q querier, block int64) ([]model.Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	var envelopes model.Envelopes
+	var envelopes index.Envelopes
 	if err := z.unpackEnvelopes(block, packed, &envelopes); err != nil {
 		return nil, err
 	}
 	rows, err := z.unpackStatuses(block, statuses)
 	for i := range rows {
-		rows[i].Envelope = envelopes.BySlot[model.SlotOf(rows[i].Sequence)]
+		rows[i].Envelope = envelopes.BySlot[index.SlotOf(rows[i].Sequence)]
 	}
 	return rows, err
 }
 
 // Envelopes implements model.Reader.
-func (a *Archive) Envelopes(block int64, into *model.Envelopes) error {
+func (a *Archive) Envelopes(block int64, into *index.Envelopes) error {
 	var packed stored
 	err := a.envelopes.QueryRow(block).Scan(&packed)
 	if errors.Is(err, sql.ErrNoRows) {
-		*into = model.Envelopes{Data: into.Data[:0]}
+		*into = index.Envelopes{Data: into.Data[:0]}
 		return nil
 	}
 	if err == nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // writer is one write transaction. Its snapshot is current, because no other
@@ -13,10 +14,10 @@ type writer struct {
 	*codec
 	tx       *sql.Tx
 	state    state
-	snapshot *model.Snapshot
+	snapshot *index.Snapshot
 	refs     map[model.Identity]uint32 // committed identities
 	added    map[model.Identity]uint32
-	written  map[int64]*model.Block
+	written  map[int64]*index.Block
 }
 
 // transact runs change in a write transaction and then refreshes the index.
@@ -60,7 +61,7 @@ func (a *Archive) write(change func(*writer) error) error {
 }
 
 // block is a block's index as this transaction has left it, or nil.
-func (w *writer) block(number int64) *model.Block {
+func (w *writer) block(number int64) *index.Block {
 	if b := w.written[number]; b != nil {
 		return b
 	}
@@ -68,14 +69,14 @@ func (w *writer) block(number int64) *model.Block {
 }
 
 // header indexes a record, numbering its identity if it is new.
-func (w *writer) header(r *model.Record) (model.Header, error) {
+func (w *writer) header(r *model.Record) (index.Header, error) {
 	id := r.Event.Identity
 	ref, known := w.refs[id]
 	if !known {
 		ref, known = w.added[id]
 	}
 	if known || id.Property == 0 {
-		return r.Header(ref), nil
+		return index.NewHeader(r, ref), nil
 	}
 	ref = uint32(len(w.snapshot.Identities) + len(w.added))
 	if w.added == nil {
@@ -83,7 +84,7 @@ func (w *writer) header(r *model.Record) (model.Header, error) {
 	}
 	w.added[id] = ref
 	_, err := w.tx.Exec(`INSERT INTO identities VALUES (?, ?, ?, ?, ?)`, ref, id.Property, id.Alias, id.Master, id.Name)
-	return r.Header(ref), err
+	return index.NewHeader(r, ref), err
 }
 
 func decode(rows []model.Row) []model.Record {
@@ -95,10 +96,10 @@ func decode(rows []model.Row) []model.Record {
 }
 
 // putHeaders stores the headers of records, over those that held has.
-func (w *writer) putHeaders(block int64, records []model.Record, held *model.Block) error {
-	headers := make([]model.Header, 0, model.BlockSize)
-	var older []model.Header
-	var aliases []model.BookingAlias
+func (w *writer) putHeaders(block int64, records []model.Record, held *index.Block) error {
+	headers := make([]index.Header, 0, index.BlockSize)
+	var older []index.Header
+	var aliases []index.BookingAlias
 	if held != nil {
 		older, aliases = held.Headers, slices.Clone(held.Aliases)
 	}
@@ -113,7 +114,7 @@ func (w *writer) putHeaders(block int64, records []model.Record, held *model.Blo
 			}
 		}
 		headers = append(headers, h)
-		for _, alias := range records[i].Event.BookingAliases() {
+		for _, alias := range index.BookingAliases(&records[i].Event) {
 			if !slices.Contains(aliases, alias) {
 				aliases = append(aliases, alias)
 			}
@@ -121,9 +122,9 @@ func (w *writer) putHeaders(block int64, records []model.Record, held *model.Blo
 	}
 	headers = append(headers, older...)
 	if w.written == nil {
-		w.written = map[int64]*model.Block{}
+		w.written = map[int64]*index.Block{}
 	}
-	w.written[block] = &model.Block{Number: block, Headers: headers, Aliases: aliases}
+	w.written[block] = &index.Block{Number: block, Headers: headers, Aliases: aliases}
 	_, err := w.tx.Exec(`REPLACE INTO headers VALUES (?, ?, ?)`, block, w.state.Revision, packHeaders(headers, aliases))
 	return err
 }
@@ -138,7 +139,7 @@ func (z *codec) packRows(rows []model.Row) packed {
 // put stores a block's truth, and the headers of its changed records. Nothing may
 // run after a failure: a full disk ends the transaction, and a later statement
 // would commit on its own.
-func (w *writer) put(block int64, p packed, changed []model.Record, held *model.Block) error {
+func (w *writer) put(block int64, p packed, changed []model.Record, held *index.Block) error {
 	if p.envelopes != nil {
 		if _, err := w.tx.Exec(`REPLACE INTO envelopes VALUES (?, ?)`, block, p.envelopes); err != nil {
 			return err

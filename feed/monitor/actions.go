@@ -8,6 +8,8 @@ import (
 
 	"loomwatch/feed/archive"
 	"loomwatch/model"
+	"loomwatch/model/health"
+	"loomwatch/model/index"
 )
 
 // Ack takes those of the sequences that raise an alarm in the view out of the
@@ -49,26 +51,26 @@ func (e *UnreadError) Error() string {
 
 // PruningTime is the present for a prune: the earlier of this machine's and
 // Doorloom's, so that a clock that has run ahead loses nothing.
-func PruningTime(s *model.Snapshot) time.Time { return time.Now().Add(min(s.ClockOffset, 0)) }
+func PruningTime(s *index.Snapshot) time.Time { return time.Now().Add(min(s.ClockOffset, 0)) }
 
-func planPrune(s *model.Snapshot, cutoff time.Time, force bool) (model.Pruning, error) {
+func planPrune(s *index.Snapshot, cutoff time.Time, force bool) (health.Pruning, error) {
 	if unread := s.Unread(); len(unread) > 0 && !force {
-		return model.Pruning{}, &UnreadError{unread}
+		return health.Pruning{}, &UnreadError{unread}
 	}
-	return s.PlanPrune(cutoff, PruningTime(s), force), nil
+	return health.PlanPrune(s, cutoff, PruningTime(s), force), nil
 }
 
 // PlanPrune tells what Prune would do now.
-func (m *Monitor) PlanPrune(cutoff time.Time, force bool) (model.Pruning, error) {
+func (m *Monitor) PlanPrune(cutoff time.Time, force bool) (health.Pruning, error) {
 	return planPrune(m.Snapshot(), cutoff, force)
 }
 
 // Prune drops the events from before the cutoff for good. Unless forced, it keeps
 // those that still matter, and refuses while history is unread.
-func (m *Monitor) Prune(cutoff time.Time, force bool) (done model.Pruning, err error) {
+func (m *Monitor) Prune(cutoff time.Time, force bool) (done health.Pruning, err error) {
 	a, _ := m.source()
 	var refusal error
-	err = a.Prune(func(s *model.Snapshot) model.Ranges {
+	err = a.Prune(func(s *index.Snapshot) model.Ranges {
 		done, refusal = planPrune(s, cutoff, force)
 		return done.Drop
 	})

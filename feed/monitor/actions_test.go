@@ -7,6 +7,7 @@ import (
 
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 // lose has Doorloom give up on ten new events, and gives those that are at risk.
@@ -16,7 +17,7 @@ func (d *desk) lose() *View {
 	for seq := range int64(10) {
 		d.doorloom.SetStatus(d.doorloom.Head()-seq, "dead")
 	}
-	return d.until(10*time.Second, "the alarm", func(v *View) bool { return v.Verdict.Has(model.DeadEvents) })
+	return d.until(10*time.Second, "the alarm", func(v *View) bool { return v.Verdict.Has(health.DeadEvents) })
 }
 
 func (d *desk) apply(url string, job Job) Result {
@@ -42,7 +43,7 @@ func TestAnAcknowledgementEndsTheAlarmForTheTeamUntilItIsUndone(t *testing.T) {
 		d.same("who and why", action.Who+": "+action.Note, "asha: fixed by hand")
 		_, err = colleague.Ack(seen, model.Ranges{model.Everything}, "", true)
 		d.ok(err)
-		d.same("at risk again", d.until(5*time.Second, "the alarm", verdict(model.Warning, model.DeadEvents)).Risk.Sequences, acked)
+		d.same("at risk again", d.until(5*time.Second, "the alarm", verdict(health.Warning, health.DeadEvents)).Risk.Sequences, acked)
 	})
 }
 
@@ -54,7 +55,7 @@ func TestOnlyTheReceiversStoreEndsTheAlarm(t *testing.T) {
 				d = d.follow(Config{Targets: []string{receiver}, Receiver: true})
 				d.lose()
 				d.apply(filepath.Join(d.dir, "copy.db"), Job{})
-				d.stays(10*time.Second, "a warning", verdict(model.Warning, model.DeadEvents))
+				d.stays(10*time.Second, "a warning", verdict(health.Warning, health.DeadEvents))
 
 				job := Job{}
 				if query != "" {
@@ -66,7 +67,7 @@ func TestOnlyTheReceiversStoreEndsTheAlarm(t *testing.T) {
 				d.same("actions", len(applier.Snapshot().Actions), 0)
 				// The one that watches it does, for everyone.
 				d.until(10*time.Second, "calm", healthy)
-				d.same("a colleague's verdict", d.open(Config{Offline: true}).View().Verdict.Level, model.OK)
+				d.same("a colleague's verdict", d.open(Config{Offline: true}).View().Verdict.Level, health.OK)
 			})
 		})
 	}
@@ -79,7 +80,7 @@ func TestApplyingToTheReceiverIsRecordedForEveryone(t *testing.T) {
 		receiver := filepath.Join(d.dir, "pms.db")
 		applier := d.open(Config{Targets: []string{receiver}, Receiver: true})
 		applier.apply(receiver, Job{DryRun: true})
-		d.stays(3*time.Second, "a warning", verdict(model.Warning, model.DeadEvents))
+		d.stays(3*time.Second, "a warning", verdict(health.Warning, health.DeadEvents))
 		applier.apply(receiver, Job{})
 		d.same("action", d.until(5*time.Second, "calm", healthy).Snapshot.Actions[0].Kind, model.Received)
 	})
@@ -92,7 +93,7 @@ func TestTheAlarmEndsWhenTheNightsHavePassed(t *testing.T) {
 		d.doorloom.SetStatus(rates, "dead")
 		time.Sleep(time.Minute)
 		first := d.follow(Config{})
-		v := first.until(time.Second, "the alarm", func(v *View) bool { return v.Verdict.Has(model.DeadEvents) })
+		v := first.until(time.Second, "the alarm", func(v *View) bool { return v.Verdict.Has(health.DeadEvents) })
 		first.stop()
 
 		lastNight := v.Risk.AtRisk[0].Nights().Last()
@@ -102,8 +103,8 @@ func TestTheAlarmEndsWhenTheNightsHavePassed(t *testing.T) {
 		for model.Tonight(time.Now().Add(time.Minute)) <= lastNight {
 			time.Sleep(time.Minute)
 		}
-		d = d.follow(Config{Limits: model.Thresholds{Quiet: model.NeverQuiet}})
-		d.same("on the last morning", d.View().Verdict.Level, model.Critical)
+		d = d.follow(Config{Limits: health.Thresholds{Quiet: health.NeverQuiet}})
+		d.same("on the last morning", d.View().Verdict.Level, health.Critical)
 		d.until(time.Minute, "calm", healthy)
 	})
 }
@@ -115,7 +116,7 @@ func TestPruningKeepsTheAlarmAndDownloadsNothingAgain(t *testing.T) {
 		done, err := d.Prune(time.Now().Add(time.Second), false)
 		d.ok(err)
 		d.same("dropped and kept", done.Dropped+int64(done.Kept), int64(60))
-		v := d.stays(10*time.Second, "a warning", verdict(model.Warning, model.DeadEvents))
+		v := d.stays(10*time.Second, "a warning", verdict(health.Warning, health.DeadEvents))
 		d.same("at risk", v.Risk.Sequences, before.Risk.Sequences)
 		d.same("held", v.Snapshot.Len(), int64(done.Kept))
 	})

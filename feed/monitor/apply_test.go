@@ -8,6 +8,7 @@ import (
 
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 // keepApplying follows the feed into a store until the returned function is called.
@@ -44,7 +45,7 @@ func TestAFollowingApplyOutlastsAnOutageAndCountsEachEventOnce(t *testing.T) {
 		d.until(time.Minute, "history", func(*View) bool { return d.cursorOf(store) == 450 })
 		d.doorloom.Fail(sim.Status503, 5)
 		d.doorloom.Emit(20)
-		d.until(3*time.Minute, "the new events", func(v *View) bool { return v.Snapshot.Head == 470 && v.Lags[0].State == model.CaughtUp })
+		d.until(3*time.Minute, "the new events", func(v *View) bool { return v.Snapshot.Head == 470 && v.Lags[0].State == health.CaughtUp })
 		r := stop()
 		d.same("counted", r.Applied+r.Stale+r.Superseded+r.Pings, int64(470))
 		d.same("cursor", *r.CursorAfter, int64(470))

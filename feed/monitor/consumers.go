@@ -11,6 +11,7 @@ import (
 
 	"loomwatch/feed/archive"
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 const (
@@ -26,7 +27,7 @@ type consumer struct {
 	target *Target
 	adHoc  bool // a target that was applied to, and never given as one to watch
 
-	model.Consumer
+	health.Consumer
 	of    *archive.Archive // the feed that the readings belong to
 	holds *holdings        // nil unless it is the receiver's store, and has answered
 }
@@ -81,7 +82,7 @@ func (m *Monitor) addTarget(t *Target, adHoc bool) *consumer {
 	for n := 2; m.named(name); n++ {
 		name = fmt.Sprintf("%s-%d", t.Spec().Label(), n)
 	}
-	c := &consumer{every: cursorEvery, target: t, adHoc: adHoc, Consumer: model.Consumer{Name: name, Passive: adHoc}}
+	c := &consumer{every: cursorEvery, target: t, adHoc: adHoc, Consumer: health.Consumer{Name: name, Passive: adHoc}}
 	m.consumers = append(m.consumers, c)
 	return c
 }
@@ -187,7 +188,7 @@ func (m *Monitor) readTarget(ctx context.Context, t *Target, a *archive.Archive)
 
 // readings is the consumers as last read, and what the receiver's store holds of a,
 // if that is known.
-func (m *Monitor) readings(a *archive.Archive) (consumers []model.Consumer, holds *holdings) {
+func (m *Monitor) readings(a *archive.Archive) (consumers []health.Consumer, holds *holdings) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, c := range m.consumers {

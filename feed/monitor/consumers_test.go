@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"loomwatch/feed/sim"
-	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 // withCursor follows the feed and an application that keeps its cursor in a file.
@@ -17,7 +17,7 @@ func (d *desk) withCursor(cursor int64) *desk {
 	return d.follow(Config{Consumers: []string{"pms=file:" + d.write("cursor", cursor)}})
 }
 
-func paced(level model.Level, pace model.ConsumerState) func(*View) bool {
+func paced(level health.Level, pace health.ConsumerState) func(*View) bool {
 	return func(v *View) bool { return v.Verdict.Level == level && v.Lags[0].State == pace }
 }
 
@@ -25,9 +25,9 @@ func TestAConsumerStallsFallsBehindDrainsAndCatchesUp(t *testing.T) {
 	story(t, sim.Config{Events: 50, Span: time.Hour, Rate: 1}, func(d *desk) {
 		cursor := d.doorloom.Head()
 		d = d.withCursor(cursor)
-		consuming := func(every, events int64, level model.Level, pace model.ConsumerState) func(*View) bool {
+		consuming := func(every, events int64, level health.Level, pace health.ConsumerState) func(*View) bool {
 			return func(v *View) bool {
-				d.same("has an ETA", v.Lags[0].ETA != nil, v.Lags[0].State == model.Draining)
+				d.same("has an ETA", v.Lags[0].ETA != nil, v.Lags[0].State == health.Draining)
 				if v.Now.Unix()%every == 0 {
 					cursor = min(cursor+events, d.doorloom.Head())
 					d.write("cursor", cursor)
@@ -36,20 +36,20 @@ func TestAConsumerStallsFallsBehindDrainsAndCatchesUp(t *testing.T) {
 			}
 		}
 		d.stays(110*time.Second, "ok", healthy)
-		d.says(d.until(time.Minute, "a stall", consuming(1, 0, model.Warning, model.Stalled)), "pms is stalled", "expires in 29d")
+		d.says(d.until(time.Minute, "a stall", consuming(1, 0, health.Warning, health.Stalled)), "pms is stalled", "expires in 29d")
 		time.Sleep(2 * time.Minute)
-		d.says(d.until(time.Minute, "slow progress", consuming(5, 1, model.Warning, model.FallingBehind)), "pms is falling behind")
-		d.says(d.until(time.Minute, "draining", consuming(1, 4, model.Warning, model.Draining)), "should catch up in")
-		d.until(3*time.Minute, "catching up", consuming(1, 20, model.OK, model.CaughtUp))
+		d.says(d.until(time.Minute, "slow progress", consuming(5, 1, health.Warning, health.FallingBehind)), "pms is falling behind")
+		d.says(d.until(time.Minute, "draining", consuming(1, 4, health.Warning, health.Draining)), "should catch up in")
+		d.until(3*time.Minute, "catching up", consuming(1, 20, health.OK, health.CaughtUp))
 	})
 }
 
 func TestAHugeLagThatShrinksByOneIsStillCritical(t *testing.T) {
 	story(t, sim.Config{Events: 600}, func(d *desk) {
 		d = d.withCursor(10)
-		d.until(10*time.Second, "a stall", paced(model.Critical, model.Stalled))
+		d.until(10*time.Second, "a stall", paced(health.Critical, health.Stalled))
 		d.write("cursor", 11)
-		d.same("lag", *d.stays(70*time.Second, "critical", verdict(model.Critical, model.ConsumerLate)).Lags[0].Lag, int64(589))
+		d.same("lag", *d.stays(70*time.Second, "critical", verdict(health.Critical, health.ConsumerLate)).Lags[0].Lag, int64(589))
 	})
 }
 
@@ -59,7 +59,7 @@ func TestARewoundConsumerIsNamedUntilItIsBack(t *testing.T) {
 		d = d.withCursor(60)
 		d.stays(5*time.Second, "ok", healthy)
 		d.write("cursor", 52)
-		d.says(d.until(5*time.Second, "the rewind", verdict(model.Warning, model.ConsumerRewound)), "rewound from 60 to 52")
+		d.says(d.until(5*time.Second, "the rewind", verdict(health.Warning, health.ConsumerRewound)), "rewound from 60 to 52")
 		d.write("cursor", 60)
 		d.until(5*time.Second, "recovery", healthy)
 	})
@@ -77,7 +77,7 @@ func TestAConsumerAheadOfTheHeadIsCriticalButOneAheadOfOurPollIsNot(t *testing.T
 		})
 		d.same("it was ahead of a poll", wasAhead, true)
 		d.write("cursor", 9000)
-		d.says(d.until(20*time.Second, "alarm", verdict(model.Critical, model.ConsumerAhead)), "pms is at 9,000")
+		d.says(d.until(20*time.Second, "alarm", verdict(health.Critical, health.ConsumerAhead)), "pms is at 9,000")
 	})
 }
 
@@ -88,7 +88,7 @@ func TestACursorThatCannotBeReadIsUnknownAndNeverZero(t *testing.T) {
 			if path := d.write("cursor", content); content == "gone" {
 				d.ok(os.Remove(path))
 			}
-			lag := d.until(5*time.Second, "doubt", verdict(model.Unknown, model.ConsumerUnknown)).Lags[0]
+			lag := d.until(5*time.Second, "doubt", verdict(health.Unknown, health.ConsumerUnknown)).Lags[0]
 			d.same("no figures", lag.Cursor == nil && lag.Lag == nil && lag.Age == nil, true)
 			d.write("cursor", "\xff\xfe5\x000\x00\r\x00\n\x00") // as PowerShell writes 50
 			d.until(5*time.Second, "recovery", healthy)
@@ -98,7 +98,7 @@ func TestACursorThatCannotBeReadIsUnknownAndNeverZero(t *testing.T) {
 
 func TestAConsumerPastRetentionNeedsAFullSync(t *testing.T) {
 	story(t, sim.Config{Events: 50, Expired: 999}, func(d *desk) {
-		v := d.withCursor(900).until(5*time.Second, "alarm", verdict(model.Critical, model.ConsumerExpired))
+		v := d.withCursor(900).until(5*time.Second, "alarm", verdict(health.Critical, health.ConsumerExpired))
 		d.says(v, "901–999", "a snapshot or full sync is needed")
 	})
 }

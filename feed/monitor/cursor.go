@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 // A cursor is one number, so more output than this is a mistake.
@@ -23,7 +24,7 @@ const maxCursorText = 4 << 10
 // parseConsumer reads the two halves of NAME=SOURCE. Its errors leave the source
 // out, since a command may hold a password.
 func parseConsumer(name, source string) (*consumer, error) {
-	c := &consumer{every: cursorEvery, Consumer: model.Consumer{Name: name}}
+	c := &consumer{every: cursorEvery, Consumer: health.Consumer{Name: name}}
 	kind, rest, _ := strings.Cut(source, ":")
 	switch cursor, number := model.ParseSequence(source); {
 	case name == "" || strings.ContainsAny(name, ": "):

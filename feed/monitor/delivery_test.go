@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"loomwatch/feed/sim"
-	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 var (
@@ -17,21 +17,21 @@ var (
 func TestEachKindOfDeliveryTroubleIsToldApart(t *testing.T) {
 	for _, c := range []struct {
 		endpoint sim.Endpoint
-		cause    model.Cause
+		cause    health.Cause
 		phrase   string
 	}{
-		{sim.Refusing, model.EndpointRefusing, "Your endpoint is refusing deliveries"},
-		{sim.QueueStuck, model.QueueNotSending, "Doorloom's queue is not sending"},
-		{sim.OneProperty, model.PropertyFailing, "Your endpoint has refused events of VILLA-9"},
-		{sim.OneType, model.TypeFailing, "Your endpoint has refused rates events"},
+		{sim.Refusing, health.EndpointRefusing, "Your endpoint is refusing deliveries"},
+		{sim.QueueStuck, health.QueueNotSending, "Doorloom's queue is not sending"},
+		{sim.OneProperty, health.PropertyFailing, "Your endpoint has refused events of VILLA-9"},
+		{sim.OneType, health.TypeFailing, "Your endpoint has refused rates events"},
 	} {
 		t.Run(string(c.cause), func(t *testing.T) {
 			story(t, busy, func(d *desk) {
 				d = d.follow(Config{})
 				d.doorloom.SetEndpoint(c.endpoint)
 				d.stays(110*time.Second, "ok", healthy)
-				d.until(time.Minute, "warning", func(v *View) bool { return v.Verdict.Level != model.OK })
-				v := d.stays(30*time.Second, "blamed rightly", verdict(model.Warning, c.cause))
+				d.until(time.Minute, "warning", func(v *View) bool { return v.Verdict.Level != health.OK })
+				v := d.stays(30*time.Second, "blamed rightly", verdict(health.Warning, c.cause))
 				d.says(v, c.phrase, "stale. Replay after ")
 			})
 		})
@@ -43,7 +43,7 @@ func TestAnOutageTurnsCriticalAfterFifteenMinutesAndEndsWithTheRetries(t *testin
 		d = d.follow(Config{MaxRPM: 12})
 		d.doorloom.SetEndpoint(sim.Refusing)
 		d.doorloom.Emit(5)
-		v := d.until(16*time.Minute, "critical", verdict(model.Critical, model.EndpointRefusing))
+		v := d.until(16*time.Minute, "critical", verdict(health.Critical, health.EndpointRefusing))
 		d.same("minutes waited", v.Delivery.Oldest.Truncate(time.Minute), 15*time.Minute)
 		d.doorloom.SetEndpoint(sim.Healthy)
 		v = d.until(16*time.Minute, "recovery", healthy)
@@ -64,11 +64,11 @@ func TestSupersedingDoesNotHideAnOutage(t *testing.T) {
 			d.doorloom.SetStatus(seq, "superseded")
 		}
 		v := d.until(20*time.Second, "statuses", func(v *View) bool { return len(v.Undelivered) > 0 && v.Undelivered[0].Sequence > old })
-		d.same("level", v.Verdict.Level, model.Warning)
+		d.same("level", v.Verdict.Level, health.Warning)
 		d.stays(15*time.Second, "a warning that spares Doorloom", func(v *View) bool {
-			return v.Verdict.Level == model.Warning && !v.Verdict.Has(model.QueueNotSending)
+			return v.Verdict.Level == health.Warning && !v.Verdict.Has(health.QueueNotSending)
 		})
-		d.until(time.Second, "the blame", verdict(model.Warning, model.EndpointRefusing))
+		d.until(time.Second, "the blame", verdict(health.Warning, health.EndpointRefusing))
 	})
 }
 
@@ -88,9 +88,9 @@ func TestAQuietFeedIsOKAndItsFirstEventIsNoStall(t *testing.T) {
 		time.Sleep(6 * time.Hour)
 		d.says(d.follow(Config{}).View(), "Last event 6h", "application itself is not watched")
 		d = d.follow(Config{Consumers: []string{"pms=50"}})
-		d.same("unwatched", d.stays(3*time.Minute, "ok", healthy).Verdict.Has(model.Unwatched), false)
+		d.same("unwatched", d.stays(3*time.Minute, "ok", healthy).Verdict.Has(health.Unwatched), false)
 		d.doorloom.Emit(1)
-		d.same("pace", d.stays(time.Minute, "ok", healthy).Lags[0].State, model.KeepingUp)
+		d.same("pace", d.stays(time.Minute, "ok", healthy).Lags[0].State, health.KeepingUp)
 	})
 }
 
@@ -99,8 +99,8 @@ func TestTheDemoGoesFromOKThroughTheOutageToRecoveryWithinAMinute(t *testing.T) 
 	demo.Events = 600 // the month of history plays no part in the drill
 	story(t, demo, func(d *desk) {
 		began := time.Now()
-		d = d.follow(Config{Limits: model.Thresholds{Warn: 6 * time.Second, Critical: 15 * time.Second}})
-		var levels []model.Level
+		d = d.follow(Config{Limits: health.Thresholds{Warn: 6 * time.Second, Critical: 15 * time.Second}})
+		var levels []health.Level
 		for v := d.View(); time.Since(began) < 2*time.Minute; {
 			if levels = append(levels, v.Verdict.Level); time.Since(began) >= time.Minute && !healthy(v) {
 				d.Fatalf("at %s: %+v", time.Since(began), v.Verdict)
@@ -109,6 +109,6 @@ func TestTheDemoGoesFromOKThroughTheOutageToRecoveryWithinAMinute(t *testing.T) 
 			v, err = d.Next(d.Context(), v)
 			d.ok(err)
 		}
-		d.same("levels", slices.Compact(levels), []model.Level{model.OK, model.Warning, model.Critical, model.OK})
+		d.same("levels", slices.Compact(levels), []health.Level{health.OK, health.Warning, health.Critical, health.OK})
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/model/query"
 )
 
@@ -84,11 +85,11 @@ func (d *desk) stays(period time.Duration, what string, met func(*View) bool) *V
 }
 
 // verdict matches a level and the cause of the headline.
-func verdict(level model.Level, cause model.Cause) func(*View) bool {
+func verdict(level health.Level, cause health.Cause) func(*View) bool {
 	return func(v *View) bool { return v.Verdict.Level == level && v.Verdict.Reasons[0].Cause == cause }
 }
 
-var healthy = verdict(model.OK, model.Healthy)
+var healthy = verdict(health.OK, health.Healthy)
 
 // says fails unless the reasons contain each phrase.
 func (d *desk) says(v *View, phrases ...string) {

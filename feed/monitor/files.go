@@ -10,6 +10,7 @@ import (
 	"loomwatch/feed/archive"
 	"loomwatch/feed/file"
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Rows in random order rewrite nearly every block they touch, so they are merged
@@ -82,7 +83,7 @@ func (m *Monitor) loadFile(a *archive.Archive, name string) error {
 func scattered(records []model.Record) bool {
 	jumps := 0
 	for i := 1; i < len(records); i++ {
-		if model.BlockOf(records[i].Sequence) != model.BlockOf(records[i-1].Sequence) {
+		if index.BlockOf(records[i].Sequence) != index.BlockOf(records[i-1].Sequence) {
 			jumps++
 		}
 	}

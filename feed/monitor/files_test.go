@@ -8,6 +8,7 @@ import (
 
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 // saved is rows as JSON Lines with one status, or bare envelopes with none.
@@ -34,7 +35,7 @@ func TestSavedFilesMergeInAnyOrderAndAFinalStatusWins(t *testing.T) {
 		v := d.View()
 		d.same("mix", v.Snapshot.Mix(), model.Mix{model.Delivered: 300, model.Failed: 100, model.NoStatus: 200})
 		d.same("holes called gaps or unread", len(v.Gaps)+len(v.Unread), 0)
-		d.same("not live", v.Verdict.Has(model.NotLive), true)
+		d.same("not live", v.Verdict.Has(health.NotLive), true)
 		r, err := d.Lookup(d.Context(), model.Number(rows[0].Sequence))
 		d.ok(err)
 		d.same("envelope", string(r.Envelope), string(rows[0].Envelope))
@@ -52,7 +53,7 @@ func TestBareEnvelopesClaimNothingAboutDelivery(t *testing.T) {
 		d.same("events before the cut", v.Snapshot.Len(), int64(49))
 		d.same("warnings", len(d.Warnings()), 1)
 		d.same("knows statuses", v.KnowsStatuses(), false)
-		d.same("level", v.Verdict.Level, model.Unknown)
+		d.same("level", v.Verdict.Level, health.Unknown)
 	})
 }
 

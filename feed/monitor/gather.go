@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 	"loomwatch/model/query"
 )
 
@@ -72,7 +73,7 @@ func (m *Monitor) gatherNewest(ctx context.Context, q *query.Query, limit int) (
 		case unread > stale && !fetched:
 			fetched, err = m.readFor(ctx, viewsApart, needOf(scope))
 		case stale > 0:
-			first := model.BlockRange(max(model.BlockOf(stale)-fewBlocks+1, 0)).From
+			first := index.BlockRange(max(index.BlockOf(stale)-fewBlocks+1, 0)).From
 			next := deciding.Intersect(model.Range{From: first, To: stale})
 			checked, err = checked.Plus(next), m.read(ctx, m.statusNeed(next, began))
 		default:

@@ -7,6 +7,7 @@ import (
 
 	"loomwatch/feed"
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 const (
@@ -53,7 +54,7 @@ func (m *Monitor) readWhatAlarms(ctx context.Context) {
 
 	for {
 		done, err := m.readFor(ctx, glanceFor, feed.Need{Range: model.Nothing, Survey: true})
-		if done || err != nil || m.View().Verdict.Level == model.Critical {
+		if done || err != nil || m.View().Verdict.Level == health.Critical {
 			return
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"loomwatch/feed/archive"
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 // holdings is what the receiver's store says of events.
@@ -26,13 +27,13 @@ func (m *Monitor) readHoldings(ctx context.Context, store *Target, a *archive.Ar
 	if h.held, err = store.Holds(ctx, &source{m: m, Archive: a}, s.Only(undelivered)); err != nil {
 		return nil, err
 	}
-	h.lacks = model.EvidenceFrom(s.Actions).Confirmed.Intersect(undelivered).Minus(h.held)
+	h.lacks = health.EvidenceFrom(s.Actions).Confirmed.Intersect(undelivered).Minus(h.held)
 	h.setAside, err = store.SetAside(ctx)
 	return h, err
 }
 
 // over lays a reading over what the archive has recorded.
-func (h *holdings) over(recorded model.Evidence, actions int) model.Evidence {
+func (h *holdings) over(recorded health.Evidence, actions int) health.Evidence {
 	// An action since then may be an apply that made up for what it lacked.
 	if actions == h.actions {
 		recorded.Confirmed = recorded.Confirmed.Minus(h.lacks)
@@ -44,7 +45,7 @@ func (h *holdings) over(recorded model.Evidence, actions int) model.Evidence {
 // recordHoldings brings the archive's record of the receiver's store up to date, so
 // that everyone who reads the archive has the same verdict.
 func (m *Monitor) recordHoldings(a *archive.Archive, store *Target, h *holdings) error {
-	recorded := model.EvidenceFrom(a.Snapshot().Actions)
+	recorded := health.EvidenceFrom(a.Snapshot().Actions)
 	held := h.held.Minus(recorded.Confirmed)
 	if len(held) > 0 {
 		held = held.Intersect(m.nearlyLate(a))

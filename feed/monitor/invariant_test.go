@@ -12,6 +12,7 @@ import (
 
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 var verdictSeeds = flag.Int("verdict-seeds", 24, "how many seeds TestOKIsEarned runs")
@@ -88,7 +89,7 @@ func (tr *trial) pause() {
 
 // session runs one command's worth of work in a new monitor.
 func (tr *trial) session(c Config, work func(*desk)) {
-	c.Limits.Quiet = model.NeverQuiet
+	c.Limits.Quiet = health.NeverQuiet
 	d := tr.open(c)
 	work(d)
 	tr.read = tr.read.Plus(d.Snapshot().Held...)
@@ -179,7 +180,7 @@ func (tr *trial) look() {
 		}
 		v := d.View()
 		tr.observe()
-		if v.Verdict.Level == model.OK && len(tr.acked) == 0 {
+		if v.Verdict.Level == health.OK && len(tr.acked) == 0 {
 			tr.checkReceiver(v)
 		}
 		if way > 2 {
@@ -254,7 +255,7 @@ func (tr *trial) checkAlarmHasCause(v *View) {
 			tr.Fatalf("event %d is clear, and still at risk: %+v", x.Sequence, v.Verdict)
 		}
 	}
-	if !v.Verdict.Has(model.EndpointRefusing) {
+	if !v.Verdict.Has(health.EndpointRefusing) {
 		return
 	}
 	began := model.StampOf(v.Now.Add(-v.Outage.Age))
@@ -278,12 +279,12 @@ func (tr *trial) endEveryAlarm() {
 		d.ok(err)
 		d.ok(d.Sync(d.Context()))
 		v := d.View()
-		d.same("worse than a warning", v.Verdict.Level > model.Warning, false)
+		d.same("worse than a warning", v.Verdict.Level > health.Warning, false)
 		resent, err := d.Search(d.Context(), d.query("is:resent"), nil)
 		d.ok(err)
 		_, err = d.Ack(v, resent.Ranges().Plus(v.NewGaps...), "", false)
 		d.ok(err)
-		if v = d.View(); v.Verdict.Level != model.OK {
+		if v = d.View(); v.Verdict.Level != health.OK {
 			d.Fatalf("the alarm goes on: %+v", v.Verdict)
 		}
 		for _, incident := range v.Incidents(0, v.AsOf) {

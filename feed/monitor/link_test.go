@@ -6,13 +6,14 @@ import (
 
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 func TestARejectedKeyIsUnknownUntilItWorksAgain(t *testing.T) {
 	story(t, quiet, func(d *desk) {
 		d = d.follow(Config{KeyFile: d.write("key", "old")})
 		d.doorloom.RotateKey("new")
-		d.says(d.until(5*time.Second, "rejection", verdict(model.Unknown, model.BadKey)), "key", "last good poll")
+		d.says(d.until(5*time.Second, "rejection", verdict(health.Unknown, health.BadKey)), "key", "last good poll")
 		d.write("key", "new")
 		d.until(time.Minute, "recovery", healthy)
 	})
@@ -22,7 +23,7 @@ func TestBeingRateLimitedIsUnknownUntilTheWindowEnds(t *testing.T) {
 	story(t, sim.Config{Events: 50, RateLimit: 60}, func(d *desk) {
 		d = d.follow(Config{})
 		d.doorloom.Spend(60)
-		d.says(d.until(20*time.Second, "throttling", verdict(model.Unknown, model.Throttled)), "rate limiting us")
+		d.says(d.until(20*time.Second, "throttling", verdict(health.Unknown, health.Throttled)), "rate limiting us")
 		d.until(2*time.Minute, "recovery", healthy)
 	})
 }
@@ -33,8 +34,8 @@ func TestAnUnreachableDoorloomIsNeverOK(t *testing.T) {
 			story(t, quiet, func(d *desk) {
 				d = d.follow(Config{})
 				d.doorloom.Fail(fault, 1000)
-				d.until(32*time.Second, "doubt", verdict(model.Unknown, model.NoContact))
-				d.says(d.stays(2*time.Minute, "unknown", verdict(model.Unknown, model.NoContact)), "Can't read the feed")
+				d.until(32*time.Second, "doubt", verdict(health.Unknown, health.NoContact))
+				d.says(d.stays(2*time.Minute, "unknown", verdict(health.Unknown, health.NoContact)), "Can't read the feed")
 				d.doorloom.ClearFaults()
 				d.until(2*time.Minute, "recovery", healthy)
 			})
@@ -57,7 +58,7 @@ func TestALaptopThatWakesKnowsNothingUntilItHasPolled(t *testing.T) {
 		time.Sleep(8 * time.Hour)
 		d.doorloom.Fail(sim.Hang, 8) // the network is slower to wake
 		d = d.open(Config{Follow: true})
-		d.says(d.stays(10*time.Second, "unknown", verdict(model.Unknown, model.NoContact)), "last good poll was 8h00m ago")
+		d.says(d.stays(10*time.Second, "unknown", verdict(health.Unknown, health.NoContact)), "last good poll was 8h00m ago")
 		d.doorloom.ClearFaults()
 		d.until(2*time.Minute, "ok", func(v *View) bool { return healthy(v) && v.Delivery.Open == 0 })
 	})
@@ -77,7 +78,7 @@ func TestAGapOnOurWatchWarnsUntilItIsAcknowledged(t *testing.T) {
 		time.Sleep(time.Minute)
 		d.doorloom.Expire(60)
 		d = d.follow(Config{})
-		v := d.until(time.Minute, "the gap", verdict(model.Warning, model.NewGap))
+		v := d.until(time.Minute, "the gap", verdict(health.Warning, health.NewGap))
 		d.says(v, "Events 51–60 expired", "full sync")
 		acked, err := d.Ack(v, model.Ranges{model.Everything}, "synced", false)
 		d.ok(err)
@@ -90,13 +91,13 @@ func TestAGapOnOurWatchWarnsUntilItIsAcknowledged(t *testing.T) {
 func TestOKNeedsCompleteHistoryButTroubleDoesNot(t *testing.T) {
 	story(t, sim.Config{Events: 4000, RateLimit: 20}, func(d *desk) {
 		d = d.open(Config{Follow: true})
-		v := d.until(5*time.Second, "the first page", verdict(model.Unknown, model.PartialHistory))
+		v := d.until(5*time.Second, "the first page", verdict(health.Unknown, health.PartialHistory))
 		d.says(v, "Healthy since", "provisional")
 		d.doorloom.Emit(5)
 		for seq := range int64(5) {
 			d.doorloom.SetStatus(4001+seq, "dead")
 		}
-		v = d.until(30*time.Second, "trouble", verdict(model.Warning, model.DeadEvents))
+		v = d.until(30*time.Second, "trouble", verdict(health.Warning, health.DeadEvents))
 		d.same("complete", v.Snapshot.Complete(), false)
 	})
 }
@@ -108,7 +109,7 @@ func TestOKNeedsFreshStatuses(t *testing.T) {
 		d.doorloom.Emit(300)
 		d.until(time.Minute, "the backlog", func(v *View) bool { return v.Snapshot.Len() == 350 && healthy(v) })
 		d.doorloom.SetProduction(sim.Production{PerMinute: 48}) // more than its half, so only polls are left
-		v := d.until(100*time.Second, "doubt", verdict(model.Unknown, model.OldStatuses))
+		v := d.until(100*time.Second, "doubt", verdict(health.Unknown, health.OldStatuses))
 		d.says(v, "budget can't keep up")
 	})
 }
@@ -122,6 +123,6 @@ func TestAnOfflineMonitorFollowsAnothersWrites(t *testing.T) {
 		d.doorloom.Reset(2, 20)
 		support.until(time.Minute, "the new feed", func(v *View) bool { return v.Snapshot.Head == 20 && healthy(v) })
 		poller.stop()
-		support.says(support.until(40*time.Second, "doubt", verdict(model.Unknown, model.NoContact)), "nothing is keeping the archive fresh")
+		support.says(support.until(40*time.Second, "doubt", verdict(health.Unknown, health.NoContact)), "nothing is keeping the archive fresh")
 	})
 }

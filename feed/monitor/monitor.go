@@ -16,6 +16,8 @@ import (
 	"loomwatch/feed"
 	"loomwatch/feed/archive"
 	"loomwatch/model"
+	"loomwatch/model/health"
+	"loomwatch/model/index"
 )
 
 // DefaultURL is the base URL that Doorloom documents.
@@ -46,7 +48,7 @@ type Config struct {
 	Targets   []string
 	Receiver  bool   // the one SQL target is what the application reads
 	Secret    string // signs webhook requests
-	Limits    model.Thresholds
+	Limits    health.Thresholds
 	Who       string // recorded with each action
 }
 
@@ -73,8 +75,8 @@ type Monitor struct {
 
 // Open opens the source. It sends no request and never waits for the network.
 func Open(ctx context.Context, c Config) (*Monitor, error) {
-	c.Limits.Warn = cmp.Or(c.Limits.Warn, model.DefaultThresholds.Warn)
-	c.Limits.Critical = cmp.Or(c.Limits.Critical, max(model.DefaultThresholds.Critical, c.Limits.Warn))
+	c.Limits.Warn = cmp.Or(c.Limits.Warn, health.DefaultThresholds.Warn)
+	c.Limits.Critical = cmp.Or(c.Limits.Critical, max(health.DefaultThresholds.Critical, c.Limits.Warn))
 	m := &Monitor{config: c, changed: make(chan struct{})}
 	m.ctx, m.stop = context.WithCancel(ctx)
 	err := m.addConsumers()
@@ -234,7 +236,7 @@ func (m *Monitor) source() (a *archive.Archive, link model.Connection) {
 }
 
 // Snapshot is the index now, with nothing worked out from it.
-func (m *Monitor) Snapshot() *model.Snapshot {
+func (m *Monitor) Snapshot() *index.Snapshot {
 	a, _ := m.source()
 	return a.Snapshot()
 }

@@ -11,6 +11,7 @@ import (
 	"loomwatch/feed/sim"
 	"loomwatch/feed/target"
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 // A large outage: the newest 50,000 events, which span two hours, have all failed.
@@ -99,10 +100,10 @@ func TestALargeOutageOnASyncedArchive(t *testing.T) {
 		})
 
 		d = d.follow(Config{})
-		d.stays(20*time.Second, "critical", verdict(model.Critical, model.EndpointRefusing))
+		d.stays(20*time.Second, "critical", verdict(health.Critical, health.EndpointRefusing))
 		began := time.Now()
 		d.doorloom.SetStatus(beforeOutage+1, "delivered") // a queue drains from its oldest event
-		d.until(time.Minute, "recovery", func(v *View) bool { return v.Verdict.Has(model.AcceptingAgain) })
+		d.until(time.Minute, "recovery", func(v *View) bool { return v.Verdict.Has(health.AcceptingAgain) })
 		d.inTime("the verdict that deliveries have resumed", began, 15*time.Second)
 	})
 }
@@ -112,10 +113,10 @@ func TestARecoveryShowsInALargeOutageWhenANewEventGetsThrough(t *testing.T) {
 		d.setStatus(model.Range{From: 2001, To: 12_000}, "failed")
 		d = d.open(Config{Follow: true})
 		time.Sleep(6 * time.Minute)
-		d.until(0, "history", func(v *View) bool { return v.Snapshot.Complete() && v.Verdict.Level == model.Critical })
+		d.until(0, "history", func(v *View) bool { return v.Snapshot.Complete() && v.Verdict.Level == health.Critical })
 		began := time.Now()
 		d.doorloom.Emit(1)
-		d.until(time.Minute, "recovery", func(v *View) bool { return v.Verdict.Has(model.AcceptingAgain) })
+		d.until(time.Minute, "recovery", func(v *View) bool { return v.Verdict.Has(health.AcceptingAgain) })
 		d.inTime("the verdict that deliveries have resumed", began, 15*time.Second)
 	})
 }
@@ -126,7 +127,7 @@ func TestOneCheckOnAnEmptyArchiveFindsALargeOutageCritical(t *testing.T) {
 		began := time.Now()
 		v := d.check()
 		d.Logf("after %s and %d requests, refusing for %s", time.Since(began), len(d.doorloom.Requests()), v.Outage.Age)
-		d.same("critical", verdict(model.Critical, model.EndpointRefusing)(v), true)
+		d.same("critical", verdict(health.Critical, health.EndpointRefusing)(v), true)
 	})
 }
 
@@ -195,15 +196,15 @@ func TestApplyLeavesOutNoEventForWantOfAFreshStatus(t *testing.T) {
 func TestADeadEventThatRaisesAnAlarmIsReadAgainNowAndThen(t *testing.T) {
 	story(t, sim.Config{Events: 1000, Span: time.Hour}, func(d *desk) {
 		d.setStatus(model.Range{From: 601, To: 800}, "dead")
-		d.same("alarm", d.check().Verdict.Has(model.DeadEvents), true)
+		d.same("alarm", d.check().Verdict.Has(health.DeadEvents), true)
 		d.setStatus(model.Range{From: 601, To: 800}, "delivered")
 		time.Sleep(2 * time.Minute)
-		d.same("a later check", d.check().Verdict.Level, model.OK)
+		d.same("a later check", d.check().Verdict.Level, health.OK)
 
 		d.doorloom.Emit(400)
 		d.setStatus(model.Range{From: 1001, To: 1200}, "dead")
 		d = d.follow(Config{})
-		d.until(time.Minute, "the alarm", func(v *View) bool { return v.Verdict.Has(model.DeadEvents) && v.Delivery.Open == 0 })
+		d.until(time.Minute, "the alarm", func(v *View) bool { return v.Verdict.Has(health.DeadEvents) && v.Delivery.Open == 0 })
 		before := len(d.doorloom.Requests())
 		time.Sleep(10 * time.Minute)
 		reads := slices.DeleteFunc(d.doorloom.Requests()[before:], func(r sim.Request) bool { return r.After == 0 || r.After >= 1200 })

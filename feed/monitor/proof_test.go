@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"loomwatch/feed/sim"
-	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 func TestAKeyWhoseEventsHaveAllExpiredAppliesNoneOfAnothers(t *testing.T) {
@@ -32,7 +32,7 @@ func TestFollowingAppliesOutlastALaggingReplica(t *testing.T) {
 
 		d.doorloom.SetReplica(sim.Replica{Behind: 1, Share: 1})
 		for _, p := range []*desk{first, second} {
-			p.says(p.until(20*time.Second, "doubt", verdict(model.Unknown, model.NoContact)), "head is 449 and was 450")
+			p.says(p.until(20*time.Second, "doubt", verdict(health.Unknown, health.NoContact)), "head is 449 and was 450")
 		}
 		d.doorloom.SetReplica(sim.Replica{})
 		d.doorloom.Emit(20)

@@ -9,6 +9,7 @@ import (
 
 	"loomwatch/feed"
 	"loomwatch/model"
+	"loomwatch/model/index"
 	"loomwatch/model/query"
 )
 
@@ -68,16 +69,16 @@ func needOf(scope query.Scope) feed.Need {
 type Found struct {
 	*query.Result
 	Filter   *query.Filter
-	Snapshot *model.Snapshot
-	Reader   model.Reader
+	Snapshot *index.Snapshot
+	Reader   index.Reader
 }
 
 // Search answers a query from the events in the view. previous may be nil.
-func (v *View) Search(ctx context.Context, q *query.Query, previous *Found, partial func(model.Selection)) (*Found, error) {
+func (v *View) Search(ctx context.Context, q *query.Query, previous *Found, partial func(index.Selection)) (*Found, error) {
 	return search(ctx, q, Found{Snapshot: v.Snapshot, Reader: v.archive}, v.Risk.Sequences, previous, partial)
 }
 
-func search(ctx context.Context, q *query.Query, f Found, atRisk model.Ranges, previous *Found, partial func(model.Selection)) (_ *Found, err error) {
+func search(ctx context.Context, q *query.Query, f Found, atRisk model.Ranges, previous *Found, partial func(index.Selection)) (_ *Found, err error) {
 	if f.Filter, err = q.Bind(f.Snapshot, atRisk); err != nil {
 		return nil, Usage(err)
 	}
@@ -108,7 +109,7 @@ func (m *Monitor) Lookup(ctx context.Context, name string) (*model.Record, error
 		return nil, err
 	}
 	a, _ := m.source()
-	records, err := model.Fetch(ctx, a, only.From)
+	records, err := index.Fetch(ctx, a, only.From)
 	if err == nil && records[seq] == nil {
 		err = fmt.Errorf("event %d %s", seq, a.Snapshot().WhyMissing(seq))
 	}

@@ -12,6 +12,7 @@ import (
 	"loomwatch/feed/sim"
 	"loomwatch/feed/target"
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 const production = "http://127.0.0.1/production"
@@ -69,7 +70,7 @@ func TestAHandlerThatIsNotTheReceiverClearsNothing(t *testing.T) {
 		developer := d.reach("http://127.0.0.1/dev", newApplication(rightly))
 		d.tells(developer, d.send(developer, Job{After: new(int64(0))}), "not marked --receiver, so no alarm changes")
 		v := d.View()
-		d.same("level", v.Verdict.Level, model.Critical)
+		d.same("level", v.Verdict.Level, health.Critical)
 		d.same("at risk", v.Risk.Sequences, before.Risk.Sequences)
 
 		app := newApplication(rightly)
@@ -91,7 +92,7 @@ func TestAReSendIsAWarningUntilSomeoneAcknowledgesIt(t *testing.T) {
 		d.tells(receiver, result, `times: 200 {"result":"duplicate"}`, "acme-pms (integration 12)", "were unsigned", "no proof")
 
 		v := d.View()
-		d.same("verdict", verdict(model.Warning, model.ResentUnconfirmed)(v), true)
+		d.same("verdict", verdict(health.Warning, health.ResentUnconfirmed)(v), true)
 		d.same("still at risk", v.Risk.Sequences, atRisk)
 		d.same("action", string(v.Snapshot.Actions[0].Kind)+" "+v.Snapshot.Actions[0].Note, "resent after the deploy")
 		resent, err := d.Search(d.Context(), d.query("is:resent"), nil)
@@ -109,7 +110,7 @@ func TestARefusingEndpointOutlastsEveryRecovery(t *testing.T) {
 		d = d.open(Config{})
 		d.send(d.receiver(newApplication(rightly)), Job{Query: d.query("is:at-risk")})
 		v := d.View()
-		d.same("after a re-send", verdict(model.Critical, model.EndpointRefusing)(v), true)
+		d.same("after a re-send", verdict(health.Critical, health.EndpointRefusing)(v), true)
 		d.says(v, "nothing accepted for 3h00m")
 		d.same("the incident's end", v.Incidents(0, v.AsOf)[0].End, model.Stamp(0))
 
@@ -117,7 +118,7 @@ func TestARefusingEndpointOutlastsEveryRecovery(t *testing.T) {
 		store.Receiver = true
 		d.send(store, Job{})
 		v = d.View()
-		d.same("with nothing open or at risk", verdict(model.Warning, model.EndpointRefusing)(v), true)
+		d.same("with nothing open or at risk", verdict(health.Warning, health.EndpointRefusing)(v), true)
 		d.same("the incident's end", v.Incidents(0, v.AsOf)[0].End, model.Stamp(0))
 
 		d.mend()
@@ -125,7 +126,7 @@ func TestARefusingEndpointOutlastsEveryRecovery(t *testing.T) {
 		d.same("once Doorloom delivers", healthy(v), true)
 		d.says(v, "accepting again since ", "after 3h00m with no delivery")
 		incident := v.Incidents(0, v.AsOf)[0]
-		d.same("cause", incident.Causes, []model.Cause{model.EndpointRefusing})
+		d.same("cause", incident.Causes, []health.Cause{health.EndpointRefusing})
 		d.same("the end", []model.Stamp{incident.End, incident.Resumed}, []model.Stamp{v.Delivery.LastAccepted, v.Delivery.LastAccepted})
 	})
 }
@@ -141,7 +142,7 @@ func TestARefusalIsCountedFromItsFirstEventAsEventsDie(t *testing.T) {
 			}
 			time.Sleep(4 * time.Minute)
 			v := d.synced()
-			d.same("cause", v.Verdict.Reasons[0].Cause, model.EndpointRefusing)
+			d.same("cause", v.Verdict.Reasons[0].Cause, health.EndpointRefusing)
 			d.same("refusing for", v.Outage.RefusingFor().Round(time.Minute), time.Since(began).Round(time.Minute))
 		}
 		v := d.View()
@@ -169,7 +170,7 @@ func TestAQuerySendsEarlierEventsOfItsPropertiesFirst(t *testing.T) {
 		d.same("in order", slices.IsSorted(app.posted), true)
 		d.same("replies", result.Replies, target.Replies{{Status: 200, Body: `{"result":"applied"}`, Count: result.Resent}})
 		v := d.synced()
-		d.same("left for later", len(v.Snapshot.MustGoBefore(v.Snapshot.Only(result.Accepted), v.Risk.Sequences)), 0)
+		d.same("left for later", len(health.MustGoBefore(v.Snapshot, v.Snapshot.Only(result.Accepted), v.Risk.Sequences)), 0)
 
 		// Now the newest re-send stands in the way of the others.
 		preview := d.send(receiver, Job{Query: d.query("is:at-risk"), DryRun: true})
@@ -245,8 +246,8 @@ func TestAgesGoByDoorloomsClock(t *testing.T) {
 
 				d.doorloom.SetEndpoint(sim.Refusing)
 				d.stays(110*time.Second, "ok", healthy)
-				d.until(30*time.Second, "a warning", verdict(model.Warning, model.EndpointRefusing))
-				offline.until(5*time.Second, "a warning offline", verdict(model.Warning, model.EndpointRefusing))
+				d.until(30*time.Second, "a warning", verdict(health.Warning, health.EndpointRefusing))
+				offline.until(5*time.Second, "a warning offline", verdict(health.Warning, health.EndpointRefusing))
 			})
 		})
 	}

@@ -6,6 +6,7 @@ import (
 
 	"loomwatch/feed"
 	"loomwatch/model"
+	"loomwatch/model/index"
 	"loomwatch/model/query"
 )
 
@@ -24,7 +25,7 @@ const (
 func (m *Monitor) statusNeed(within model.Range, since time.Time) feed.Need {
 	blocks := 0
 	for _, open := range m.Snapshot().OpenRanges(within) {
-		blocks += int(model.BlockOf(open.To)-model.BlockOf(open.From)) + 1
+		blocks += int(index.BlockOf(open.To)-index.BlockOf(open.From)) + 1
 	}
 	return feed.Need{Range: within, Fresh: true, Since: since, HeldOnly: true, Urgent: blocks <= fewBlocks}
 }
@@ -99,7 +100,7 @@ func (m *Monitor) recheckDead(ctx context.Context) error {
 	}
 	v := m.View()
 	alarming := v.Alarming().Within(model.Above(v.Snapshot.Expired))
-	var stalest model.Entry
+	var stalest index.Entry
 	for i := range v.Undelivered {
 		x := &v.Undelivered[i]
 		if x.Status == model.Dead && alarming.Contains(x.Sequence) && (stalest.Header == nil || x.StatusAt < stalest.StatusAt) {
@@ -109,6 +110,6 @@ func (m *Monitor) recheckDead(ctx context.Context) error {
 	if stalest.Header == nil || stalest.StatusAt.Until(v.AsOf) < recheckDeadAfter {
 		return nil
 	}
-	dead := alarming.Within(model.BlockRange(model.BlockOf(stalest.Sequence)))
+	dead := alarming.Within(index.BlockRange(index.BlockOf(stalest.Sequence)))
 	return m.read(ctx, feed.Need{Range: model.Nothing, Dead: dead})
 }

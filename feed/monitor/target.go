@@ -11,6 +11,7 @@ import (
 	"loomwatch/feed/archive"
 	"loomwatch/feed/target"
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Target is somewhere to apply events.
@@ -84,7 +85,7 @@ type source struct {
 }
 
 // Await implements target.Source.
-func (s *source) Await(ctx context.Context, seq int64) (*model.Snapshot, error) {
+func (s *source) Await(ctx context.Context, seq int64) (*index.Snapshot, error) {
 	s.mu.Lock()
 	if s.ahead == 0 || seq < s.ahead {
 		s.ahead = seq

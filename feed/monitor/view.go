@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"loomwatch/feed/archive"
-	"loomwatch/model"
+	"loomwatch/model/health"
+	"loomwatch/model/index"
 )
 
 const (
@@ -18,11 +19,11 @@ const (
 
 // View is the monitor at one moment. It is immutable.
 type View struct {
-	*model.Assessment
-	MonitorLags model.Series
-	UnreadSizes model.Series
+	*health.Assessment
+	MonitorLags health.Series
+	UnreadSizes health.Series
 	// Catalog takes a pass over the index, so it is made when first asked for.
-	Catalog func() *model.Catalog
+	Catalog func() *index.Catalog
 
 	archive *archive.Archive
 	changed <-chan struct{}
@@ -30,7 +31,7 @@ type View struct {
 }
 
 // Reader gives the bytes behind the view's snapshot.
-func (v *View) Reader() model.Reader { return v.archive }
+func (v *View) Reader() index.Reader { return v.archive }
 
 // Path is the archive's file, or "" if the events are not in one.
 func (v *View) Path() string { return v.archive.Path() }
@@ -45,7 +46,7 @@ func (v *View) SameEvents(o *View) bool {
 type viewCache struct {
 	mu     sync.Mutex
 	last   *View
-	logged model.Evidence // what the actions of last say
+	logged health.Evidence // what the actions of last say
 }
 
 // View assesses the feed now.
@@ -53,7 +54,7 @@ func (m *Monitor) View() *View {
 	m.views.mu.Lock()
 	defer m.views.mu.Unlock()
 	v := &View{changed: m.changes(), taken: time.Now().Round(0)}
-	facts := model.Facts{Limits: m.config.Limits}
+	facts := health.Facts{Limits: m.config.Limits}
 	v.archive, facts.Connection = m.source()
 	s := v.archive.Snapshot()
 	facts.Snapshot, facts.Now = s, s.Clock(v.taken)
@@ -69,7 +70,7 @@ func (m *Monitor) View() *View {
 		facts.Backlog, v.MonitorLags, v.UnreadSizes = last.Backlog, last.MonitorLags, last.UnreadSizes
 	}
 	if last == nil || len(s.Actions) != len(last.Snapshot.Actions) {
-		m.views.logged = model.EvidenceFrom(s.Actions)
+		m.views.logged = health.EvidenceFrom(s.Actions)
 	}
 	evidence := m.views.logged
 	if holds != nil {
@@ -78,10 +79,10 @@ func (m *Monitor) View() *View {
 	if last != nil && s.SameEvents(last.Snapshot) && evidence.Equal(last.Evidence) {
 		facts.Findings, v.Catalog = last.Findings, last.Catalog
 	} else {
-		facts.Findings = model.Examine(s, evidence, facts.Now, facts.Limits)
-		v.Catalog = sync.OnceValue(func() *model.Catalog { return model.NewCatalog(s) })
+		facts.Findings = health.Examine(s, evidence, facts.Now, facts.Limits)
+		v.Catalog = sync.OnceValue(func() *index.Catalog { return index.NewCatalog(s) })
 	}
-	v.Assessment = model.Assess(facts)
+	v.Assessment = health.Assess(facts)
 
 	if n := len(v.Backlog); v.Fresh && (n == 0 || v.Now.Sub(v.Backlog[n-1].At).Abs() >= sampleEvery) {
 		v.MonitorLags = v.MonitorLags.With(v.Now, v.MonitorLag())

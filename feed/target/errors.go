@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Kinds of failure, for errors.Is.
@@ -57,7 +58,7 @@ type GapError struct {
 	Served model.Range
 }
 
-func newGapError(snap *model.Snapshot, gap model.Range) *GapError {
+func newGapError(snap *index.Snapshot, gap model.Range) *GapError {
 	return &GapError{gap, gap.Intersect(model.Above(snap.Expired))}
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // event is a test's own idea of an event. The reference works from this, and
@@ -57,7 +58,7 @@ type feed struct {
 	mu      sync.Mutex
 	era     string // starts every event id
 	rows    map[int64]model.Row
-	snap    *model.Snapshot
+	snap    *index.Snapshot
 	offline bool
 	onAwait func(seq int64)
 }
@@ -65,7 +66,7 @@ type feed struct {
 var polled = time.Date(2026, 10, 1, 12, 0, 0, 0, time.UTC)
 
 func unreadFeed(events ...event) *feed {
-	f := &feed{era: "ev", rows: map[int64]model.Row{}, snap: model.NewSnapshot()}
+	f := &feed{era: "ev", rows: map[int64]model.Row{}, snap: index.NewSnapshot()}
 	f.snap.Integration, f.snap.PolledAt = model.Integration{ID: 12, Slug: "acme-pms"}, polled
 	f.publish(events...)
 	return f
@@ -79,7 +80,7 @@ func (f *feed) add(events ...event) *feed {
 	return f
 }
 
-func (f *feed) change(edit func(*model.Snapshot)) *feed {
+func (f *feed) change(edit func(*index.Snapshot)) *feed {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.snap = f.snap.With()
@@ -89,7 +90,7 @@ func (f *feed) change(edit func(*model.Snapshot)) *feed {
 
 // skip moves the head past events that the archive never gets.
 func (f *feed) skip(n int64, expired bool) *feed {
-	return f.change(func(s *model.Snapshot) {
+	return f.change(func(s *index.Snapshot) {
 		if s.Head += n; expired {
 			s.Expired = s.Head
 		}
@@ -97,7 +98,7 @@ func (f *feed) skip(n int64, expired bool) *feed {
 }
 
 func (f *feed) publish(events ...event) {
-	f.change(func(s *model.Snapshot) {
+	f.change(func(s *index.Snapshot) {
 		for _, e := range events {
 			s.Head++
 			row := model.Row{Sequence: s.Head, Status: e.status, Envelope: []byte(f.render(e, s.Head))}
@@ -136,7 +137,7 @@ func (f *feed) read(r model.Range) {
 	defer f.mu.Unlock()
 	snap := f.snap.With()
 	identities := map[model.Identity]int{}
-	headers := map[int64][]model.Header{}
+	headers := map[int64][]index.Header{}
 	for _, seq := range slices.Sorted(maps.Keys(f.rows)) {
 		if !r.Contains(seq) && !snap.Held.Contains(seq) {
 			continue
@@ -146,17 +147,17 @@ func (f *feed) read(r model.Range) {
 			identities[record.Event.Identity] = len(snap.Identities)
 			snap.Identities = append(slices.Clip(snap.Identities), record.Event.Identity)
 		}
-		number := model.BlockOf(seq)
-		headers[number] = append(headers[number], record.Header(uint32(identities[record.Event.Identity])))
+		number := index.BlockOf(seq)
+		headers[number] = append(headers[number], index.NewHeader(&record, uint32(identities[record.Event.Identity])))
 	}
-	var blocks []*model.Block
+	var blocks []*index.Block
 	for _, number := range slices.Sorted(maps.Keys(headers)) {
-		blocks = append(blocks, model.NewBlock(number, headers[number], nil))
+		blocks = append(blocks, index.NewBlock(number, headers[number], nil))
 	}
 	f.snap = snap.With(blocks...)
 }
 
-func (f *feed) only(sequences ...int64) *model.Selection {
+func (f *feed) only(sequences ...int64) *index.Selection {
 	return new(f.Snapshot().Only(set(sequences...)))
 }
 
@@ -167,14 +168,14 @@ func set(sequences ...int64) (s model.Ranges) {
 	return s
 }
 
-func (f *feed) Snapshot() *model.Snapshot {
+func (f *feed) Snapshot() *index.Snapshot {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.snap
 }
 
 // Await reads three events, so that a run has to come back for more.
-func (f *feed) Await(ctx context.Context, seq int64) (*model.Snapshot, error) {
+func (f *feed) Await(ctx context.Context, seq int64) (*index.Snapshot, error) {
 	if f.onAwait != nil {
 		f.onAwait(seq)
 	}
@@ -187,8 +188,8 @@ func (f *feed) Await(ctx context.Context, seq int64) (*model.Snapshot, error) {
 func (f *feed) Rows(block int64) ([]model.Row, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	rows := make([]model.Row, 0, model.BlockSize)
-	for seq := model.BlockRange(block).From; seq <= model.BlockRange(block).To; seq++ {
+	rows := make([]model.Row, 0, index.BlockSize)
+	for seq := index.BlockRange(block).From; seq <= index.BlockRange(block).To; seq++ {
 		if row, ok := f.rows[seq]; ok {
 			rows = append(rows, row)
 		}
@@ -196,4 +197,4 @@ func (f *feed) Rows(block int64) ([]model.Row, error) {
 	return rows, nil
 }
 
-func (f *feed) Envelopes(int64, *model.Envelopes) error { panic("targets read rows") }
+func (f *feed) Envelopes(int64, *index.Envelopes) error { panic("targets read rows") }

@@ -5,11 +5,12 @@ import (
 	"sync"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Job says what to apply. The zero Job catches up from the target's cursor.
 type Job struct {
-	Only      *model.Selection // a query or file: the cursor is left alone
+	Only      *index.Selection // a query or file: the cursor is left alone
 	After     *int64           // start after this sequence; on a store it becomes a floor
 	AcceptGap bool
 	DryRun    bool

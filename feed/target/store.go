@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Writing a key once for many events is where the speed comes from, so batches
@@ -72,7 +73,7 @@ func (s *store) position(ctx context.Context) (Position, error) {
 	return p, nil
 }
 
-func (s *store) holds(ctx context.Context, src Source, events model.Selection) (model.Ranges, error) {
+func (s *store) holds(ctx context.Context, src Source, events index.Selection) (model.Ranges, error) {
 	db, now, err := s.peek(ctx)
 	if !now.exists || err != nil {
 		return nil, s.explain(err)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 func TestEachNightTakesItsNewestEvent(t *testing.T) {
@@ -73,7 +74,7 @@ func TestReadersAndDryRunsCreateNothing(t *testing.T) {
 func TestAGapStopsTheRunUntilItIsAccepted(t *testing.T) {
 	onEveryStore(t, func(l *lab) {
 		f := newFeed(rates(902, 12, 1)).skip(3, true).add(rates(902, 13, 1))
-		f.change(func(s *model.Snapshot) { s.Pruned = set(2) })
+		f.change(func(s *index.Snapshot) { s.Pruned = set(2) })
 		r, err := l.target.Apply(l.Context(), f, Job{})
 		gap, _ := errors.AsType[*GapError](err)
 		same(l, "error", []any{gap.Range, gap.Served.Len()}, []any{model.Range{From: 2, To: 4}, int64(0)})
@@ -121,8 +122,8 @@ func TestAnotherFeedIsRefusedUntouched(t *testing.T) {
 	reborn := unreadFeed()
 	reborn.era = "new"
 	reborn.publish(slices.Concat(three, three)...)
-	stranger := unreadFeed().change(func(s *model.Snapshot) { s.Integration.ID = 13 }).add(three...)
-	behind := newFeed(three[0]).change(func(s *model.Snapshot) { s.PolledAt = polled.Add(-1e9) })
+	stranger := unreadFeed().change(func(s *index.Snapshot) { s.Integration.ID = 13 }).add(three...)
+	behind := newFeed(three[0]).change(func(s *index.Snapshot) { s.PolledAt = polled.Add(-1e9) })
 	onEveryStore(t, func(l *lab) {
 		f := newFeed(three...)
 		for _, filled := range []Job{{Only: f.only(3)}, {}} {
@@ -139,7 +140,7 @@ func TestAnotherFeedIsRefusedUntouched(t *testing.T) {
 			}
 			same(l, "store", l.everything(), before)
 		}
-		saved := newFeed(three[0]).change(func(s *model.Snapshot) { s.FromFiles = true })
+		saved := newFeed(three[0]).change(func(s *index.Snapshot) { s.FromFiles = true })
 		same(l, "an old file", tallyOf(l.apply(saved, Job{})), tally{stale: 1})
 
 		l.exec("UPDATE loomwatch_cursor SET schema_version = 2")

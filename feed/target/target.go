@@ -7,16 +7,17 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Source is where events come from.
 type Source interface {
-	model.Reader
-	Snapshot() *model.Snapshot
+	index.Reader
+	Snapshot() *index.Snapshot
 	// Await has the feed read from seq upwards first and returns once seq is no
 	// longer unread (held, pruned or in a gap). If it can't be read, it returns a
 	// snapshot in which seq is still unread.
-	Await(ctx context.Context, seq int64) (*model.Snapshot, error)
+	Await(ctx context.Context, seq int64) (*index.Snapshot, error)
 }
 
 // Cursors keeps webhook cursors, since a handler can't be asked for its own.
@@ -47,7 +48,7 @@ type Position struct {
 // destination is what differs between a store and a webhook handler.
 type destination interface {
 	position(ctx context.Context) (Position, error)
-	holds(ctx context.Context, src Source, events model.Selection) (model.Ranges, error)
+	holds(ctx context.Context, src Source, events index.Selection) (model.Ranges, error)
 	setAside(ctx context.Context) (model.Ranges, error)
 	apply(ctx context.Context, r *run) error
 	close() error
@@ -83,7 +84,7 @@ func (t *Target) Position(ctx context.Context) (Position, error) { return t.to.p
 // Holds lists the events for all of whose keys a store has that sequence or a
 // newer one; its floor counts for every key. It never writes, and never waits for
 // the feed. Nothing is known to be held by a webhook handler.
-func (t *Target) Holds(ctx context.Context, src Source, events model.Selection) (model.Ranges, error) {
+func (t *Target) Holds(ctx context.Context, src Source, events index.Selection) (model.Ranges, error) {
 	return t.to.holds(ctx, src, events)
 }
 

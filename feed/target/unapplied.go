@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 func (s *store) setAside(ctx context.Context) (aside model.Ranges, _ error) {
@@ -49,7 +50,7 @@ func (f *filling) recoverUnapplied(ctx context.Context) error {
 		b.recovered, more = true, false
 		var row model.Row
 		query := fmt.Sprintf("SELECT sequence, envelope FROM loomwatch_unapplied WHERE sequence > %d ORDER BY sequence LIMIT %d",
-			after, model.BlockSize)
+			after, index.BlockSize)
 		err := eachRow(ctx, f.db, query, []any{&row.Sequence, &row.Envelope}, func() {
 			after, more, row.Status = row.Sequence, true, model.NoStatus
 			if e, held := snap.Find(row.Sequence); held {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 const resetRemedy = "Its sequences no longer compare with the feed's: apply to a new store, or drop this one's loomwatch_ tables"
@@ -34,7 +35,7 @@ func (s *store) verify(src Source, now state) error {
 }
 
 // verifyHead tells a reset feed from another applier that has polled since we did.
-func (s *store) verifyHead(snap *model.Snapshot, now state) error {
+func (s *store) verifyHead(snap *index.Snapshot, now state) error {
 	head, reached := headOf(snap), max(now.cursor.sequence, now.newest.sequence)
 	switch agreed := s.agreedHead.Load(); {
 	case snap.FromFiles || head >= reached || agreed > 0 && head >= agreed:
@@ -80,11 +81,11 @@ func (now state) awaitMarks(ctx context.Context, src Source) error {
 }
 
 // idAt is the id of an event, or "" if it is not held.
-func idAt(src Source, snap *model.Snapshot, seq int64) (string, error) {
+func idAt(src Source, snap *index.Snapshot, seq int64) (string, error) {
 	if !snap.Held.Contains(seq) {
 		return "", nil
 	}
-	rows, err := src.Rows(model.BlockOf(seq))
+	rows, err := src.Rows(index.BlockOf(seq))
 	for _, row := range rows {
 		if row.Sequence == seq {
 			return storable(model.Decode(row.Envelope).ID), err

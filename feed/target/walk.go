@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // run is one call of Apply.
@@ -19,13 +20,13 @@ type run struct {
 
 // step is the next thing to apply: events of one block, or an accepted gap.
 type step struct {
-	part model.Part
+	part index.Part
 	gap  model.Range
 }
 
 func (s step) isGap() bool { return s.part.Block == nil }
 
-func headOf(snap *model.Snapshot) int64 { return max(snap.Head, snap.Cursor()) }
+func headOf(snap *index.Snapshot) int64 { return max(snap.Head, snap.Cursor()) }
 
 func (r *run) begin(ctx context.Context) error {
 	snap := r.src.Snapshot()
@@ -82,7 +83,7 @@ func (r *run) walk(ctx context.Context, cursor int64, take func(step) error) err
 	return nil
 }
 
-func takeAll(ctx context.Context, events model.Selection, take func(step) error) error {
+func takeAll(ctx context.Context, events index.Selection, take func(step) error) error {
 	for _, part := range events.Parts() {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -95,7 +96,7 @@ func takeAll(ctx context.Context, events model.Selection, take func(step) error)
 }
 
 // lost is the history that can never be read.
-func lost(snap *model.Snapshot) model.Ranges {
+func lost(snap *index.Snapshot) model.Ranges {
 	return snap.Gaps().Plus(snap.Pruned.Minus(snap.Held)...)
 }
 
@@ -109,10 +110,10 @@ func leading(set model.Ranges, r model.Range) (model.Range, bool) {
 
 // rows reads all of a part or fails, so that no cursor passes an event that was
 // pruned after the walk saw it.
-func (r *run) rows(part model.Part) ([]model.Row, error) {
+func (r *run) rows(part index.Part) ([]model.Row, error) {
 	rows, err := part.Rows(r.src)
 	if err == nil && len(rows) != part.Bits.Len() {
-		err = fmt.Errorf("some of events %s left the archive during the run; apply again", model.BlockRange(part.Block.Number))
+		err = fmt.Errorf("some of events %s left the archive during the run; apply again", index.BlockRange(part.Block.Number))
 	}
 	return rows, err
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // saveEvery bounds how much a kill makes the next run send again.
@@ -32,7 +33,7 @@ func (w *webhook) close() error {
 	return nil
 }
 
-func (w *webhook) holds(context.Context, Source, model.Selection) (model.Ranges, error) {
+func (w *webhook) holds(context.Context, Source, index.Selection) (model.Ranges, error) {
 	return nil, nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
+	"loomwatch/model/index"
 )
 
 // widen adds to the chosen events whatever keeps a re-send from doing harm:
@@ -29,12 +31,12 @@ func (s *sending) widen(ctx context.Context) error {
 		if gone := wanted.Minus(snap.Held); len(gone) > 0 {
 			return newGapError(snap, gone[0])
 		}
-		all := snap.WithLaterOverlaps(snap.Only(wanted))
-		needed, unread, err := s.needed(ctx, snap.PropertiesOf(all))
+		all := health.WithLaterOverlaps(snap, snap.Only(wanted))
+		needed, unread, err := s.needed(ctx, health.PropertiesOf(snap, all))
 		if err != nil {
 			return err
 		}
-		if more := s.src.Snapshot().MustGoBefore(all, needed); len(more) > 0 {
+		if more := health.MustGoBefore(s.src.Snapshot(), all, needed); len(more) > 0 {
 			earlier = earlier.Plus(more...)
 			continue
 		}
@@ -54,7 +56,7 @@ func (s *sending) needed(ctx context.Context, properties []int64) (needed, unrea
 }
 
 // readAbove has all history after seq read, as far as it can be.
-func (s *sending) readAbove(ctx context.Context, seq int64) (*model.Snapshot, error) {
+func (s *sending) readAbove(ctx context.Context, seq int64) (*index.Snapshot, error) {
 	snap := s.src.Snapshot()
 	rest := model.Above(seq).Intersect(model.Range{From: 1, To: s.head})
 	for {
@@ -73,7 +75,7 @@ func (s *sending) readAbove(ctx context.Context, seq int64) (*model.Snapshot, er
 }
 
 // noteMayDrop lists the events that the handler may answer with 200 and drop.
-func (s *sending) noteMayDrop(snap *model.Snapshot, events model.Selection) {
+func (s *sending) noteMayDrop(snap *index.Snapshot, events index.Selection) {
 	var resent []model.Range
 	for _, action := range snap.Actions {
 		sameHandler := action.Target == s.spec.String() && (action.Kind == model.Sent || action.Kind == model.Resent)
@@ -81,6 +83,6 @@ func (s *sending) noteMayDrop(snap *model.Snapshot, events model.Selection) {
 			resent = append(resent, action.Sequences...)
 		}
 	}
-	s.result.MayDrop = snap.MayBeDropped(events, model.RangesOf(resent...))
+	s.result.MayDrop = health.MayBeDropped(snap, events, model.RangesOf(resent...))
 	s.result.LaterDelivered = s.result.MayDrop.Len()
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // now is late evening in New York, when it is already 11 October in India.
@@ -40,7 +41,7 @@ func (e event) record() model.Record {
 
 // archive is a store in memory.
 type archive struct {
-	*model.Snapshot
+	*index.Snapshot
 	blocks     map[int64]map[int64]model.Record
 	identities map[model.Identity]uint32
 	reads      atomic.Int64
@@ -48,7 +49,7 @@ type archive struct {
 
 // newArchive numbers the events that have no sequence.
 func newArchive(events ...event) *archive {
-	a := &archive{Snapshot: model.NewSnapshot(), blocks: map[int64]map[int64]model.Record{}, identities: map[model.Identity]uint32{{}: 0}}
+	a := &archive{Snapshot: index.NewSnapshot(), blocks: map[int64]map[int64]model.Record{}, identities: map[model.Identity]uint32{{}: 0}}
 	records := make([]model.Record, len(events))
 	for i, e := range events {
 		e.seq = cmp.Or(e.seq, int64(i+1))
@@ -61,26 +62,26 @@ func newArchive(events ...event) *archive {
 func (a *archive) put(records ...model.Record) {
 	changed := map[int64]bool{}
 	for _, r := range records {
-		number := model.BlockOf(r.Sequence)
+		number := index.BlockOf(r.Sequence)
 		if changed[number] = true; a.blocks[number] == nil {
 			a.blocks[number] = map[int64]model.Record{}
 		}
 		a.blocks[number][r.Sequence] = r
 	}
-	var blocks []*model.Block
+	var blocks []*index.Block
 	identities := a.Identities
 	for _, number := range slices.Sorted(maps.Keys(changed)) {
-		var headers []model.Header
-		var aliases []model.BookingAlias
+		var headers []index.Header
+		var aliases []index.BookingAlias
 		for _, seq := range slices.Sorted(maps.Keys(a.blocks[number])) {
 			r := a.blocks[number][seq]
 			if _, seen := a.identities[r.Event.Identity]; !seen {
 				a.identities[r.Event.Identity] = uint32(len(identities))
 				identities = append(identities, r.Event.Identity)
 			}
-			headers, aliases = append(headers, r.Header(a.identities[r.Event.Identity])), append(aliases, r.Event.BookingAliases()...)
+			headers, aliases = append(headers, index.NewHeader(&r, a.identities[r.Event.Identity])), append(aliases, index.BookingAliases(&r.Event)...)
 		}
-		blocks = append(blocks, model.NewBlock(number, headers, aliases))
+		blocks = append(blocks, index.NewBlock(number, headers, aliases))
 	}
 	next := *a.With(blocks...)
 	next.Identities = identities
@@ -89,10 +90,10 @@ func (a *archive) put(records ...model.Record) {
 
 func (a *archive) Rows(int64) ([]model.Row, error) { panic("a search needs no rows") }
 
-func (a *archive) Envelopes(block int64, into *model.Envelopes) error {
+func (a *archive) Envelopes(block int64, into *index.Envelopes) error {
 	a.reads.Add(1)
 	for seq, r := range a.blocks[block] {
-		into.BySlot[model.SlotOf(seq)] = r.Envelope
+		into.BySlot[index.SlotOf(seq)] = r.Envelope
 	}
 	return nil
 }
@@ -119,7 +120,7 @@ func (a *archive) search(t testing.TB, text string, previous *Result) *Result {
 	return result
 }
 
-func sequences(s model.Selection) []int64 {
+func sequences(s index.Selection) []int64 {
 	var list []int64
 	for e := range s.Entries() {
 		list = append(list, e.Sequence)

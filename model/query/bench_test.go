@@ -5,16 +5,17 @@ import (
 
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // repeated makes a million events of a few blocks. It copies their envelopes
 // as the archive would unpack them, so what is left is the time of matching.
 type repeated struct {
-	model.Reader
+	index.Reader
 	blocks [][][]byte
 }
 
-func (r repeated) Envelopes(block int64, into *model.Envelopes) error {
+func (r repeated) Envelopes(block int64, into *index.Envelopes) error {
 	into.Data = into.Data[:0]
 	for slot, envelope := range r.blocks[block%int64(len(r.blocks))] {
 		into.Data = append(into.Data, envelope...)
@@ -27,15 +28,15 @@ func BenchmarkSearchAMillion(b *testing.B) {
 	const distinct, blocks = 100, 5000
 	a, reader := newArchive(), repeated{blocks: make([][][]byte, distinct)}
 	var records []model.Record
-	for i, r := range sim.New(sim.Config{Seed: 1, Properties: 500, Events: distinct * model.BlockSize}).Rows() {
+	for i, r := range sim.New(sim.Config{Seed: 1, Properties: 500, Events: distinct * index.BlockSize}).Rows() {
 		records = append(records, model.Row{Sequence: r.Sequence, Status: model.ParseStatus(r.Status), Envelope: r.Envelope}.Decode())
-		reader.blocks[i/model.BlockSize] = append(reader.blocks[i/model.BlockSize], r.Envelope)
+		reader.blocks[i/index.BlockSize] = append(reader.blocks[i/index.BlockSize], r.Envelope)
 	}
 	a.put(records...)
-	var copies []*model.Block
+	var copies []*index.Block
 	for n := distinct; n < blocks; n++ {
 		original := a.Blocks[n%distinct]
-		copies = append(copies, model.NewBlock(int64(n), append([]model.Header(nil), original.Headers...), original.Aliases))
+		copies = append(copies, index.NewBlock(int64(n), append([]index.Header(nil), original.Headers...), original.Aliases))
 	}
 	a.Snapshot = a.With(copies...)
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Completion offers replacements for text[Start:End].
@@ -23,7 +23,7 @@ const maxOptions = 50
 
 // Complete offers field names, or after a colon that field's values, for the
 // word at the cursor, which is a byte offset. s may be nil.
-func Complete(text string, cursor int, s *model.Snapshot) Completion {
+func Complete(text string, cursor int, s *index.Snapshot) Completion {
 	cursor = min(max(cursor, 0), len(text))
 	t := token{values: []value{{start: cursor}}}
 	if tokens := tokenize(text[:cursor]); len(tokens) > 0 && tokens[len(tokens)-1].end == cursor {
@@ -62,7 +62,7 @@ func Complete(text string, cursor int, s *model.Snapshot) Completion {
 
 // propertyOptions lists aliases and ids that start with typed, then aliases and
 // names that contain it.
-func propertyOptions(s *model.Snapshot, typed string, headsOnly bool) []Option {
+func propertyOptions(s *index.Snapshot, typed string, headsOnly bool) []Option {
 	type candidate struct {
 		rank  int
 		label string

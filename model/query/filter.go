@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Filter is a query bound to one snapshot. It is immutable.
 type Filter struct {
 	query    *Query
-	snapshot *model.Snapshot
+	snapshot *index.Snapshot
 
 	// An event must be in sequences, be of one of the kinds and pass every test.
 	sequences model.Ranges
@@ -27,7 +28,7 @@ type Filter struct {
 
 // Bind resolves the query's aliases, clusters and bookings against a snapshot.
 // atRisk matters only if the query UsesRisk. The error is an *Error.
-func (q *Query) Bind(s *model.Snapshot, atRisk model.Ranges) (*Filter, error) {
+func (q *Query) Bind(s *index.Snapshot, atRisk model.Ranges) (*Filter, error) {
 	q, err := q.onClockOf(s.Feed)
 	if err != nil {
 		return nil, err
@@ -110,8 +111,8 @@ func (f *Filter) requireBookings(t term) {
 
 // bookingKeys lists the bookings that go by a name: as their id, or as their
 // external id in any of their events.
-func bookingKeys(s *model.Snapshot, name string) []uint64 {
-	hashed := model.BookingName(name)
+func bookingKeys(s *index.Snapshot, name string) []uint64 {
+	hashed := index.BookingName(name)
 	keys := []uint64{hashed}
 	for _, b := range s.Blocks {
 		for _, alias := range b.Aliases {
@@ -125,14 +126,14 @@ func bookingKeys(s *model.Snapshot, name string) []uint64 {
 
 func (f *Filter) holdsBooking(keys []uint64) bool {
 	holds := ofBookings(keys)
-	return len(keys) > 1 || slices.ContainsFunc(f.snapshot.Blocks, func(b *model.Block) bool { return holds(b) != model.Bits{} })
+	return len(keys) > 1 || slices.ContainsFunc(f.snapshot.Blocks, func(b *index.Block) bool { return holds(b) != index.Bits{} })
 }
 
 // narrow keeps those of a block's events that pass every header term but kinds.
-func (f *Filter) narrow(b *model.Block, chosen model.Bits) model.Bits {
+func (f *Filter) narrow(b *index.Block, chosen index.Bits) index.Bits {
 	chosen = and(chosen, inRanges(b, f.sequences))
 	for _, pass := range f.tests {
-		if chosen == (model.Bits{}) {
+		if chosen == (index.Bits{}) {
 			break
 		}
 		chosen = and(chosen, pass(b))
@@ -141,7 +142,7 @@ func (f *Filter) narrow(b *model.Block, chosen model.Bits) model.Bits {
 }
 
 // blocks lists the blocks within the query's sequences.
-func (f *Filter) blocks() []*model.Block { return f.snapshot.BlocksIn(hull(f.sequences)) }
+func (f *Filter) blocks() []*index.Block { return f.snapshot.BlocksIn(hull(f.sequences)) }
 
 // hull is the least range that holds the whole set.
 func hull(set model.Ranges) model.Range {

@@ -5,18 +5,19 @@ import (
 	"sort"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // test marks the events of a block that satisfy a term. Working by the block
 // gives each term a tight loop, and a chance to answer from the block's summary.
-type test func(*model.Block) model.Bits
+type test func(*index.Block) index.Bits
 
 func not(pass test) test {
-	return func(b *model.Block) model.Bits { return andNot(firstBits(len(b.Headers)), pass(b)) }
+	return func(b *index.Block) index.Bits { return andNot(firstBits(len(b.Headers)), pass(b)) }
 }
 
 // mark is small enough to be inlined together with match.
-func mark(b *model.Block, match func(*model.Header) bool) (bits model.Bits) {
+func mark(b *index.Block, match func(*index.Header) bool) (bits index.Bits) {
 	for i := range b.Headers {
 		if match(&b.Headers[i]) {
 			bits[uint(i)/64] |= 1 << (uint(i) % 64)
@@ -57,7 +58,7 @@ func (k kinds) and(o kinds, negated bool) kinds {
 	return kindsWhere(func(t model.Type, s model.Status) bool { return k[t][s] && o[t][s] != negated })
 }
 
-func (k *kinds) in(b *model.Block) model.Bits {
+func (k *kinds) in(b *index.Block) index.Bits {
 	count := 0
 	for t := range k {
 		for s, wanted := range &k[t] {
@@ -70,7 +71,7 @@ func (k *kinds) in(b *model.Block) model.Bits {
 		return firstBits(count)
 	}
 	// Types come in no order, so a branch on each would often be mispredicted.
-	var bits model.Bits
+	var bits index.Bits
 	for w, headers := 0, b.Headers; len(headers) > 0; w++ {
 		n := min(len(headers), 64)
 		var marks uint64
@@ -90,33 +91,33 @@ func bit(set bool) uint64 {
 }
 
 // ofProperties takes sorted ids.
-func ofProperties(s *model.Snapshot, ids []int64) test {
+func ofProperties(s *index.Snapshot, ids []int64) test {
 	wanted := make([]bool, len(s.Identities))
 	for i := range s.Identities {
 		_, wanted[i] = slices.BinarySearch(ids, s.Identities[i].Property)
 	}
-	return func(b *model.Block) model.Bits {
-		return mark(b, func(h *model.Header) bool { return wanted[h.Identity] })
+	return func(b *index.Block) index.Bits {
+		return mark(b, func(h *index.Header) bool { return wanted[h.Identity] })
 	}
 }
 
 func ofBookings(keys []uint64) test {
-	return func(b *model.Block) (bits model.Bits) {
+	return func(b *index.Block) (bits index.Bits) {
 		if b.Counts[model.Booking] == [model.NumStatuses]uint8{} {
 			return bits
 		}
 		for _, key := range keys {
-			bits = or(bits, mark(b, func(h *model.Header) bool { return h.Booking == key }))
+			bits = or(bits, mark(b, func(h *index.Header) bool { return h.Booking == key }))
 		}
 		return bits
 	}
 }
 
 func coversNights(nights model.Ranges) test {
-	return func(b *model.Block) (bits model.Bits) {
+	return func(b *index.Block) (bits index.Bits) {
 		for _, r := range nights {
 			first, end := model.Night(r.From), model.Night(r.To+1)
-			bits = or(bits, mark(b, func(h *model.Header) bool {
+			bits = or(bits, mark(b, func(h *index.Header) bool {
 				return max(h.First, first) < min(h.First+model.Night(h.Count), end)
 			}))
 		}
@@ -128,15 +129,15 @@ func coversNights(nights model.Ranges) test {
 // time is unknown, and those never match.
 func occurredIn(seconds model.Ranges) test {
 	r := hull(seconds) // all alternatives are open at the same end
-	return func(b *model.Block) model.Bits {
+	return func(b *index.Block) index.Bits {
 		if int64(b.Newest) < r.From || int64(b.Oldest) > r.To {
-			return model.Bits{}
+			return index.Bits{}
 		}
-		return mark(b, func(h *model.Header) bool { return r.Contains(int64(h.At)) })
+		return mark(b, func(h *index.Header) bool { return r.Contains(int64(h.At)) })
 	}
 }
 
-func flagged(flags []string, s *model.Snapshot, atRisk model.Ranges) test {
+func flagged(flags []string, s *index.Snapshot, atRisk model.Ranges) test {
 	var named model.Ranges
 	if slices.Contains(flags, isAtRisk) {
 		named = atRisk
@@ -149,21 +150,21 @@ func flagged(flags []string, s *model.Snapshot, atRisk model.Ranges) test {
 	}
 	open, odd := slices.Contains(flags, isOpen), slices.Contains(flags, isOdd)
 	retained := model.RangesOf(model.Above(s.Expired))
-	return func(b *model.Block) model.Bits {
+	return func(b *index.Block) index.Bits {
 		bits := inRanges(b, named)
 		if open && b.Open.Len() > 0 {
-			bits = or(bits, and(inRanges(b, retained), mark(b, func(h *model.Header) bool { return h.Status.Open() })))
+			bits = or(bits, and(inRanges(b, retained), mark(b, func(h *index.Header) bool { return h.Status.Open() })))
 		}
 		if odd {
-			bits = or(bits, mark(b, func(h *model.Header) bool { return h.Odd != 0 }))
+			bits = or(bits, mark(b, func(h *index.Header) bool { return h.Odd != 0 }))
 		}
 		return bits
 	}
 }
 
 // inRanges marks the events whose sequences are in the set.
-func inRanges(b *model.Block, set model.Ranges) (bits model.Bits) {
-	whole := model.BlockRange(b.Number)
+func inRanges(b *index.Block, set model.Ranges) (bits index.Bits) {
+	whole := index.BlockRange(b.Number)
 	for _, r := range set[sort.Search(len(set), func(i int) bool { return set[i].To >= whole.From }):] {
 		if r = r.Intersect(whole); r == whole {
 			return firstBits(len(b.Headers))
@@ -181,28 +182,28 @@ func inRanges(b *model.Block, set model.Ranges) (bits model.Bits) {
 }
 
 // firstBits marks the first n positions.
-func firstBits(n int) (bits model.Bits) {
+func firstBits(n int) (bits index.Bits) {
 	for w := range bits {
 		bits[w] = 1<<max(n-64*w, 0) - 1
 	}
 	return bits
 }
 
-func and(a, b model.Bits) model.Bits {
+func and(a, b index.Bits) index.Bits {
 	for w := range a {
 		a[w] &= b[w]
 	}
 	return a
 }
 
-func or(a, b model.Bits) model.Bits {
+func or(a, b index.Bits) index.Bits {
 	for w := range a {
 		a[w] |= b[w]
 	}
 	return a
 }
 
-func andNot(a, b model.Bits) model.Bits {
+func andNot(a, b index.Bits) index.Bits {
 	for w := range a {
 		a[w] &^= b[w]
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Notes gives, as sentences, the reasons why the result may be empty or short.
@@ -76,7 +77,7 @@ func (f *Filter) groupedSequence() string {
 
 func (f *Filter) hiddenSuperseded() string {
 	switch {
-	case !slices.ContainsFunc(f.blocks(), func(b *model.Block) bool { return f.narrow(b, f.hidden.in(b)) != model.Bits{} }):
+	case !slices.ContainsFunc(f.blocks(), func(b *index.Block) bool { return f.narrow(b, f.hidden.in(b)) != index.Bits{} }):
 		return ""
 	case f.query.HasText():
 		return "Superseded events are not searched. Add status:any to include them."

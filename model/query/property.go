@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Prefixes that say how a number is meant.
@@ -56,7 +57,7 @@ func parseID(text string) (int64, bool) {
 
 // PropertyValue spells a Doorloom id for Set, so that it is never taken for
 // another property's alias.
-func PropertyValue(s *model.Snapshot, id int64) string {
+func PropertyValue(s *index.Snapshot, id int64) string {
 	text := strconv.FormatInt(id, 10)
 	if slices.ContainsFunc(s.Identities, func(i model.Identity) bool { return i.Alias == text && i.Property != id }) {
 		return byID + text
@@ -73,7 +74,7 @@ func aliasValue(alias string) string {
 }
 
 // propertiesWhere lists, in order, the properties that some event has described so.
-func propertiesWhere(s *model.Snapshot, match func(*model.Identity) bool) []int64 {
+func propertiesWhere(s *index.Snapshot, match func(*model.Identity) bool) []int64 {
 	var ids []int64
 	for i := range s.Identities {
 		if identity := &s.Identities[i]; identity.Property != 0 && match(identity) {
@@ -144,7 +145,7 @@ func (f *Filter) resolveValue(t term, n int) ([]int64, error) {
 	return nil, nil
 }
 
-func unseenAlias(s *model.Snapshot, field, alias string) string {
+func unseenAlias(s *index.Snapshot, field, alias string) string {
 	note := fmt.Sprintf("The alias %q has not been seen yet.", alias)
 	var known []string
 	for _, i := range s.Identities {
@@ -163,7 +164,7 @@ func unseenAlias(s *model.Snapshot, field, alias string) string {
 
 // clusterMates lists every property that has been under the same head as one of
 // ids, and those heads. A member therefore stands for its whole cluster.
-func clusterMates(s *model.Snapshot, ids []int64) []int64 {
+func clusterMates(s *index.Snapshot, ids []int64) []int64 {
 	heads := slices.Clone(ids)
 	for _, i := range s.Identities {
 		if i.Master != 0 && slices.Contains(ids, i.Property) && !slices.Contains(heads, i.Master) {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // world is a random feed, and answers terms from what it meant to write: it
@@ -264,7 +265,7 @@ func check(t *testing.T, w *world, a *archive, terms []naiveTerm, previous *Resu
 		want = append(want, e.seq)
 	}
 	f := a.bind(t, text, w.atRisk...)
-	result, err := f.Search(t.Context(), a, previous, func(s model.Selection) {
+	result, err := f.Search(t.Context(), a, previous, func(s index.Selection) {
 		if got := sequences(s); len(got) > len(want) || !slices.Equal(got, want[len(want)-len(got):]) {
 			t.Errorf("%q: the partial result %v is not the end of %v", text, got, want)
 		}

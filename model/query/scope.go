@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Scope is what must be read from the API to answer a query: at least its
@@ -75,8 +76,8 @@ func (f *Filter) periodRange() model.Range {
 
 // lastOutside walks from one end of the archive for as long as events are
 // outside the period, and gives the last sequence it passed, or 0.
-func lastOutside(blocks iter.Seq2[int, *model.Block], walk func([]model.Header) iter.Seq2[int, model.Header], outside func(int64) bool) (seq int64) {
-	var passed, boundary *model.Block
+func lastOutside(blocks iter.Seq2[int, *index.Block], walk func([]index.Header) iter.Seq2[int, index.Header], outside func(int64) bool) (seq int64) {
+	var passed, boundary *index.Block
 	for _, b := range blocks {
 		if b.Newest == 0 {
 			continue
@@ -87,7 +88,7 @@ func lastOutside(blocks iter.Seq2[int, *model.Block], walk func([]model.Header) 
 		}
 		passed = b
 	}
-	for _, b := range []*model.Block{passed, boundary} {
+	for _, b := range []*index.Block{passed, boundary} {
 		if b == nil {
 			continue
 		}

@@ -13,11 +13,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Result is a search's matches, with what it learnt on the way. It is immutable.
 type Result struct {
-	model.Selection
+	index.Selection
 	kinds kinds
 	text  expression
 	memos []memo // in block order
@@ -26,9 +27,9 @@ type Result struct {
 // memo is what is known of one block. It holds nothing that depends on the
 // clock or on other blocks, so it is true for as long as the block is in use.
 type memo struct {
-	block        *model.Block
-	kinds        model.Bits // events of the wanted types and statuses
-	hits, misses model.Bits // events known to match the text, and known not to
+	block        *index.Block
+	kinds        index.Bits // events of the wanted types and statuses
+	hits, misses index.Bits // events known to match the text, and known not to
 }
 
 const (
@@ -44,15 +45,15 @@ const (
 // in it still holds is not worked out again. partial, if not nil, is called on
 // the caller's goroutine with the newest matches so far, while envelopes are
 // being read.
-func (f *Filter) Search(ctx context.Context, r model.Reader, previous *Result, partial func(model.Selection)) (*Result, error) {
+func (f *Filter) Search(ctx context.Context, r index.Reader, previous *Result, partial func(index.Selection)) (*Result, error) {
 	blocks := f.blocks()
 	result := &Result{kinds: f.kinds, text: f.query.text, memos: make([]memo, len(blocks))}
-	parts := make([]model.Part, len(blocks))
+	parts := make([]index.Part, len(blocks))
 	recall := result.recaller(previous)
 	err := parallel(ctx, (len(blocks)+headerBatch-1)/headerBatch, func(batch int) error {
 		for i := batch * headerBatch; i < min((batch+1)*headerBatch, len(blocks)); i++ {
 			result.memos[i] = recall(blocks[i])
-			parts[i] = model.Part{Block: blocks[i], Bits: f.narrow(blocks[i], result.memos[i].kinds)}
+			parts[i] = index.Part{Block: blocks[i], Bits: f.narrow(blocks[i], result.memos[i].kinds)}
 		}
 		return nil
 	})
@@ -62,18 +63,18 @@ func (f *Filter) Search(ctx context.Context, r model.Reader, previous *Result, p
 	if err != nil {
 		return nil, err
 	}
-	result.Selection = model.NewSelection(parts)
+	result.Selection = index.NewSelection(parts)
 	return result, nil
 }
 
 // recaller gives a function that starts a block's memo from the previous one.
 // Text that grew keeps its misses, and text that shrank keeps its hits.
-func (r *Result) recaller(previous *Result) func(*model.Block) memo {
+func (r *Result) recaller(previous *Result) func(*index.Block) memo {
 	if previous == nil {
 		previous = new(Result)
 	}
 	sameKinds, keepHits, keepMisses := previous.kinds == r.kinds, previous.text.implies(r.text), r.text.implies(previous.text)
-	return func(b *model.Block) memo {
+	return func(b *index.Block) memo {
 		m, old := memo{block: b}, previous.memoOf(b)
 		if old != nil && sameKinds {
 			m.kinds = old.kinds
@@ -90,7 +91,7 @@ func (r *Result) recaller(previous *Result) func(*model.Block) memo {
 	}
 }
 
-func (r *Result) memoOf(b *model.Block) *memo {
+func (r *Result) memoOf(b *index.Block) *memo {
 	if len(r.memos) == 0 {
 		return nil
 	}
@@ -107,10 +108,10 @@ func (r *Result) memoOf(b *model.Block) *memo {
 }
 
 // searchText narrows parts to the events that match the text.
-func (r *Result) searchText(ctx context.Context, reader model.Reader, parts []model.Part, partial func(model.Selection)) error {
+func (r *Result) searchText(ctx context.Context, reader index.Reader, parts []index.Part, partial func(index.Selection)) error {
 	var unread []int // places in parts, newest first
 	for i := len(parts) - 1; i >= 0; i-- {
-		if m := &r.memos[i]; andNot(parts[i].Bits, or(m.hits, m.misses)) != (model.Bits{}) {
+		if m := &r.memos[i]; andNot(parts[i].Bits, or(m.hits, m.misses)) != (index.Bits{}) {
 			unread = append(unread, i)
 		} else {
 			parts[i].Bits = and(parts[i].Bits, m.hits)
@@ -142,7 +143,7 @@ func (r *Result) searchText(ctx context.Context, reader model.Reader, parts []mo
 
 // report follows the workers until they stop. It passes on only an unbroken run
 // of the newest parts, so that rows on the screen never get others put between them.
-func report(parts []model.Part, unread []int, finished <-chan int, partial func(model.Selection)) {
+func report(parts []index.Part, unread []int, finished <-chan int, partial func(index.Selection)) {
 	done := make([]bool, len(unread))
 	next, settled := 0, len(parts) // parts[settled:] are final
 	fresh := false
@@ -163,10 +164,10 @@ func report(parts []model.Part, unread []int, finished <-chan int, partial func(
 			continue
 		}
 		for ; settled > unread[next]+1; settled-- {
-			fresh = fresh || parts[settled-1].Bits != model.Bits{}
+			fresh = fresh || parts[settled-1].Bits != index.Bits{}
 		}
 		if fresh && pause == nil {
-			partial(model.NewSelection(parts[settled:]))
+			partial(index.NewSelection(parts[settled:]))
 			fresh, pause = false, time.After(partialEvery)
 		}
 	}
@@ -174,19 +175,19 @@ func report(parts []model.Part, unread []int, finished <-chan int, partial func(
 
 // workspace is the memory that one block's search needs.
 type workspace struct {
-	envelopes model.Envelopes
+	envelopes index.Envelopes
 	decoder
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // read settles the wanted events that the memo does not know yet.
-func (m *memo) read(r model.Reader, text expression, wanted model.Bits) error {
+func (m *memo) read(r index.Reader, text expression, wanted index.Bits) error {
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
-	w.envelopes.BySlot = [model.BlockSize][]byte{}
+	w.envelopes.BySlot = [index.BlockSize][]byte{}
 	if err := r.Envelopes(m.block.Number, &w.envelopes); err != nil {
-		return fmt.Errorf("searching events %s: %w", model.BlockRange(m.block.Number), err)
+		return fmt.Errorf("searching events %s: %w", index.BlockRange(m.block.Number), err)
 	}
 	wanted = andNot(wanted, or(m.hits, m.misses))
 	for i := range m.block.Headers {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 func TestFreeText(t *testing.T) {
@@ -89,7 +89,7 @@ func TestNotesAndScope(t *testing.T) {
 func tenBlocks() *archive {
 	var events []event
 	for block := range int64(10) {
-		events = append(events, event{seq: block*model.BlockSize + 1, at: now, note: []string{"Ravi", "Asha Das", "Ravi", "Ravi", "Ravi", "Ravi", "Ravi", "Ravi", "Ravi", "Asha Rao"}[block]})
+		events = append(events, event{seq: block*index.BlockSize + 1, at: now, note: []string{"Ravi", "Asha Das", "Ravi", "Ravi", "Ravi", "Ravi", "Ravi", "Ravi", "Ravi", "Asha Rao"}[block]})
 	}
 	return newArchive(events...)
 }
@@ -120,7 +120,7 @@ type stalled struct {
 	err     error
 }
 
-func (s stalled) Envelopes(block int64, into *model.Envelopes) error {
+func (s stalled) Envelopes(block int64, into *index.Envelopes) error {
 	if block == 9 {
 		return s.archive.Envelopes(block, into)
 	}
@@ -133,7 +133,7 @@ func TestFirstHitsArriveEarlyAndCancellingStops(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var first []int64
-	_, err := a.bind(t, "asha").Search(ctx, stalled{a, ctx.Done(), nil}, nil, func(s model.Selection) {
+	_, err := a.bind(t, "asha").Search(ctx, stalled{a, ctx.Done(), nil}, nil, func(s index.Selection) {
 		first = sequences(s)
 		cancel()
 	})

@@ -9,6 +9,7 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/model/query"
 )
 
@@ -96,7 +97,7 @@ func (a ack) run(ctx context.Context, m *monitor.Monitor, q *query.Query, typed 
 	case err != nil:
 		return err
 	case len(changed) > 0:
-		if v.Verdict.Has(model.EndpointRefusing) && !m.View().Verdict.Has(model.EndpointRefusing) {
+		if v.Verdict.Has(health.EndpointRefusing) && !m.View().Verdict.Has(health.EndpointRefusing) {
 			note("This also ends the alarm that your endpoint is refusing Doorloom, though nothing has been delivered yet. " +
 				"The next event that fails raises it again.")
 		}

@@ -16,11 +16,12 @@ import (
 	"loomwatch/feed/monitor"
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/ui"
 )
 
 // The demo's outage lasts half a minute, so its thresholds are seconds.
-var demoThresholds = model.Thresholds{Warn: 6 * time.Second, Critical: 15 * time.Second}
+var demoThresholds = health.Thresholds{Warn: 6 * time.Second, Critical: 15 * time.Second}
 
 func newDemo() *cobra.Command {
 	var options ui.Options

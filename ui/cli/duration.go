@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/model/query"
 )
 
@@ -35,7 +35,7 @@ type quietAfter struct{ *duration }
 
 func (q quietAfter) Set(typed string) error {
 	if strings.EqualFold(typed, "off") {
-		*q.duration = duration(model.NeverQuiet)
+		*q.duration = duration(health.NeverQuiet)
 		return nil
 	}
 	return q.duration.Set(typed)

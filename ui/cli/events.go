@@ -12,6 +12,7 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model"
+	"loomwatch/model/index"
 	"loomwatch/model/query"
 	"loomwatch/ui/text"
 )
@@ -118,7 +119,7 @@ func explain(found *monitor.Found, link model.Connection) {
 }
 
 // keepPrinting prints each event once, when it first matches.
-func (e events) keepPrinting(ctx context.Context, m *monitor.Monitor, q *query.Query, x text.Exporter, found *monitor.Found, shown model.Selection) error {
+func (e events) keepPrinting(ctx context.Context, m *monitor.Monitor, q *query.Query, x text.Exporter, found *monitor.Found, shown index.Selection) error {
 	printed, head := found.Ranges(), found.Snapshot.Head
 	window := model.Everything
 	if shown.Len() == e.limit {

@@ -11,6 +11,7 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 func newMetrics() *cobra.Command {
@@ -73,9 +74,9 @@ func truth(b bool) *int {
 }
 
 // collect takes its figures from status --json, so that the two can't disagree.
-func (out gauges) collect(a *model.Assessment) {
+func (out gauges) collect(a *health.Assessment) {
 	st, s := newStatusJSON(a), a.Snapshot
-	for _, level := range model.Levels {
+	for _, level := range health.Levels {
 		gauge(out, "verdict", "1 for the current verdict and 0 for the others.", truth(level == a.Verdict.Level), "verdict", level.String())
 	}
 	gauge(out, "latest_sequence", "The feed's head at the last good poll.", st.LatestSequence)

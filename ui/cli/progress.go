@@ -14,6 +14,7 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/ui/text"
 )
 
@@ -137,8 +138,8 @@ func newLogger() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, n
 
 // logChanges logs each change in the verdict's causes or the link, until ctx ends.
 func logChanges(ctx context.Context, m *monitor.Monitor, log *slog.Logger) error {
-	sameCause := func(a, b model.Reason) bool { return a.Level == b.Level && a.Cause == b.Cause }
-	var verdict model.Verdict
+	sameCause := func(a, b health.Reason) bool { return a.Level == b.Level && a.Cause == b.Cause }
+	var verdict health.Verdict
 	var link model.Connection
 	for v, err := m.View(), error(nil); ; v, err = m.Next(ctx, v) {
 		if err != nil {
@@ -156,7 +157,7 @@ func logChanges(ctx context.Context, m *monitor.Monitor, log *slog.Logger) error
 			log.Warn("notice", "text", v.Connection.Notice)
 		}
 		if !slices.EqualFunc(v.Verdict.Reasons, verdict.Reasons, sameCause) {
-			level := map[model.Level]slog.Level{model.Warning: slog.LevelWarn, model.Critical: slog.LevelError}[v.Verdict.Level]
+			level := map[health.Level]slog.Level{health.Warning: slog.LevelWarn, health.Critical: slog.LevelError}[v.Verdict.Level]
 			log.Log(ctx, level, "verdict", "verdict", v.Verdict.Level, "head", v.Snapshot.Head, "open", v.Delivery.Open, "reasons", text.Reasons(v.Verdict))
 		}
 		verdict, link = v.Verdict, v.Connection

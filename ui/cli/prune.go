@@ -13,6 +13,7 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/model/query"
 	"loomwatch/ui/text"
 )
@@ -69,7 +70,7 @@ func (p prune) run(ctx context.Context, m *monitor.Monitor) error {
 	if err != nil {
 		return err
 	}
-	summary := func(verb, holds string, plan model.Pruning, left int64) string {
+	summary := func(verb, holds string, plan health.Pruning, left int64) string {
 		return fmt.Sprintf("%s %s from before %s; the archive of %s %s %s.", verb, model.Count(plan.Dropped, "event"),
 			text.Time(cutoff, time.Local), text.Safe(s.Integration.Slug), holds, model.Number(left))
 	}
@@ -99,7 +100,7 @@ func (p prune) run(ctx context.Context, m *monitor.Monitor) error {
 }
 
 // explainPruning says where a prune does more or less than its cutoff suggests.
-func explainPruning(plan model.Pruning, kept string) {
+func explainPruning(plan health.Pruning, kept string) {
 	if plan.Kept > 0 {
 		note("%s %s that the verdict or a recovery may still need: open, at risk, or bearing on such an event. --force drops those too.",
 			kept, model.Count(plan.Kept, "older event"))

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loomwatch/feed/monitor"
-	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 // The environment variables. Each gives way to its flag, if it has one.
@@ -42,7 +42,7 @@ func (s *source) flags(cmd *cobra.Command) {
 }
 
 func (s *source) thresholdFlags(cmd *cobra.Command) {
-	s.Limits = model.DefaultThresholds
+	s.Limits = health.DefaultThresholds
 	f := cmd.Flags()
 	f.Var((*duration)(&s.Limits.Warn), "warn-after", "waiting for `TIME`, such as 90s or 1h, is a warning")
 	f.Var((*duration)(&s.Limits.Critical), "critical-after", "waiting for `TIME` is critical")

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loomwatch/feed/monitor"
-	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/ui/text"
 )
 
@@ -22,7 +22,7 @@ const (
 	checkTimeout = 9 * time.Second
 )
 
-var checkCodes = map[model.Level]int{model.OK: 0, model.Warning: 1, model.Critical: 2, model.Unknown: checkUnknown}
+var checkCodes = map[health.Level]int{health.OK: 0, health.Warning: 1, health.Critical: 2, health.Unknown: checkUnknown}
 
 // checking looks at the raw arguments, since they may be too wrong to parse, or
 // to find the command in.
@@ -45,7 +45,7 @@ func switchedOn(args []string, flag string) (on bool) {
 func printUnknown(err error, asJSON bool) {
 	reason := strings.Join(describe(err), " ")
 	if asJSON {
-		_ = printJSON(statusJSON{Verdict: model.Unknown.String(), Reasons: []string{reason}})
+		_ = printJSON(statusJSON{Verdict: health.Unknown.String(), Reasons: []string{reason}})
 		return
 	}
 	_ = output(pluginText("UNKNOWN: " + text.Safe(reason) + "\n"))
@@ -94,7 +94,7 @@ func (st status) run(ctx context.Context, m *monitor.Monitor) error {
 	switch {
 	case err != nil || !st.check:
 		return errors.Join(err, failure)
-	case v.Verdict.Level == model.OK:
+	case v.Verdict.Level == health.OK:
 		return nil
 	}
 	if errors.Is(failure, context.DeadlineExceeded) {
@@ -103,7 +103,7 @@ func (st status) run(ctx context.Context, m *monitor.Monitor) error {
 	return exit{checkCodes[v.Verdict.Level], failure}
 }
 
-func statusText(a *model.Assessment) string {
+func statusText(a *health.Assessment) string {
 	facts, width := text.Overview(a, time.Local), len("statuses")
 	for _, f := range facts {
 		width = max(width, text.Width(f.Label))

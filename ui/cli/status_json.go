@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/ui/text"
 )
 
@@ -11,7 +12,7 @@ import (
 type statusJSON struct {
 	Verdict        string             `json:"verdict"`
 	Reasons        []string           `json:"reasons"`
-	Causes         []model.Cause      `json:"causes"`
+	Causes         []health.Cause     `json:"causes"`
 	Integration    *model.Integration `json:"integration"`
 	LatestSequence *int64             `json:"latest_sequence"`
 	LastEventAge   *int64             `json:"last_event_age_seconds"`
@@ -45,15 +46,15 @@ type deliveryJSON struct {
 }
 
 type consumerJSON struct {
-	Name      string              `json:"name"`
-	Cursor    *int64              `json:"cursor"`
-	Lag       *int64              `json:"lag"`
-	Age       *int64              `json:"age_seconds"`
-	State     model.ConsumerState `json:"state"`
-	ExpiresIn *int64              `json:"expires_in_seconds"`
-	Gaps      model.Ranges        `json:"gaps"`
-	Unapplied int64               `json:"unapplied"`
-	Error     *string             `json:"error"`
+	Name      string               `json:"name"`
+	Cursor    *int64               `json:"cursor"`
+	Lag       *int64               `json:"lag"`
+	Age       *int64               `json:"age_seconds"`
+	State     health.ConsumerState `json:"state"`
+	ExpiresIn *int64               `json:"expires_in_seconds"`
+	Gaps      model.Ranges         `json:"gaps"`
+	Unapplied int64                `json:"unapplied"`
+	Error     *string              `json:"error"`
 }
 
 func when[T any](known bool, value T) *T {
@@ -70,7 +71,7 @@ func seconds(d *time.Duration) *int64 {
 	return new(int64(max(*d, 0) / time.Second))
 }
 
-func newStatusJSON(a *model.Assessment) statusJSON {
+func newStatusJSON(a *health.Assessment) statusJSON {
 	s, d := a.Snapshot, a.Delivery
 	known := a.KnowsStatuses()
 	lastEventAge, knowsLastEvent := a.LastEventAge()

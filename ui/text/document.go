@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"loomwatch/model"
+	"loomwatch/model/state"
 )
 
 // Class is the part that a piece of a document plays, which gives its colour.
@@ -135,7 +136,7 @@ func readable(raw []byte) string {
 }
 
 // Changes shows what an event altered. Partial says that earlier events are unread.
-func Changes(revisions []model.Revision, near time.Time, partial bool) Doc {
+func Changes(revisions []state.Revision, near time.Time, partial bool) Doc {
 	var b docBuilder
 	if partial {
 		b.add(Faint, "Some earlier events are unread, so the previous one may be missing.\n")

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Format is a way to write a list of events.
@@ -46,7 +47,7 @@ func (x Exporter) Header() string {
 }
 
 // Write writes the events in order, formatting blocks on every core.
-func (x Exporter) Write(ctx context.Context, w io.Writer, r model.Reader, events model.Selection) error {
+func (x Exporter) Write(ctx context.Context, w io.Writer, r index.Reader, events index.Selection) error {
 	type formatted struct {
 		text []byte
 		err  error

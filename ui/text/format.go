@@ -10,6 +10,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
+	"loomwatch/model/index"
 )
 
 // Time spells an instant with its zone.
@@ -81,7 +83,7 @@ func Meaning(s model.Status) string {
 }
 
 // Delivery tells what became of an event, with the delay if it was accepted.
-func Delivery(r *model.Record, s *model.Snapshot, zone *time.Location) string {
+func Delivery(r *model.Record, s *index.Snapshot, zone *time.Location) string {
 	accepted := model.ParseStamp(r.DeliveredAt)
 	switch {
 	case r.Status.Open() && r.Sequence <= s.Expired:
@@ -95,8 +97,8 @@ func Delivery(r *model.Record, s *model.Snapshot, zone *time.Location) string {
 }
 
 // Standing is one word for the evidence about an undelivered event.
-func Standing(s model.Standing) string {
-	return map[model.Standing]string{model.ResentOnly: "re-sent", model.Acknowledged: "acknowledged", model.Confirmed: "applied"}[s]
+func Standing(s health.Standing) string {
+	return map[health.Standing]string{health.ResentOnly: "re-sent", health.Acknowledged: "acknowledged", health.Confirmed: "applied"}[s]
 }
 
 // Action tells who did what about an event.
@@ -146,7 +148,7 @@ func currency(context model.Value) string {
 
 // Coverage says what a search covered and what it could not, so that "no match"
 // never reads as "never sent".
-func Coverage(s *model.Snapshot, zone *time.Location) []string {
+func Coverage(s *index.Snapshot, zone *time.Location) []string {
 	oldest, newest := s.Period()
 	lines := []string{fmt.Sprintf("Searched %s, from %s to %s.", model.Count(s.Len(), "event"), Time(oldest, zone), Time(newest, zone))}
 	if s.Len() == 0 {

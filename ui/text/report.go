@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
+	"loomwatch/model/index"
 )
 
 // A table in a report lists at most this many rows, and says how many it left out.
@@ -28,8 +30,8 @@ func inline(s string) string {
 
 type report struct {
 	strings.Builder
-	*model.Assessment
-	catalog *model.Catalog
+	*health.Assessment
+	catalog *index.Catalog
 	zone    *time.Location
 }
 
@@ -46,7 +48,7 @@ func (r *report) table(rows int, row func(i int) []string, columns ...string) {
 }
 
 // Report writes the facts of a period's incidents in Markdown.
-func Report(ctx context.Context, a *model.Assessment, c *model.Catalog, reader model.Reader, from, to model.Stamp, zone *time.Location) (string, error) {
+func Report(ctx context.Context, a *health.Assessment, c *index.Catalog, reader index.Reader, from, to model.Stamp, zone *time.Location) (string, error) {
 	r := &report{Assessment: a, catalog: c, zone: zone}
 	s := a.Snapshot
 	r.line("# Doorloom delivery report: %s\n", inline(Safe(s.Integration.Slug)))
@@ -69,7 +71,7 @@ func Report(ctx context.Context, a *model.Assessment, c *model.Catalog, reader m
 	return r.String(), nil
 }
 
-func (r *report) incident(ctx context.Context, in model.Incident, reader model.Reader) error {
+func (r *report) incident(ctx context.Context, in health.Incident, reader index.Reader) error {
 	r.line("- Cause: %s", r.cause(in))
 	r.line("- Start: %s", Time(in.Start, r.zone))
 	if in.Resumed != 0 {
@@ -98,7 +100,7 @@ func (r *report) incident(ctx context.Context, in model.Incident, reader model.R
 		}, "Property", "Overdue events", "Still at risk")
 	}
 	bookings := slices.Sorted(maps.Values(in.Bookings))
-	records, err := model.Fetch(ctx, reader, bookings[:min(len(bookings), reportRows)]...)
+	records, err := index.Fetch(ctx, reader, bookings[:min(len(bookings), reportRows)]...)
 	if err == nil && len(bookings) > 0 {
 		// Guests' names stay out: a post-mortem is read widely.
 		r.table(len(bookings), func(i int) []string {
@@ -110,8 +112,8 @@ func (r *report) incident(ctx context.Context, in model.Incident, reader model.R
 	return err
 }
 
-func (r *report) cause(in model.Incident) string {
-	if slices.Contains(in.Causes[1:], model.PropertyFailing) {
+func (r *report) cause(in health.Incident) string {
+	if slices.Contains(in.Causes[1:], health.PropertyFailing) {
 		return fmt.Sprintf("`%s` or `%s`. Only events of %s were refused, but no other was sent meanwhile.",
 			in.Causes[0], in.Causes[1], r.property(in.Property.Property))
 	}
@@ -119,24 +121,24 @@ func (r *report) cause(in model.Incident) string {
 		return fmt.Sprintf("`%s` or `%s`. Nothing was delivered, and events that got through later no longer show "+
 			"whether your endpoint refused them or Doorloom's queue had stopped.", in.Causes[0], in.Causes[1])
 	}
-	return fmt.Sprintf("`%s`. %s", in.Causes[0], map[model.Cause]string{
-		model.EndpointRefusing: "Your endpoint refused deliveries.",
-		model.QueueNotSending:  "Doorloom's queue was not sending.",
-		model.PropertyFailing:  "Only events of " + r.property(in.Property.Property) + " did not get through.",
-		model.TypeFailing:      "Only " + in.Type.Short() + " events did not get through.",
-		model.DeadEvents:       "Doorloom gave up on some events while others got through.",
-		model.DeliveriesLate:   "Some events were overdue while others got through.",
+	return fmt.Sprintf("`%s`. %s", in.Causes[0], map[health.Cause]string{
+		health.EndpointRefusing: "Your endpoint refused deliveries.",
+		health.QueueNotSending:  "Doorloom's queue was not sending.",
+		health.PropertyFailing:  "Only events of " + r.property(in.Property.Property) + " did not get through.",
+		health.TypeFailing:      "Only " + in.Type.Short() + " events did not get through.",
+		health.DeadEvents:       "Doorloom gave up on some events while others got through.",
+		health.DeliveriesLate:   "Some events were overdue while others got through.",
 	}[in.Causes[0]])
 }
 
 func (r *report) property(id int64) string { return inline(Property(r.catalog.Get(id).Identity)) }
 
-func (r *report) actions(from, to model.Stamp, incidents []model.Incident) {
+func (r *report) actions(from, to model.Stamp, incidents []health.Incident) {
 	r.line("\n## Actions taken\n")
 	none := true
 	for _, action := range r.Snapshot.Actions {
 		at := model.StampOf(action.At)
-		about := slices.ContainsFunc(incidents, func(in model.Incident) bool { return len(action.Sequences.Within(in.Sequences)) > 0 })
+		about := slices.ContainsFunc(incidents, func(in health.Incident) bool { return len(action.Sequences.Within(in.Sequences)) > 0 })
 		if about || at >= from && at <= to {
 			r.line("- %s (%s): %s", model.Count(action.Sequences.Len(), "event"), action.Sequences, inline(Action(action, r.zone)))
 			none = false
@@ -157,7 +159,7 @@ func (r *report) atRisk() {
 	r.table(len(events), func(i int) []string {
 		x := events[i]
 		status := x.Status.String()
-		if x.Standing == model.ResentOnly {
+		if x.Standing == health.ResentOnly {
 			status += ", re-sent"
 		}
 		return []string{fmt.Sprint(x.Sequence), r.property(r.Snapshot.PropertyOf(x.Header)), x.Type.Short(), Stale(x, r.Now), status, Time(x.Since, r.zone)}

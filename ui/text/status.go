@@ -6,15 +6,16 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
 )
 
 // Headline is the verdict on one line, as monitoring plugins print it.
-func Headline(v model.Verdict) string {
+func Headline(v health.Verdict) string {
 	return strings.ToUpper(v.Level.String()) + ": " + Reasons(v)
 }
 
 // Reasons is every reason of a verdict, the worst first.
-func Reasons(v model.Verdict) string {
+func Reasons(v health.Verdict) string {
 	texts := make([]string, len(v.Reasons))
 	for i, r := range v.Reasons {
 		texts[i] = Safe(r.Text)
@@ -43,7 +44,7 @@ func ShownStatuses(mix model.Mix) []model.Status {
 }
 
 // Overview is what status prints below the verdict.
-func Overview(a *model.Assessment, zone *time.Location) []Fact {
+func Overview(a *health.Assessment, zone *time.Location) []Fact {
 	s, d := a.Snapshot, a.Delivery
 	head := "head unknown"
 	if s.HeadKnown {
@@ -101,7 +102,7 @@ func ClockOffset(offset time.Duration) string {
 	return fmt.Sprintf("ours is %s %s; times are Doorloom's", model.Age(offset.Abs().Round(time.Second)), direction)
 }
 
-func consumerFacts(a *model.Assessment) (facts []Fact) {
+func consumerFacts(a *health.Assessment) (facts []Fact) {
 	for _, c := range a.Lags {
 		facts = append(facts, Fact{Safe(c.Name), Consumer(c)})
 	}
@@ -109,7 +110,7 @@ func consumerFacts(a *model.Assessment) (facts []Fact) {
 }
 
 // Consumer tells a consumer's lag. Its age and its ETA are labelled apart.
-func Consumer(c model.ConsumerLag) string {
+func Consumer(c health.ConsumerLag) string {
 	switch {
 	case c.Cursor == nil:
 		return join(": ", "unknown", Safe(c.Problem))
@@ -124,7 +125,7 @@ func Consumer(c model.ConsumerLag) string {
 }
 
 // ConsumerOutlook is what lies ahead of a consumer, and what it has skipped.
-func ConsumerOutlook(c model.ConsumerLag) string {
+func ConsumerOutlook(c health.ConsumerLag) string {
 	var eta, expiry string
 	if c.ETA != nil {
 		eta = "ETA " + Duration(c.ETA)
@@ -146,7 +147,7 @@ func Duration(d *time.Duration) string {
 }
 
 // Delays spells the median and the 95th percentile, or nothing without deliveries.
-func Delays(d *model.Delays) string {
+func Delays(d *health.Delays) string {
 	p50, ok := d.Percentile(50)
 	p95, _ := d.Percentile(95)
 	if !ok {

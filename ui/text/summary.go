@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"loomwatch/model"
+	"loomwatch/model/state"
 )
 
 // A summary is one line, however long the payload's strings are.
@@ -192,7 +193,7 @@ func values(t model.Type, context model.Value, entries ...model.Value) string {
 
 // NightValue is what an event says about one night: free units, the price, or the
 // minimum stay and stop-sell.
-func NightValue(s model.NightValue) string {
+func NightValue(s state.NightValue) string {
 	switch {
 	case s.Record == nil:
 		return "unknown"
@@ -205,7 +206,7 @@ func NightValue(s model.NightValue) string {
 }
 
 // Brief is Setting, short enough for a calendar cell.
-func Brief(s model.NightValue) string {
+func Brief(s state.NightValue) string {
 	if s.Record == nil || s.Entry == nil {
 		return "?"
 	}
@@ -226,7 +227,7 @@ func Change(c model.Change) string {
 }
 
 // NightChange says what an event did to a night: old → new.
-func NightChange(t model.NightChange) string {
+func NightChange(t state.NightChange) string {
 	now, changes := NightValue(t.NightValue), t.Changes()
 	switch {
 	case t.Before.Record == nil:

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 func row(kind, data string) model.Row {
@@ -94,7 +95,7 @@ func FuzzEventText(f *testing.F) {
 		if summary := Summary(&record); Width(summary) > longestSummary {
 			t.Errorf("%q is too long", summary)
 		}
-		for _, fact := range Facts(&record, model.NewSnapshot(), time.UTC) {
+		for _, fact := range Facts(&record, index.NewSnapshot(), time.UTC) {
 			harmless(t, fact.Text)
 		}
 		line := func(format Format) string {

@@ -8,13 +8,16 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
+	"loomwatch/model/index"
+	"loomwatch/model/state"
 )
 
 // Fact is one labelled line about an event.
 type Fact struct{ Label, Text string }
 
 // Facts describes an event for a person.
-func Facts(r *model.Record, s *model.Snapshot, zone *time.Location) []Fact {
+func Facts(r *model.Record, s *index.Snapshot, zone *time.Location) []Fact {
 	e := &r.Event
 	facts := []Fact{
 		{"Event", join("  ", fmt.Sprint(r.Sequence), Safe(e.TypeName), Property(e.Identity), around("id ", Safe(e.ID), ""))},
@@ -31,7 +34,7 @@ func Facts(r *model.Record, s *model.Snapshot, zone *time.Location) []Fact {
 }
 
 // EventTicket is an event as plain text for a ticket.
-func EventTicket(r *model.Record, s *model.Snapshot, zone *time.Location) string {
+func EventTicket(r *model.Record, s *index.Snapshot, zone *time.Location) string {
 	var b strings.Builder
 	for _, f := range Facts(r, s, zone) {
 		fmt.Fprintf(&b, "%-9s%s\n", f.Label+":", f.Text)
@@ -40,7 +43,7 @@ func EventTicket(r *model.Record, s *model.Snapshot, zone *time.Location) string
 }
 
 // LastAction is the latest thing that was done about an event, or "".
-func LastAction(s *model.Snapshot, seq int64, zone *time.Location) string {
+func LastAction(s *index.Snapshot, seq int64, zone *time.Location) string {
 	actions := s.ActionsOn(seq)
 	if len(actions) == 0 {
 		return ""
@@ -49,7 +52,7 @@ func LastAction(s *model.Snapshot, seq int64, zone *time.Location) string {
 }
 
 // Recovery is the latest thing that brought an event to the receiver, or "".
-func Recovery(s *model.Snapshot, seq int64, zone *time.Location) string {
+func Recovery(s *index.Snapshot, seq int64, zone *time.Location) string {
 	withdrawn := false
 	for _, action := range slices.Backward(s.ActionsOn(seq)) {
 		withdrawn = withdrawn || action.Kind == model.Withdrawn
@@ -61,7 +64,7 @@ func Recovery(s *model.Snapshot, seq int64, zone *time.Location) string {
 }
 
 // Cell tells a night's value and how it stands at the receiver.
-func Cell(c model.Cell, s *model.Snapshot, zone *time.Location) string {
+func Cell(c state.Cell, s *index.Snapshot, zone *time.Location) string {
 	if c.Current.Record == nil {
 		return "unknown: no retained event covers this night"
 	}
@@ -78,7 +81,7 @@ func Cell(c model.Cell, s *model.Snapshot, zone *time.Location) string {
 }
 
 // NightTicket is a night as plain text for a ticket.
-func NightTicket(p model.Identity, night model.Night, day model.Day, s *model.Snapshot, zone *time.Location) string {
+func NightTicket(p model.Identity, night model.Night, day state.Day, s *index.Snapshot, zone *time.Location) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s, night of %s\n", Property(p), night.Time().Format("Monday 2 January 2006"))
 	for i, cell := range day.Cells {
@@ -95,7 +98,7 @@ func NightTicket(p model.Identity, night model.Night, day model.Day, s *model.Sn
 }
 
 // Stale names what an exposure leaves stale, without reading its envelope.
-func Stale(x *model.Undelivered, now time.Time) string {
+func Stale(x *health.Undelivered, now time.Time) string {
 	var spans []string
 	for _, span := range x.Stale {
 		spans = append(spans, Nights(span, now))

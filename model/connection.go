@@ -1,0 +1,63 @@
+package model
+
+import "time"
+
+// ErrorKind is the kind of problem that keeps loomwatch from reading the feed.
+type ErrorKind uint8
+
+// The kinds of trouble.
+const (
+	NoError     ErrorKind = iota
+	Unreachable           // no reply, or one that is not a replay page
+	KeyRejected
+	RateLimited
+	Refused // a 422, or input past a limit: the same request will fail again
+	Storage // the archive can't be written
+)
+
+// Connection is the state of the connection to Doorloom.
+type Connection struct {
+	Online    bool // false with --offline or --file
+	Verified  bool // a poll has shown that the archive belongs to this feed
+	ErrorKind ErrorKind
+	Detail    string    // the latest error; it may quote the server
+	Since     time.Time // when the trouble began
+	RetryAt   time.Time
+	Limit     int  // X-RateLimit-Limit; 0 when not sent
+	Remaining int  // X-RateLimit-Remaining
+	Yielding  bool // what is left of the budget is production's
+	PollEvery time.Duration
+	// RequestEvery is the time between the requests that loomwatch can count on; 0 is no cap.
+	RequestEvery time.Duration
+	Holes        Ranges // unread sequences that were asked for and not served
+	Notice       string // a reset feed or a refused event
+	Awaited      Awaited
+}
+
+// Awaited is what must still be read for the commands and searches that are waiting.
+type Awaited struct {
+	Events   int64 // unread ones
+	Statuses int64 // of held events, to be read again
+	Requests int64 // for both; reading through the API's filters may take fewer
+}
+
+// StaleAfter is the age at which a poll or a status no longer tells the present.
+func (l Connection) StaleAfter() time.Duration { return max(30*time.Second, 3*l.PollEvery) }
+
+const (
+	// Polls and checks take about one request in eight of a download's.
+	downloadOverhead = 8.0 / 7
+	// Pages are stored several at a time, so a download's own pace takes a while to show.
+	DownloadTrend         = 2 * time.Minute
+	ShortestDownloadTrend = 45 * time.Second
+)
+
+// TimeFor is about how long that many requests take at the present pace; 0 when there is no cap.
+func (l Connection) TimeFor(requests int64) time.Duration {
+	return BoundedDuration(float64(requests) * downloadOverhead * float64(l.RequestEvery))
+}
+
+// BoundedDuration keeps an absurd head from overflowing an estimate.
+func BoundedDuration(nanoseconds float64) time.Duration {
+	return time.Duration(min(nanoseconds, 1e18))
+}

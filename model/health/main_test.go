@@ -1,0 +1,9 @@
+package health
+
+import (
+	"testing"
+
+	"loomwatch/model/expect"
+)
+
+func TestMain(m *testing.M) { expect.Seeded(m) }

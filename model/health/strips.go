@@ -1,0 +1,91 @@
+package health
+
+import (
+	"cmp"
+	"slices"
+
+	"loomwatch/model"
+	"loomwatch/model/index"
+)
+
+// Strip is one property's recent windows, night by night.
+type Strip struct {
+	*index.Property
+	Recent int // its events in the period
+	AtRisk int
+	// Nights holds, per WindowTypes entry and night, the newest event if that is
+	// from the period or is undelivered.
+	Nights [3][]*index.Header
+	Beyond [3]bool // such an event also covers later nights
+}
+
+// Strips lists up to limit properties that are troubled or have had events since
+// the given time, the worst and then the busiest first.
+func Strips(a *Assessment, c *index.Catalog, since model.Stamp, nights model.Span, limit int) []Strip {
+	s := a.Snapshot
+	byIdentity := make([]int, len(s.Identities))
+	reach := model.Everything.To // no older event can show in a strip
+	for _, b := range s.Blocks {
+		if b.Newest >= since {
+			reach = min(reach, index.BlockRange(b.Number).From)
+			for i := range b.Headers {
+				if b.Headers[i].At >= since {
+					byIdentity[b.Headers[i].Identity]++
+				}
+			}
+		}
+	}
+	recent, atRisk := map[int64]int{}, a.AtRiskByProperty()
+	for ref, n := range byIdentity {
+		recent[s.Identities[ref].Property] += n
+	}
+	var strips []Strip
+	for _, p := range c.Properties {
+		if strip := (Strip{Property: p, Recent: recent[p.Property], AtRisk: atRisk[p.Property]}); strip.Recent+strip.AtRisk+p.Open > 0 {
+			strips = append(strips, strip)
+		}
+	}
+	slices.SortFunc(strips, func(x, y Strip) int {
+		return cmp.Or(cmp.Compare(y.AtRisk, x.AtRisk), cmp.Compare(y.Recent, x.Recent), cmp.Compare(x.Property.Property, y.Property.Property))
+	})
+	strips = strips[:min(len(strips), limit)]
+
+	for i := range a.Undelivered {
+		if a.Undelivered[i].Newest {
+			reach = min(reach, a.Undelivered[i].Sequence)
+			break
+		}
+	}
+	fillStrips(s, strips, model.Range{From: reach, To: model.Everything.To}, since, nights)
+	return strips
+}
+
+func fillStrips(s *index.Snapshot, strips []Strip, within model.Range, since model.Stamp, nights model.Span) {
+	byID := map[int64]*Strip{}
+	for i := range strips {
+		byID[strips[i].Property.Property] = &strips[i]
+		for t := range model.WindowTypes {
+			strips[i].Nights[t] = make([]*index.Header, nights.Count)
+		}
+	}
+	byIdentity := make([]*Strip, len(s.Identities))
+	for ref, id := range s.Identities {
+		byIdentity[ref] = byID[id.Property]
+	}
+	for e := range s.Entries(within) {
+		strip := byIdentity[e.Identity]
+		if strip == nil || !e.Type.Windowed() || e.Status == model.Superseded {
+			continue
+		}
+		shown := e.Header
+		if e.At < since && !e.Status.Undelivered() {
+			shown = nil
+		}
+		beyond := &strip.Beyond[e.Type-model.Availability]
+		*beyond = *beyond || shown != nil && e.Nights().End() > nights.End()
+		part := e.Nights().Intersect(nights)
+		for n := part.First; n < part.End(); n++ {
+			strip.Nights[e.Type-model.Availability][n-nights.First] = shown
+		}
+	}
+}

@@ -1,0 +1,264 @@
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"loomwatch/model"
+)
+
+// Level is how bad things are. Known trouble outranks not knowing.
+type Level uint8
+
+// The levels, from best to worst.
+const (
+	OK Level = iota
+	Unknown
+	Warning
+	Critical
+)
+
+// Levels lists them all.
+var Levels = []Level{OK, Unknown, Warning, Critical}
+
+func (l Level) String() string { return [...]string{"ok", "unknown", "warning", "critical"}[l] }
+
+// Cause names a situation, for scripts and tests. Reason.Text is for people.
+type Cause string
+
+// The causes.
+const (
+	Healthy           Cause = "healthy"
+	Unwatched         Cause = "no_consumer"
+	EndpointRefusing  Cause = "endpoint_refusing"
+	QueueNotSending   Cause = "queue_not_sending"
+	PropertyFailing   Cause = "property_failing"
+	TypeFailing       Cause = "type_failing"
+	DeliveriesLate    Cause = "deliveries_late"
+	DeadEvents        Cause = "dead_events"
+	ExpiredEvents     Cause = "expired_undelivered"
+	ResentUnconfirmed Cause = "resent_unconfirmed"
+	AcceptingAgain    Cause = "accepting_again"
+	EventsSetAside    Cause = "events_set_aside"
+	FeedQuiet         Cause = "feed_quiet"
+	AgeUnknown        Cause = "age_unknown"
+	NoEventsServed    Cause = "no_events_served"
+	StaleData         Cause = "stale_data"
+	ConsumerLate      Cause = "consumer_late"
+	ConsumerRewound   Cause = "consumer_rewound"
+	ConsumerAhead     Cause = "consumer_ahead"
+	ConsumerExpired   Cause = "consumer_past_retention"
+	ConsumerUnknown   Cause = "consumer_unknown"
+	NewGap            Cause = "gap"
+	BadKey            Cause = "key_rejected"
+	Throttled         Cause = "rate_limited"
+	NoContact         Cause = "no_contact"
+	PartialHistory    Cause = "history_incomplete"
+	OldStatuses       Cause = "statuses_stale"
+	NotLive           Cause = "saved_file"
+)
+
+// Reason is one finding in plain words. Text may quote the feed.
+type Reason struct {
+	Level Level
+	Cause Cause
+	Text  string
+}
+
+// Verdict answers: is it broken, whose problem is it, and what to do.
+type Verdict struct {
+	Level   Level
+	Reasons []Reason // worst first; never empty
+}
+
+// Has reports whether one of the reasons has that cause.
+func (v Verdict) Has(c Cause) bool {
+	return slices.ContainsFunc(v.Reasons, func(r Reason) bool { return r.Cause == c })
+}
+
+// LevelOf is the level of the reason with that cause, or OK if there is none.
+func (v Verdict) LevelOf(c Cause) Level {
+	for _, r := range v.Reasons {
+		if r.Cause == c {
+			return r.Level
+		}
+	}
+	return OK
+}
+
+// blamesDelivery reports whether undelivered events raise an alarm.
+func (v Verdict) blamesDelivery() bool {
+	return slices.ContainsFunc([]Cause{EndpointRefusing, QueueNotSending, DeliveriesLate, StaleData, ResentUnconfirmed}, v.Has)
+}
+
+func (v *Verdict) add(level Level, cause Cause, format string, args ...any) {
+	v.Level = max(v.Level, level)
+	v.Reasons = append(v.Reasons, Reason{level, cause, fmt.Sprintf(format, args...)})
+}
+
+// Level judges how long something has waited.
+func (t Thresholds) Level(age time.Duration) Level {
+	switch {
+	case age >= t.Critical:
+		return Critical
+	case age >= t.Warn:
+		return Warning
+	}
+	return OK
+}
+
+// One failed request is routine, and must not flip the verdict.
+const troubleGrace = 5 * time.Second
+
+func (a *Assessment) judge() Verdict {
+	var v Verdict
+	a.judgeDelivery(&v)
+	watched := false
+	for _, c := range a.Lags {
+		if !c.Passive {
+			watched = true
+			a.judgeConsumer(&v, c)
+		}
+	}
+	if len(a.NewGaps) > 0 {
+		v.add(Warning, NewGap, "Events %s expired before loomwatch read them. If your endpoint missed any, "+
+			"take a snapshot or ask for a full sync; then acknowledge the gap.", a.NewGaps)
+	}
+	if len(a.SetAside) > 0 {
+		v.add(Warning, EventsSetAside, "The receiver's store has set aside %s that it could not apply (%s). loomwatch_unapplied says why; "+
+			"once you have dealt with them, run `loomwatch ack is:set-aside`.", model.Count(a.SetAside.Len(), "event"), a.SetAside)
+	}
+	a.judgeQuiet(&v)
+	a.judgeKnowledge(&v)
+	if v.Level == OK {
+		a.describeHealth(&v, watched)
+	}
+	slices.SortStableFunc(v.Reasons, func(x, y Reason) int { return cmp.Compare(y.Level, x.Level) })
+	return v
+}
+
+// judgeKnowledge finds the reasons why all may not be what it seems.
+func (a *Assessment) judgeKnowledge(v *Verdict) {
+	link, s := a.Connection, a.Snapshot
+	heard := "Nothing has been read yet."
+	if a.Polled() {
+		heard = "The last good poll was " + model.Age(a.PollAge) + " ago."
+	}
+	detail := strings.TrimSuffix(link.Detail, ".")
+	troubled := link.ErrorKind != model.NoError && (a.Now.Sub(link.Since) >= troubleGrace || !a.Fresh || !link.Verified)
+	switch {
+	case s.FromFiles:
+		v.add(Unknown, NotLive, "These are saved events: they say nothing about the feed now. Ages count up to the newest of them.")
+	case link.ErrorKind == model.KeyRejected:
+		v.add(Unknown, BadKey, "%s. %s", detail, heard)
+	case troubled && link.ErrorKind == model.RateLimited:
+		v.add(Unknown, Throttled, "Doorloom is rate limiting us; the next request is in %s. %s", model.Age(link.RetryAt.Sub(a.Now)), heard)
+	case troubled && link.ErrorKind == model.Storage:
+		v.add(Unknown, NoContact, "loomwatch can't use its archive: %s. %s", detail, heard)
+	case troubled:
+		v.add(Unknown, NoContact, "Can't read the feed: %s. %s", detail, heard)
+	case link.Online && !link.Verified:
+		v.add(Unknown, NoContact, "Waiting for Doorloom's reply. %s", heard)
+	case !a.Fresh && link.Online:
+		v.add(Unknown, NoContact, "loomwatch has not heard from Doorloom. %s", heard)
+	case !a.Fresh:
+		v.add(Unknown, NoContact, "Offline, and nothing is keeping the archive fresh. %s", heard)
+	case a.StatusesStale():
+		v.add(Unknown, OldStatuses, "Open statuses are up to %s old: the request budget can't keep up.", model.Age(a.Delivery.StatusAge))
+	case s.Head > 0 && s.Cursor() == 0 && len(a.Unread) == 0:
+		v.add(Unknown, NoEventsServed, "Doorloom serves none of its %s: they have all expired, or its replies are empty by mistake.", model.Count(s.Head, "event"))
+	}
+	if len(a.Unread) == 0 {
+		return
+	}
+	text := fmt.Sprintf("History is %d%% read (%s unread), so figures are provisional.", a.History(), model.Count(a.Unread.Len(), "event"))
+	if len(link.Holes) > 0 {
+		text += fmt.Sprintf(" Doorloom has not served %s.", link.Holes)
+	}
+	if run := s.Held; v.Level == OK && len(run) > 0 && run.Max() == s.Head {
+		for first := range s.Entries(run[len(run)-1]) {
+			if first.At != 0 {
+				text = fmt.Sprintf("Healthy since event %s, %s ago. %s", model.Number(first.Sequence), model.Age(first.At.Until(model.StampOf(a.Now))), text)
+				break
+			}
+		}
+	}
+	v.add(Unknown, PartialHistory, "%s", text)
+}
+
+func (a *Assessment) describeHealth(v *Verdict, watched bool) {
+	text := "Nothing is overdue. No recent events."
+	if age, known := a.LastEventAge(); known {
+		text = "Nothing is overdue. Last event " + model.Age(age) + " ago."
+	}
+	if n := len(a.Risk.AtRisk); n > 0 {
+		text += " Doorloom is retrying " + model.Count(n, "failed event") + "."
+	}
+	if n := a.silenced(); n > 0 {
+		text += " Not counting " + model.Count(n, "undelivered event") + " acknowledged, or held by the receiver."
+		if stalled := a.undeliveredFor(); stalled >= a.Limits.Warn {
+			text += " Doorloom has still delivered nothing for " + model.Age(stalled) + "."
+		}
+	}
+	v.add(OK, Healthy, "%s", text)
+	a.describeRecovery(v, recoveryIsNews)
+	if !watched {
+		v.add(OK, Unwatched, "Your application itself is not watched: see --consumer.")
+	}
+}
+
+// silenced counts the events that would be at risk had nobody dealt with them.
+func (a *Assessment) silenced() (n int) {
+	tonight := model.Tonight(a.Now)
+	for i := range a.Undelivered {
+		x := &a.Undelivered[i]
+		if _, passed := x.Upcoming(tonight); x.Standing.Clear() && x.Newest && !passed && x.Late(a.AsOf, a.Limits.Warn) {
+			n++
+		}
+	}
+	return n
+}
+
+func (a *Assessment) judgeConsumer(v *Verdict, c ConsumerLag) {
+	level := a.Limits.Level(c.AtLeast)
+	switch {
+	case c.Cursor == nil:
+		v.add(Unknown, ConsumerUnknown, "The cursor of %s is unknown: %s.", c.Name, cmp.Or(strings.TrimSuffix(c.Problem, "."), "not read yet"))
+	case c.State == Ahead:
+		v.add(Critical, ConsumerAhead, "%s is at %s, ahead of the head (%s), so it would drop new events. "+
+			"It follows another integration, or the feed was reset.", c.Name, model.Number(*c.Cursor), model.Number(a.Snapshot.Head))
+	case c.Lost.Len() > 0:
+		text := "Replay can't complete the picture: a snapshot or full sync is needed."
+		if len(model.RangesOf(c.Lost).Minus(a.Snapshot.Held)) == 0 {
+			text += " The archive still holds them, so `loomwatch apply` can supply them instead."
+		}
+		v.add(Critical, ConsumerExpired, "%s needs events %s, which Doorloom has dropped. %s", c.Name, c.Lost, text)
+	case c.State == Rewound:
+		v.add(max(level, Warning), ConsumerRewound, "%s was rewound from %s to %s: %s",
+			c.Name, model.Number(c.Peak), model.Number(*c.Cursor), c.describe())
+	case level > OK && c.State == Behind:
+		v.add(level, ConsumerLate, "%s is %s", c.Name, c.describe())
+	case level > OK:
+		v.add(level, ConsumerLate, "%s is %s: %s", c.Name, c.State, c.describe())
+	case c.Lag != nil && *c.Lag > 0 && a.Snapshot.Pruned.Contains(*c.Cursor+1):
+		v.add(Unknown, ConsumerUnknown, "%s is %s behind, for how long is unknown: its next event was pruned.", c.Name, model.Count(*c.Lag, "event"))
+	}
+}
+
+func (l ConsumerLag) describe() string {
+	age := model.Age(l.AtLeast)
+	if l.Age == nil {
+		age = "at least " + age
+	}
+	text := fmt.Sprintf("%s behind, the oldest %s old", model.Count(*l.Lag, "event"), age)
+	if l.ETA != nil {
+		text += "; it should catch up in " + model.Age(*l.ETA)
+	}
+	if l.ExpiresIn != nil {
+		text += ". Its next event expires in " + model.Age(*l.ExpiresIn)
+	}
+	return text + "."
+}
