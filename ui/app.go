@@ -14,12 +14,13 @@ import (
 	"loomwatch/feed/monitor"
 	"loomwatch/model"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 // screen is one page of the program.
 type screen interface {
 	// sync takes the room it has, and starts loading whatever it lacks.
-	sync(size size) tea.Cmd
+	sync(size widget.Size) tea.Cmd
 	draw() []string
 	// actions lists what keys do now. The footer shows them in this order.
 	actions() []action
@@ -31,7 +32,7 @@ type modal interface {
 	// typed gets the keys that no action took.
 	typed(tea.KeyMsg)
 	// over draws the modal onto the screen's lines.
-	over(body []string, size size) []string
+	over(body []string, size widget.Size) []string
 }
 
 // The tabs, in the header's order.
@@ -49,12 +50,12 @@ type app struct {
 	monitor *monitor.Monitor
 	options Options
 	out     io.Writer // the terminal, for sequences that draw nothing
-	painter *painter
+	painter *widget.Painter
 	writing sync.WaitGroup // work that must end before the program does
 
 	view    *monitor.View // nil until the first one
 	version int           // rises whenever the view's events change
-	size    size
+	size    widget.Size
 	resizes int
 	theme   *theme
 	zone    *time.Location
@@ -72,8 +73,8 @@ type app struct {
 	dismissed string // the notice that the user has read
 }
 
-// then is a message that finishes background work on the event loop.
-type then func() tea.Cmd
+// resultMsg is a message that finishes background work on the event loop.
+type resultMsg func() tea.Cmd
 
 func newApp(ctx context.Context, m *monitor.Monitor, o Options, t *theme, out io.Writer) *app {
 	a := &app{ctx: ctx, monitor: m, options: o, theme: t, out: out, zone: time.Local, period: lastHour}
@@ -116,10 +117,10 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmds []tea.Cmd
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		a.size, a.resizes = size{msg.Width, msg.Height}, a.resizes+1
+		a.size, a.resizes = widget.Size{Width: msg.Width, Height: msg.Height}, a.resizes+1
 	case *monitor.View:
 		cmds = append(cmds, a.show(msg), a.nextView())
-	case then:
+	case resultMsg:
 		cmds = append(cmds, msg())
 	case tea.KeyMsg:
 		for _, k := range split(msg) {
@@ -147,7 +148,7 @@ func (a *app) show(v *monitor.View) tea.Cmd {
 }
 
 func (a *app) sync() tea.Cmd {
-	if a.view == nil || a.size.tooSmall() {
+	if a.view == nil || a.size.TooSmall() {
 		return nil
 	}
 	cmd := a.top().sync(a.bodySize())
@@ -185,7 +186,7 @@ func (a *app) press(k tea.KeyMsg) tea.Cmd {
 	if k.Type == tea.KeyCtrlC {
 		return tea.Quit
 	}
-	if a.view == nil || a.size.tooSmall() {
+	if a.view == nil || a.size.TooSmall() {
 		if key.Matches(k, keys.quit) {
 			return tea.Quit
 		}
@@ -213,19 +214,19 @@ func (a *app) actions() []action {
 func (a *app) globalActions() []action {
 	var actions []action
 	if len(a.stack) > 0 {
-		actions = append(actions, quietly(keys.back, func() { a.stack = a.stack[:len(a.stack)-1] }))
+		actions = append(actions, handleHidden(keys.back, func() { a.stack = a.stack[:len(a.stack)-1] }))
 	}
-	actions = append(actions, quietly(keys.back, func() { a.dismissed = a.view.Connection.Notice }))
+	actions = append(actions, handleHidden(keys.back, func() { a.dismissed = a.view.Connection.Notice }))
 	for i, k := range keys.tabs {
-		actions = append(actions, quietly(k, func() { a.goTo(i) }))
+		actions = append(actions, handleHidden(k, func() { a.goTo(i) }))
 	}
 	return append(actions,
-		quietly(keys.nextTab, func() { a.goTo((a.tab + 1) % len(a.tabs)) }),
-		quietly(keys.previousTab, func() { a.goTo((a.tab + len(a.tabs) - 1) % len(a.tabs)) }),
-		quietly(keys.zone, a.switchZone),
-		quietly(keys.theme, func() { a.theme = newTheme(a.theme.profile, !a.theme.dark) }),
-		quietly(keys.help, func() { a.push(newHelp(a)) }),
-		action{key: keys.quit, do: func() tea.Cmd { return tea.Quit }, quiet: true},
+		handleHidden(keys.nextTab, func() { a.goTo((a.tab + 1) % len(a.tabs)) }),
+		handleHidden(keys.previousTab, func() { a.goTo((a.tab + len(a.tabs) - 1) % len(a.tabs)) }),
+		handleHidden(keys.zone, a.switchZone),
+		handleHidden(keys.theme, func() { a.theme = newTheme(a.theme.Profile, !a.theme.Dark) }),
+		handleHidden(keys.help, func() { a.push(newHelp(a)) }),
+		action{key: keys.quit, do: func() tea.Cmd { return tea.Quit }, hidden: true},
 	)
 }
 
@@ -257,8 +258,8 @@ func (a *app) top() screen {
 }
 
 // bodySize must not ask the screen anything: that has yet to sync.
-func (a *app) bodySize() size {
-	return size{a.size.width, max(a.size.height-len(a.above())-len(a.below("")), 1)}
+func (a *app) bodySize() widget.Size {
+	return widget.Size{Width: a.size.Width, Height: max(a.size.Height-len(a.above())-len(a.below("")), 1)}
 }
 
 // View leaves the drawing to the painter. Bubble Tea always draws at least one
@@ -268,7 +269,7 @@ func (a *app) View() string {
 	if len(lines) == 0 {
 		return ""
 	}
-	a.painter.show(frame{lines, a.resizes})
+	a.painter.Show(widget.Frame{Lines: lines, Resizes: a.resizes})
 	return text.Anchor(lines[0])
 }
 
@@ -276,17 +277,17 @@ func (a *app) View() string {
 func (a *app) frame() []string {
 	var lines []string
 	switch {
-	case a.size.tooSmall():
-		lines = text.Wrap("Too small: loomwatch is laid out for 80×24.", a.size.width)
+	case a.size.TooSmall():
+		lines = text.Wrap("Too small: loomwatch is laid out for 80×24.", a.size.Width)
 	case a.view == nil:
 		lines = []string{"", " Opening the archive…"}
 	default:
 		room := a.bodySize()
-		body := fill(a.top().draw(), room)
+		body := widget.Fill(a.top().draw(), room)
 		if a.modal != nil {
-			body = fill(a.modal.over(body, room), room)
+			body = widget.Fill(a.modal.over(body, room), room)
 		}
 		lines = slices.Concat(a.above(), body, a.below(a.footer()))
 	}
-	return fill(lines, a.size)
+	return widget.Fill(lines, a.size)
 }

@@ -15,6 +15,7 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/index"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 // scope is a choice of events to apply.
@@ -65,11 +66,11 @@ func (m *meter) note(p monitor.Progress) {
 func (m *meter) draw(t *theme) string {
 	done, total := m.done.Load(), m.total.Load()
 	filled, rest := text.Bar(done, total, 16)
-	return t.accent.of(filled) + t.border.of(rest) + " " + text.Progress(done, total, time.Since(m.began), 0)
+	return t.Accent.Of(filled) + t.Border.Of(rest) + " " + text.Progress(done, total, time.Since(m.began), 0)
 }
 
 func (a *app) applyAction(scopes ...scope) action {
-	return a.writes(on(keys.apply, func() {
+	return a.writes(handle(keys.apply, func() {
 		targets, err := a.monitor.Targets()
 		if err != nil {
 			a.complain(err)
@@ -123,35 +124,35 @@ func (*applyDialog) typed(tea.KeyMsg) {}
 func (d *applyDialog) actions() []action {
 	switch run := d.applying; {
 	case run != nil && run.finished:
-		actions := []action{on(called(keys.accept, "close"), d.close), quietly(keys.cancel, d.close)}
+		actions := []action{handle(relabel(keys.accept, "close"), d.close), handleHidden(keys.cancel, d.close)}
 		if resent := d.unconfirmed(run); len(resent) > 0 {
-			actions = append(actions, action{key: called(keys.ack, "acknowledge"), do: func() tea.Cmd { return d.acknowledge(resent, false) }})
+			actions = append(actions, action{key: relabel(keys.ack, "acknowledge"), do: func() tea.Cmd { return d.acknowledge(resent, false) }})
 		}
 		return actions
 	case run != nil:
-		return []action{on(called(keys.cancel, "hide"), d.close), on(keys.stop, run.cancel)}
+		return []action{handle(relabel(keys.cancel, "hide"), d.close), handle(keys.stop, run.cancel)}
 	}
 	var actions []action
 	if d.preview.ready && d.preview.value.err == nil {
-		actions = append(actions, action{key: called(keys.yes, "apply"), do: func() tea.Cmd { return d.start(false) }})
+		actions = append(actions, action{key: relabel(keys.yes, "apply"), do: func() tea.Cmd { return d.start(false) }})
 		if d.scopes[d.choice.scope].only == nil && !d.view.Snapshot.FromFiles {
 			actions = append(actions, action{key: keys.keepFollowing, do: func() tea.Cmd { return d.start(true) }})
 		}
 	}
 	if _, gap := monitor.Gap(d.preview.value.err); gap && d.preview.ready {
-		actions = append(actions, on(keys.acceptGap, func() { d.choice.acceptGap = true }))
+		actions = append(actions, handle(keys.acceptGap, func() { d.choice.acceptGap = true }))
 	}
 	if len(d.scopes) > 1 {
-		actions = append(actions, on(keys.scope, func() { d.choice = applyChoice{scope: (d.choice.scope + 1) % len(d.scopes), target: d.choice.target} }))
+		actions = append(actions, handle(keys.scope, func() { d.choice = applyChoice{scope: (d.choice.scope + 1) % len(d.scopes), target: d.choice.target} }))
 	}
 	if len(d.targets) > 1 {
-		actions = append(actions, on(keys.target, func() { d.choice = applyChoice{scope: d.choice.scope, target: (d.choice.target + 1) % len(d.targets)} }))
+		actions = append(actions, handle(keys.target, func() { d.choice = applyChoice{scope: d.choice.scope, target: (d.choice.target + 1) % len(d.targets)} }))
 	}
-	return append(actions, on(keys.cancel, d.close), quietly(keys.no, d.close))
+	return append(actions, handle(keys.cancel, d.close), handleHidden(keys.no, d.close))
 }
 
-func (d *applyDialog) over(body []string, room size) []string {
-	t, width := d.theme, dialogWidth(room)
+func (d *applyDialog) over(body []string, room widget.Size) []string {
+	t, width := d.theme, widget.DialogWidth(room)
 	target, label := d.target(), d.scopes[d.choice.scope].label
 	var lines []string
 	switch run := d.applying; {
@@ -159,15 +160,15 @@ func (d *applyDialog) over(body []string, room size) []string {
 		target, label, lines = run.target, run.label, t.outcome(run.target, run.outcome, width)
 		if resent := d.unconfirmed(run); len(resent) > 0 {
 			offer := fmt.Sprintf("Once the application shows them, press x to acknowledge the %s at risk.", model.Count(resent.Len(), "event"))
-			lines = slices.Concat(lines, []string{""}, paragraphs(t.strong, width, offer))
+			lines = slices.Concat(lines, []string{""}, widget.Paragraphs(t.Strong, width, offer))
 		}
 	case run != nil:
-		target, label, lines = run.target, run.label, []string{run.progressLine(t), t.faint.of("The monitor stays live. Cancelling keeps what is done.")}
+		target, label, lines = run.target, run.label, []string{run.progressLine(t), t.Faint.Of("The monitor stays live. Cancelling keeps what is done.")}
 	case !d.preview.ready:
-		lines = []string{t.faint.of("Working out what would happen; nothing is written."), d.meter.draw(t)}
+		lines = []string{t.Faint.Of("Working out what would happen; nothing is written."), d.meter.draw(t)}
 	default:
 		if lines = t.outcome(target, d.preview.value, width); d.preview.value.err == nil {
-			lines = append(lines, "", t.strong.of("Nothing is written until you press y."))
+			lines = append(lines, "", t.Strong.Of("Nothing is written until you press y."))
 		}
 	}
 	kind := "not marked --receiver, so this clears no alarm"
@@ -179,25 +180,25 @@ func (d *applyDialog) over(body []string, room size) []string {
 	case target.Receiver:
 		kind = "the store that your application reads"
 	}
-	head := []string{t.faint.of("Events  ") + label}
+	head := []string{t.Faint.Of("Events  ") + label}
 	for i, line := range text.Wrap(text.Safe(target.String()), width-8) {
-		head = append(head, t.faint.of([...]string{"Target  ", "        "}[min(i, 1)])+t.strong.of(line))
+		head = append(head, t.Faint.Of([...]string{"Target  ", "        "}[min(i, 1)])+t.Strong.Of(line))
 	}
 	if !slices.ContainsFunc(d.targets, (*monitor.Target).Webhook) && d.applying == nil && len(d.view.Risk.AtRisk) > 0 {
-		lines = append(lines, paragraphs(t.faint, width, "To re-send to your webhook handler, start loomwatch with --target https://… --receiver")...)
+		lines = append(lines, widget.Paragraphs(t.Faint, width, "To re-send to your webhook handler, start loomwatch with --target https://… --receiver")...)
 	}
-	return t.dialog(body, room, "Apply", slices.Concat(head, []string{text.Spaces(8) + t.faint.of(kind), ""}, lines))
+	return t.Dialog(body, room, "Apply", slices.Concat(head, []string{text.Spaces(8) + t.Faint.Of(kind), ""}, lines))
 }
 
 func (t *theme) outcome(target *monitor.Target, o outcome, width int) []string {
 	var lines []string
 	switch gap, isGap := monitor.Gap(o.err); {
 	case isGap:
-		lines = paragraphs(t.warn, width, fmt.Sprintf("Events %s are %s. The run stops before them unless you accept the gap.", gap.Range, gap.Cause()))
+		lines = widget.Paragraphs(t.Warn, width, fmt.Sprintf("Events %s are %s. The run stops before them unless you accept the gap.", gap.Range, gap.Cause()))
 	case errors.Is(o.err, context.Canceled):
-		lines = paragraphs(t.warn, width, "Cancelled. What was done until then is kept.")
+		lines = widget.Paragraphs(t.Warn, width, "Cancelled. What was done until then is kept.")
 	case o.err != nil:
-		lines = paragraphs(t.bad, width, text.Safe(strings.TrimSuffix(o.err.Error(), ", or pass --keep-going")))
+		lines = widget.Paragraphs(t.Bad, width, text.Safe(strings.TrimSuffix(o.err.Error(), ", or pass --keep-going")))
 		if len(o.result.Accepted) == 0 {
 			return lines
 		}
@@ -225,7 +226,7 @@ func (d *applyDialog) start(follow bool) tea.Cmd {
 	ctx, cancel := context.WithCancel(a.ctx)
 	run := &applyRun{meter: meter{began: time.Now()}, target: d.target(), reader: a.view.Reader(), label: chosen.label, cancel: cancel}
 	a.applying = run
-	return a.write(func() then {
+	return a.runBeforeExit(func() resultMsg {
 		defer cancel()
 		job := chosen.job(acceptGap, &run.meter)
 		job.Follow, job.Round = follow, func(r monitor.Result, err error) { run.round.Store(&outcome{r, err}) }
@@ -254,8 +255,8 @@ func (r *applyRun) progressLine(t *theme) string {
 	case round == nil:
 		return r.draw(t)
 	case round.err != nil:
-		return t.warn.of("▲ " + name + ", will try again: " + text.Safe(round.err.Error()))
+		return t.Warn.Of("▲ " + name + ", will try again: " + text.Safe(round.err.Error()))
 	default:
-		return t.good.of("● following") + " into " + name + t.faint.of(" · "+model.Count(round.result.Applied+round.result.Resent, "event")+" so far")
+		return t.Good.Of("● following") + " into " + name + t.Faint.Of(" · "+model.Count(round.result.Applied+round.result.Resent, "event")+" so far")
 	}
 }

@@ -16,18 +16,19 @@ import (
 	"loomwatch/model/query"
 	"loomwatch/model/state"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 // calendarScreen shows a month of one property's nights: as a grid where there
 // is room for one, and otherwise as a list.
 type calendarScreen struct {
 	*app
-	room     size
+	room     widget.Size
 	property int64
 	night    model.Night
 	month    loader[model.Span, month]
 	fetch    fetcher
-	cursor   cursor // of the list
+	cursor   widget.Cursor // of the list
 }
 
 // month is a calendar with its cells already spelled out.
@@ -55,15 +56,15 @@ func newCalendar(a *app, property int64) *calendarScreen {
 }
 
 func (c *calendarScreen) grid() bool {
-	return !c.room.narrow() && c.room.height >= 2+6*cellHeight+detailHeight
+	return !c.room.Narrow() && c.room.Height >= 2+6*cellHeight+detailHeight
 }
-func (c *calendarScreen) listHeight() int { return max(c.room.height-2-detailHeight, 1) }
+func (c *calendarScreen) listHeight() int { return max(c.room.Height-2-detailHeight, 1) }
 
-func (c *calendarScreen) sync(room size) tea.Cmd {
+func (c *calendarScreen) sync(room widget.Size) tea.Cmd {
 	c.room = room
 	v, nights, property := c.view, c.night.Month(), c.property
-	c.cursor.at = int(c.night - nights.First)
-	c.cursor.settle(nights.Count, c.listHeight())
+	c.cursor.At = int(c.night - nights.First)
+	c.cursor.Settle(nights.Count, c.listHeight())
 	return tea.Batch(
 		c.fetch.sync(c.app, query.Scope{Properties: []int64{property}, Range: model.Everything}, 0),
 		c.month.load(c.ctx, nights, c.propertyVersion(property), func(ctx context.Context) (month, error) {
@@ -149,16 +150,16 @@ func (c *calendarScreen) actions() []action {
 	}
 	nights := c.night.Month()
 	actions := []action{
-		on(called(keys.open, "history"), func() { c.push(newNight(c.app, c.property, c.night)) }),
-		on(keys.date, func() {
+		handle(relabel(keys.open, "history"), func() { c.push(newNight(c.app, c.property, c.night)) }),
+		handle(keys.date, func() {
 			c.ask("Go to a night", "Such as 13 Oct, 2026-10-13, today, or 13 for this month's.", "", c.goToDate)
 		}),
-		quietly(keys.earlier, func() { c.shiftMonth(-1) }), on(called(keys.later, "next month"), func() { c.shiftMonth(1) }),
-		quietly(keys.pageUp, func() { c.shiftMonth(-1) }), quietly(keys.pageDown, func() { c.shiftMonth(1) }),
-		quietly(keys.left, func() { c.night -= across }), quietly(keys.right, func() { c.night += across }),
-		quietly(keys.up, func() { c.night -= down }), quietly(keys.down, func() { c.night += down }),
-		quietly(keys.halfUp, func() { c.night -= 7 }), quietly(keys.halfDown, func() { c.night += 7 }),
-		quietly(keys.top, func() { c.night = nights.First }), quietly(keys.bottom, func() { c.night = nights.Last() }),
+		handleHidden(keys.earlier, func() { c.shiftMonth(-1) }), handle(relabel(keys.later, "next month"), func() { c.shiftMonth(1) }),
+		handleHidden(keys.pageUp, func() { c.shiftMonth(-1) }), handleHidden(keys.pageDown, func() { c.shiftMonth(1) }),
+		handleHidden(keys.left, func() { c.night -= across }), handleHidden(keys.right, func() { c.night += across }),
+		handleHidden(keys.up, func() { c.night -= down }), handleHidden(keys.down, func() { c.night += down }),
+		handleHidden(keys.halfUp, func() { c.night -= 7 }), handleHidden(keys.halfDown, func() { c.night += 7 }),
+		handleHidden(keys.top, func() { c.night = nights.First }), handleHidden(keys.bottom, func() { c.night = nights.Last() }),
 	}
 	if day, ok := c.day(); ok {
 		actions = append(actions, action{key: keys.copy, do: func() tea.Cmd {
@@ -173,21 +174,21 @@ func (c *calendarScreen) actions() []action {
 func (a *app) caveat(f *fetcher) string {
 	switch {
 	case f.busy():
-		return a.theme.warn.of("fetching its history…")
+		return a.theme.Warn.Of("fetching its history…")
 	case len(a.view.Unread) > 0 && !f.good():
-		return a.theme.warn.of(fmt.Sprintf("history is %d%% read", a.view.History()))
+		return a.theme.Warn.Of(fmt.Sprintf("history is %d%% read", a.view.History()))
 	}
 	return ""
 }
 
 func (c *calendarScreen) draw() []string {
 	t, p := c.theme, c.view.Catalog().Get(c.property)
-	title := " " + t.heading.of(text.Property(p.Identity)) + "  " + t.strong.of(c.night.Time().Format("January 2006")) + "  " + t.faint.of(text.Safe(p.Name))
+	title := " " + t.Heading.Of(text.Property(p.Identity)) + "  " + t.Strong.Of(c.night.Time().Format("January 2006")) + "  " + t.Faint.Of(text.Safe(p.Name))
 	note := c.caveat(&c.fetch)
 	if note == "" {
-		note = t.faint.of("? is unknown, not free")
+		note = t.Faint.Of("? is unknown, not free")
 	}
-	lines := []string{spread(title, " "+note+" ", c.room.width)}
+	lines := []string{widget.Spread(title, " "+note+" ", c.room.Width)}
 	switch {
 	case !c.month.good():
 		return append(lines, t.pending(c.room, c.month.err)...)
@@ -209,42 +210,42 @@ func (c *calendarScreen) supplied() health.Evidence {
 func (c *calendarScreen) detail() []string {
 	t := c.theme
 	day, _ := c.day()
-	lines := []string{t.rule(t.heading.of(c.night.Time().Format("Monday 2 January 2006")), t.faint.of("delivered means "+text.Meaning(model.Delivered)), c.room.width)}
+	lines := []string{t.Rule(t.Heading.Of(c.night.Time().Format("Monday 2 January 2006")), t.Faint.Of("delivered means "+text.Meaning(model.Delivered)), c.room.Width)}
 	line := func(label, value string, r *model.Record, rest string) {
 		when := r.Event.At.Time().In(c.zone).Format(" · 2 Jan 15:04 MST")
-		if r.Event.At == 0 || c.room.narrow() && rest != "" {
+		if r.Event.At == 0 || c.room.Narrow() && rest != "" {
 			when = ""
 		}
-		lines = append(lines, " "+t.faint.of(text.Pad(label, 13))+text.Pad(value+" ", max(c.room.width/5-1, 15))+t.statusLabel(r.Status)+t.faint.of(fmt.Sprintf(" · event %d%s", r.Sequence, when))+rest)
+		lines = append(lines, " "+t.Faint.Of(text.Pad(label, 13))+text.Pad(value+" ", max(c.room.Width/5-1, 15))+t.statusLabel(r.Status)+t.Faint.Of(fmt.Sprintf(" · event %d%s", r.Sequence, when))+rest)
 	}
 	supplied := c.supplied()
 	for i, cell := range day.Cells {
 		label, seen := model.WindowTypes[i].Short(), ""
 		switch {
 		case cell.Current.Record == nil:
-			lines = append(lines, " "+t.faint.of(text.Pad(label, 13)+text.Cell(cell, c.view.Snapshot, c.zone)))
+			lines = append(lines, " "+t.Faint.Of(text.Pad(label, 13)+text.Cell(cell, c.view.Snapshot, c.zone)))
 			continue
 		case cell.Current.Status.Undelivered() && supplied.Of(cell.Current.Sequence) != health.NoEvidence:
-			seen = t.info.of(" · " + cmp.Or(text.Recovery(c.view.Snapshot, cell.Current.Sequence, c.zone), "held by the receiver"))
+			seen = t.Info.Of(" · " + cmp.Or(text.Recovery(c.view.Snapshot, cell.Current.Sequence, c.zone), "held by the receiver"))
 		case cell.Seen.Record != nil && text.NightValue(cell.Seen) == text.NightValue(cell.Current):
-			seen = t.faint.of(" · as last delivered")
-		case cell.Seen.Record != nil && c.room.narrow():
-			seen = t.warn.of(" · saw " + text.NightValue(cell.Seen))
+			seen = t.Faint.Of(" · as last delivered")
+		case cell.Seen.Record != nil && c.room.Narrow():
+			seen = t.Warn.Of(" · saw " + text.NightValue(cell.Seen))
 		case cell.Seen.Record != nil:
-			seen = t.warn.of(fmt.Sprintf(" · the guest probably saw %s, from event %d", text.NightValue(cell.Seen), cell.Seen.Sequence))
+			seen = t.Warn.Of(fmt.Sprintf(" · the guest probably saw %s, from event %d", text.NightValue(cell.Seen), cell.Seen.Sequence))
 		case cell.Current.Status.Undelivered():
-			seen = t.warn.of(" · none was delivered")
+			seen = t.Warn.Of(" · none was delivered")
 		}
-		line(label, t.strong.of(text.NightValue(cell.Current)), cell.Current.Record, seen)
+		line(label, t.Strong.Of(text.NightValue(cell.Current)), cell.Current.Record, seen)
 	}
 	for _, stay := range day.Stays {
 		label, rest := "stay", ""
 		if standing := supplied.Of(stay.Sequence); stay.Left && standing == health.NoEvidence {
-			label, rest = "former stay", t.warn.of(" · the receiver still has it here")
+			label, rest = "former stay", t.Warn.Of(" · the receiver still has it here")
 		} else if stay.Left {
-			label, rest = "former stay", t.info.of(" · "+text.Standing(standing))
+			label, rest = "former stay", t.Info.Of(" · "+text.Standing(standing))
 		}
-		line(label, text.Cut(text.Guest(&stay.Event), 24)+"  "+t.faint.of(text.Nights(stay.Event.Nights, c.night.Time())), stay.Record, rest)
+		line(label, text.Cut(text.Guest(&stay.Event), 24)+"  "+t.Faint.Of(text.Nights(stay.Event.Nights, c.night.Time())), stay.Record, rest)
 	}
 	return lines
 }

@@ -7,6 +7,7 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/health"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 // A grid cell has the date, the three window types and the stays.
@@ -19,58 +20,58 @@ func (t *theme) cell(c nightCell, stays bool, supplied health.Evidence, width in
 	case !c.known && stays:
 		return ""
 	case !c.known:
-		return t.border.of("  ?")
+		return t.Border.Of("  ?")
 	case c.status.Undelivered() && supplied.Of(c.sequence) != health.NoEvidence:
-		return t.mark(c.status) + " " + c.value + t.info.of(" "+text.Standing(supplied.Of(c.sequence)))
+		return t.mark(c.status) + " " + c.value + t.Info.Of(" "+text.Standing(supplied.Of(c.sequence)))
 	case c.seen != "":
-		start := t.mark(c.status) + " " + t.status[c.status].of(c.value)
+		start := t.mark(c.status) + " " + t.status[c.status].Of(c.value)
 		bare := strings.TrimSuffix(strings.TrimPrefix(c.seen, "₹"), " free")
-		return fitting(width, start+t.faint.of(" saw "+c.seen), start+t.faint.of(" saw "+bare))
+		return widget.Fitting(width, start+t.Faint.Of(" saw "+c.seen), start+t.Faint.Of(" saw "+bare))
 	case c.status.Undelivered():
-		return t.mark(c.status) + " " + t.status[c.status].of(c.value)
+		return t.mark(c.status) + " " + t.status[c.status].Of(c.value)
 	case stays:
-		return t.mark(c.status) + " " + t.info.of(c.value)
+		return t.mark(c.status) + " " + t.Info.Of(c.value)
 	}
 	return t.mark(c.status) + " " + c.value
 }
 
 func (c *calendarScreen) drawList() []string {
 	t, m, supplied := c.theme, c.month.value, c.supplied()
-	width := min((c.room.width-8)/4+2, 28)
-	widths := [...]int{width - 2, width + 2, width - 2, c.room.width - 6 - 3*width}
+	width := min((c.room.Width-8)/4+2, 28)
+	widths := [...]int{width - 2, width + 2, width - 2, c.room.Width - 6 - 3*width}
 	header := text.Spaces(8)
 	for i, name := range []string{"availability", "rates", "restrictions", "stays"} {
 		header += text.Fit(name, widths[i])
 	}
-	lines := []string{t.faint.of(strings.TrimRight(header, " "))}
-	for i := c.cursor.top; i < c.cursor.end(len(m.cells), c.listHeight()); i++ {
+	lines := []string{t.Faint.Of(strings.TrimRight(header, " "))}
+	for i := c.cursor.Top; i < c.cursor.End(len(m.cells), c.listHeight()); i++ {
 		day := (m.Nights.First + model.Night(i)).Time()
-		line := t.faint.of(day.Format("Mon")) + day.Format(" _2 ")
+		line := t.Faint.Of(day.Format("Mon")) + day.Format(" _2 ")
 		for column, cell := range m.cells[i] {
 			line += text.Fit(t.cell(cell, column == 3, supplied, widths[column]-1), widths[column]-1) + " "
 		}
-		lines = append(lines, t.row(strings.TrimRight(line, " "), i == c.cursor.at, c.room.width))
+		lines = append(lines, t.Row(strings.TrimRight(line, " "), i == c.cursor.At, c.room.Width))
 	}
-	return fill(lines, size{c.room.width, c.listHeight() + 1})
+	return widget.Fill(lines, widget.Size{Width: c.room.Width, Height: c.listHeight() + 1})
 }
 
 func (c *calendarScreen) drawGrid() []string {
 	t, m, supplied := c.theme, c.month.value, c.supplied()
-	width := (c.room.width - 1) / 7
+	width := (c.room.Width - 1) / 7
 	today := model.NightOf(c.view.Now.In(model.Kolkata))
 	monday := m.Nights.First - model.Night((m.Nights.First.Time().Weekday()+6)%7)
 	lines := []string{" "}
 	for day := range 7 {
-		lines[0] += t.faint.of(text.Fit(" "+time.Weekday((day+1)%7).String(), width))
+		lines[0] += t.Faint.Of(text.Fit(" "+time.Weekday((day+1)%7).String(), width))
 	}
 	for ; monday <= m.Nights.Last(); monday += 7 {
-		week := fill(nil, size{1, cellHeight})
+		week := widget.Fill(nil, widget.Size{Width: 1, Height: cellHeight})
 		for night := monday; night < monday+7; night++ {
-			box := fill(nil, size{width, cellHeight})
+			box := widget.Fill(nil, widget.Size{Width: width, Height: cellHeight})
 			if m.Nights.Contains(night) {
 				box = c.gridCell(night, night == today, supplied, width)
 			}
-			week = beside(week, box)
+			week = widget.Beside(week, box)
 		}
 		lines = append(lines, week...)
 	}
@@ -79,16 +80,16 @@ func (c *calendarScreen) drawGrid() []string {
 
 func (c *calendarScreen) gridCell(night model.Night, today bool, supplied health.Evidence, width int) []string {
 	t, selected := c.theme, night == c.night
-	date := t.strong.of(night.Time().Format("2"))
+	date := t.Strong.Of(night.Time().Format("2"))
 	if today {
-		date += t.accent.of(" today")
+		date += t.Accent.Of(" today")
 	}
-	box := []string{t.rule(date, "", width-1)}
+	box := []string{t.Rule(date, "", width-1)}
 	if selected {
-		box[0] = t.activeTab.of(text.Fit(night.Time().Format(" 2 Jan"), width-1))
+		box[0] = t.ActiveTab.Of(text.Fit(night.Time().Format(" 2 Jan"), width-1))
 	}
 	for row, cell := range c.month.value.cells[night-c.month.value.Nights.First] {
-		box = append(box, t.row(text.Cut(t.cell(cell, row == 3, supplied, width-2), width-2), selected, width-1))
+		box = append(box, t.Row(text.Cut(t.cell(cell, row == 3, supplied, width-2), width-2), selected, width-1))
 	}
-	return fill(box, size{width, cellHeight})
+	return widget.Fill(box, widget.Size{Width: width, Height: cellHeight})
 }

@@ -13,6 +13,7 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/health"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 // above is the header, the verdict and any banner.
@@ -33,7 +34,7 @@ func (a *app) above() []string {
 		banner = link.Notice + " (esc hides this)"
 	}
 	if banner != "" {
-		wrapped := paragraphs(a.theme.warn, a.size.width-2, "▲ "+text.Safe(banner))
+		wrapped := widget.Paragraphs(a.theme.Warn, a.size.Width-2, "▲ "+text.Safe(banner))
 		for _, line := range wrapped[:min(len(wrapped), 2)] {
 			lines = append(lines, " "+line)
 		}
@@ -46,9 +47,9 @@ func (a *app) header() string {
 	t := a.theme
 	var tabs, tight, numbers string
 	for i, k := range keys.tabs {
-		number, title := " "+t.faint.of(k.Help().Key), " "+k.Help().Desc
+		number, title := " "+t.Faint.Of(k.Help().Key), " "+k.Help().Desc
 		if i == a.tab {
-			active := t.activeTab.of(" " + k.Help().Key + title + " ")
+			active := t.ActiveTab.Of(" " + k.Help().Key + title + " ")
 			tabs, tight, numbers = tabs+active, tight+active, numbers+active
 			continue
 		}
@@ -62,13 +63,13 @@ func (a *app) header() string {
 		name += " (demo)"
 	}
 	long, short := a.linkState()
-	brand := " " + t.heading.of("loomwatch") + " "
-	for _, pair := range [][2]string{{brand + t.faint.of(name) + "  " + tabs, long}, {brand + tabs, long}, {brand + tabs, short}, {tabs, short}, {tight, short}} {
-		if text.Width(pair[0])+text.Width(pair[1]) < a.size.width {
-			return spread(pair[0], pair[1], a.size.width)
+	brand := " " + t.Heading.Of("loomwatch") + " "
+	for _, pair := range [][2]string{{brand + t.Faint.Of(name) + "  " + tabs, long}, {brand + tabs, long}, {brand + tabs, short}, {tabs, short}, {tight, short}} {
+		if text.Width(pair[0])+text.Width(pair[1]) < a.size.Width {
+			return widget.Spread(pair[0], pair[1], a.size.Width)
 		}
 	}
-	return spread(numbers, short, a.size.width)
+	return widget.Spread(numbers, short, a.size.Width)
 }
 
 // linkState tells how current the screen is, at two lengths. Only a recent good
@@ -79,35 +80,35 @@ func (a *app) linkState() (long, short string) {
 	if v.Polled() {
 		age = text.Ago(model.StampOf(v.Snapshot.PolledAt), v.Now)
 	}
-	look, word := t.good, "● live"
+	look, word := t.Good, "● live"
 	switch {
 	case v.Snapshot.FromFiles:
-		return t.faint.of("■ saved events "), t.faint.of("■ saved events ")
+		return t.Faint.Of("■ saved events "), t.Faint.Of("■ saved events ")
 	case link.ErrorKind == model.KeyRejected:
-		look, word = t.bad, "✖ key rejected"
+		look, word = t.Bad, "✖ key rejected"
 	case link.ErrorKind == model.RateLimited:
-		look, word = t.warn, "▲ rate limited"
+		look, word = t.Warn, "▲ rate limited"
 	case link.ErrorKind != model.NoError:
-		look, word = t.bad, "✖ failing"
+		look, word = t.Bad, "✖ failing"
 	case link.Online && !link.Verified:
-		look, word = t.faint, "○ connecting"
+		look, word = t.Faint, "○ connecting"
 	case !v.Fresh && !link.Online:
-		look, word = t.warn, "▲ offline"
+		look, word = t.Warn, "▲ offline"
 	case !v.Fresh || link.Online && v.PollAge > 2*link.PollEvery+2*time.Second:
-		look, word = t.warn, "▲ stale"
+		look, word = t.Warn, "▲ stale"
 	case !link.Online:
 		word = "● shared"
 	}
-	long, short = look.of(word)+t.faint.of(" · polled "+age), look.of(word)+t.faint.of(" "+strings.TrimSuffix(age, " ago"))
+	long, short = look.Of(word)+t.Faint.Of(" · polled "+age), look.Of(word)+t.Faint.Of(" "+strings.TrimSuffix(age, " ago"))
 	if link.Limit > 0 {
-		budget := t.faint
+		budget := t.Faint
 		if link.Yielding {
-			budget = t.warn
+			budget = t.Warn
 		}
 		api := fmt.Sprintf("API %d/%d", link.Remaining, link.Limit)
-		long += t.faint.of(" · ") + budget.of(api)
-		if look == t.good {
-			short = look.of("●") + t.faint.of(" "+strings.TrimSuffix(age, " ago")+" · ") + budget.of(api)
+		long += t.Faint.Of(" · ") + budget.Of(api)
+		if look == t.Good {
+			short = look.Of("●") + t.Faint.Of(" "+strings.TrimSuffix(age, " ago")+" · ") + budget.Of(api)
 		}
 	}
 	return long + " ", short + " "
@@ -116,14 +117,14 @@ func (a *app) linkState() (long, short string) {
 // verdict takes several lines where the user has come to read it, and one elsewhere.
 func (a *app) verdict() []string {
 	v := a.view.Verdict
-	badge := " " + a.theme.badge[v.Level].of(" "+levelMarks[v.Level]+" "+strings.ToUpper(v.Level.String())+" ") + " "
+	badge := " " + a.theme.badge[v.Level].Of(" "+levelMarks[v.Level]+" "+strings.ToUpper(v.Level.String())+" ") + " "
 	indent := text.Width(badge)
-	width, most := a.size.width-indent-1, 1
+	width, most := a.size.Width-indent-1, 1
 	switch a.top() {
 	case a.tabs[overviewTab]:
-		most = min(a.size.height/8, 3)
+		most = min(a.size.Height/8, 3)
 	case a.tabs[riskTab]:
-		most = a.size.height / 4
+		most = a.size.Height / 4
 	}
 	lines := text.Wrap(text.Reasons(v), width)
 	if len(lines) > most {
@@ -133,23 +134,23 @@ func (a *app) verdict() []string {
 		lines[i], badge = badge+lines[i], text.Spaces(indent)
 	}
 	// A spare line keeps the panels still when the reasons come and go.
-	return fill(lines, size{a.size.width, max(len(lines), min(most, 2))})
+	return widget.Fill(lines, widget.Size{Width: a.size.Width, Height: max(len(lines), min(most, 2))})
 }
 
 // below is the apply run's progress, and a message or else the footer.
 func (a *app) below(footer string) []string {
 	var lines []string
 	if run := a.applying; run != nil && !run.finished && a.modal == nil {
-		lines = append(lines, " "+run.progressLine(a.theme)+a.theme.faint.of("  a shows it"))
+		lines = append(lines, " "+run.progressLine(a.theme)+a.theme.Faint.Of("  a shows it"))
 	}
 	if a.flash.text == "" || !a.flash.until.IsZero() && time.Now().After(a.flash.until) {
 		return append(lines, footer)
 	}
-	look := a.theme.good
+	look := a.theme.Good
 	if a.flash.bad {
-		look = a.theme.bad
+		look = a.theme.Bad
 	}
-	wrapped := paragraphs(look, a.size.width-2, text.Safe(a.flash.text))
+	wrapped := widget.Paragraphs(look, a.size.Width-2, text.Safe(a.flash.text))
 	for _, line := range wrapped[:min(len(wrapped), 3)] {
 		lines = append(lines, " "+line)
 	}
@@ -158,7 +159,7 @@ func (a *app) below(footer string) []string {
 
 func (a *app) footer() string {
 	hint := func(act action) string {
-		return " " + a.theme.accent.of(act.key.Help().Key) + " " + a.theme.faint.of(act.key.Help().Desc) + " "
+		return " " + a.theme.Accent.Of(act.key.Help().Key) + " " + a.theme.Faint.Of(act.key.Help().Desc) + " "
 	}
 	var left, right string
 	if a.modal == nil {
@@ -168,11 +169,11 @@ func (a *app) footer() string {
 		}
 	}
 	for _, act := range a.actions() {
-		if !act.quiet && text.Width(left+hint(act)+right) <= a.size.width {
+		if !act.hidden && text.Width(left+hint(act)+right) <= a.size.Width {
 			left += hint(act)
 		}
 	}
-	return spread(left, right, a.size.width)
+	return widget.Spread(left, right, a.size.Width)
 }
 
 // flash is a message in place of the footer. The next key ends it; good news

@@ -13,6 +13,7 @@ import (
 	"loomwatch/model/index"
 	"loomwatch/model/state"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 type envelopeMode int
@@ -30,7 +31,7 @@ func (m envelopeMode) String() string { return [...]string{"exact", "indented", 
 // envelopeScreen shows one event down to its bytes.
 type envelopeScreen struct {
 	*app
-	room size
+	room widget.Size
 	seq  int64
 	// neighbour finds the event before or after in the list this was opened from.
 	neighbour func(seq int64, step int) (int64, bool)
@@ -59,7 +60,7 @@ type matchSubject struct {
 type opened struct {
 	record *model.Record
 	facts  []text.Fact
-	page   page
+	page   widget.Pager
 }
 
 func newEnvelope(a *app, seq int64, neighbour func(int64, int) (int64, bool)) *envelopeScreen {
@@ -74,9 +75,9 @@ func readEvent(ctx context.Context, v *monitor.View, seq int64) (*model.Record, 
 	return records[seq], err
 }
 
-func (e *envelopeScreen) sync(room size) tea.Cmd {
+func (e *envelopeScreen) sync(room widget.Size) tea.Cmd {
 	e.room = room
-	v, zone, subject := e.view, e.zone, envelopeSubject{e.seq, e.mode, room.width - 2, e.zoneName()}
+	v, zone, subject := e.view, e.zone, envelopeSubject{e.seq, e.mode, room.Width - 2, e.zoneName()}
 	// A final status can't change, but the events to compare with may still arrive.
 	version := e.version
 	if entry, held := v.Snapshot.Find(e.seq); held && entry.Status.Final() && (e.mode != changesMode || len(v.Unread) == 0) {
@@ -87,7 +88,7 @@ func (e *envelopeScreen) sync(room size) tea.Cmd {
 			return o, err
 		}
 		doc, err := document(ctx, v, o.record, subject.mode)
-		o.facts, o.page = text.Facts(o.record, v.Snapshot, zone), wrap(doc, subject.width)
+		o.facts, o.page = text.Facts(o.record, v.Snapshot, zone), widget.NewPager(doc, subject.width)
 		return o, err
 	})
 	if !e.opened.good() {
@@ -95,15 +96,15 @@ func (e *envelopeScreen) sync(room size) tea.Cmd {
 	}
 	page, term := e.opened.value.page, e.term
 	finding := e.matches.load(e.ctx, matchSubject{subject, term, len(page.Text)}, 0, func(context.Context) ([][]int, error) {
-		return page.find(term), nil
+		return page.Find(term), nil
 	})
 	if found := e.found(); e.reveal && len(found) > 0 {
 		e.match, e.reveal = (e.match%len(found)+len(found))%len(found), false
-		if line := page.lineOf(found[e.match][0]); line < e.top || line >= e.top+e.height() {
+		if line := page.LineOf(found[e.match][0]); line < e.top || line >= e.top+e.height() {
 			e.top = line - e.height()/3
 		}
 	}
-	e.top = max(min(e.top, len(page.lines)-e.height()), 0)
+	e.top = max(min(e.top, len(page.Lines)-e.height()), 0)
 	return tea.Batch(opening, finding)
 }
 
@@ -132,24 +133,24 @@ func (e *envelopeScreen) factLines() []string {
 	t, o := e.theme, e.opened.value
 	var lines []string
 	for i, f := range o.facts {
-		look := style("")
+		look := widget.Style("")
 		switch {
 		case i == 0:
-			look = t.strong
+			look = t.Strong
 		case f.Label == "Status":
 			look = t.status[o.record.Status]
 		case f.Label == "Action":
-			look = t.info
+			look = t.Info
 		}
-		wrapped := paragraphs(look, e.room.width-10, f.Text)
+		wrapped := widget.Paragraphs(look, e.room.Width-10, f.Text)
 		for j, line := range wrapped[:min(len(wrapped), 2)] {
-			lines = append(lines, " "+t.faint.of(text.Pad([...]string{f.Label, ""}[j], 8))+line)
+			lines = append(lines, " "+t.Faint.Of(text.Pad([...]string{f.Label, ""}[j], 8))+line)
 		}
 	}
-	return lines[:min(len(lines), e.room.height/2)]
+	return lines[:min(len(lines), e.room.Height/2)]
 }
 
-func (e *envelopeScreen) height() int { return max(e.room.height-len(e.factLines())-1, 1) }
+func (e *envelopeScreen) height() int { return max(e.room.Height-len(e.factLines())-1, 1) }
 
 func (e *envelopeScreen) draw() []string {
 	t, page := e.theme, e.opened.value.page
@@ -160,19 +161,19 @@ func (e *envelopeScreen) draw() []string {
 	var modes string
 	for m := range numModes {
 		if label := " " + m.String() + " "; m == e.mode {
-			modes += t.activeTab.of(label)
+			modes += t.ActiveTab.Of(label)
 		} else {
-			modes += t.faint.of(label)
+			modes += t.Faint.Of(label)
 		}
 	}
-	position := fmt.Sprintf("lines %d–%d of %s", e.top+1, min(e.top+e.height(), len(page.lines)), model.Number(len(page.lines)))
+	position := fmt.Sprintf("lines %d–%d of %s", e.top+1, min(e.top+e.height(), len(page.Lines)), model.Number(len(page.Lines)))
 	if found := e.found(); len(found) > 0 {
 		position = fmt.Sprintf("match %d of %s", e.match+1, model.Number(len(found)))
 	} else if e.term != "" {
-		position = t.warn.of("not in this view")
+		position = t.Warn.Of("not in this view")
 	}
-	lines := append(e.factLines(), t.rule(modes, t.faint.of(position), e.room.width))
-	for _, line := range page.draw(t, e.top, e.height(), e.found(), e.match) {
+	lines := append(e.factLines(), t.Rule(modes, t.Faint.Of(position), e.room.Width))
+	for _, line := range page.Draw(t.Theme, e.top, e.height(), e.found(), e.match) {
 		lines = append(lines, " "+line)
 	}
 	return lines
@@ -189,19 +190,19 @@ func (e *envelopeScreen) step(by int) {
 func (e *envelopeScreen) actions() []action {
 	jump := func(by int) func() { return func() { e.match, e.reveal = e.match+by, true } }
 	actions := []action{
-		on(keys.view, func() { e.mode, e.top, e.match, e.reveal = (e.mode+1)%numModes, 0, 0, true }),
-		on(keys.previous, func() { e.step(-1) }), on(keys.next, func() { e.step(1) }),
-		on(keys.search, func() {
-			e.searchIn(len(e.factLines()), "", func(term string) { e.term, e.match, e.reveal = term, 0, true }, on(keys.accept, e.close))
+		handle(keys.view, func() { e.mode, e.top, e.match, e.reveal = (e.mode+1)%numModes, 0, 0, true }),
+		handle(keys.previous, func() { e.step(-1) }), handle(keys.next, func() { e.step(1) }),
+		handle(keys.search, func() {
+			e.searchIn(len(e.factLines()), "", func(term string) { e.term, e.match, e.reveal = term, 0, true }, handle(keys.accept, e.close))
 		}),
 	}
 	if len(e.found()) > 0 {
-		actions = append(actions, on(keys.nextMatch, jump(1)), quietly(keys.previousMatch, jump(-1)))
+		actions = append(actions, handle(keys.nextMatch, jump(1)), handleHidden(keys.previousMatch, jump(-1)))
 	}
 	if r := e.opened.value.record; r != nil && r.Sequence == e.seq {
 		actions = append(actions,
 			action{key: keys.copy, do: func() tea.Cmd { return e.copy("the exact bytes", string(r.Envelope)) }},
-			on(keys.save, func() {
+			handle(keys.save, func() {
 				e.save("Save the exact bytes", "", fmt.Sprintf("event-%d.json", r.Sequence), func(string) error { return nil }, func(_ context.Context, _ string, w io.Writer) error {
 					_, err := w.Write(r.Envelope)
 					return err

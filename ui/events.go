@@ -9,12 +9,13 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/index"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 // eventsScreen lists the events that match the query, oldest at the top.
 type eventsScreen struct {
 	*app
-	room    size
+	room    widget.Size
 	query   string
 	history []string
 	search  search
@@ -22,26 +23,26 @@ type eventsScreen struct {
 	following bool
 	selected  int64 // the selection is held by sequence, so new rows never move it
 	offset    int   // and stays on this line of the screen
-	cursor    cursor
+	cursor    widget.Cursor
 	visible   []index.Entry
 }
 
 // Above the rows are the query and the column names.
-func (e *eventsScreen) height() int { return max(e.room.height-2, 1) }
+func (e *eventsScreen) height() int { return max(e.room.Height-2, 1) }
 
-func (e *eventsScreen) sync(room size) tea.Cmd {
+func (e *eventsScreen) sync(room widget.Size) tea.Cmd {
 	e.room = room
 	searching := e.search.sync(e.app, e.query)
 	list := e.search.matches()
 	if e.following {
-		e.cursor = cursor{at: list.Len() - 1}
+		e.cursor = widget.Cursor{At: list.Len() - 1}
 	} else {
-		e.cursor.at = list.Search(e.selected)
-		e.cursor.top = e.cursor.at - e.offset
+		e.cursor.At = list.Search(e.selected)
+		e.cursor.Top = e.cursor.At - e.offset
 	}
-	e.cursor.settle(list.Len(), e.height())
+	e.cursor.Settle(list.Len(), e.height())
 	e.visible = e.visible[:0]
-	for i := e.cursor.top; i < e.cursor.end(list.Len(), e.height()); i++ {
+	for i := e.cursor.Top; i < e.cursor.End(list.Len(), e.height()); i++ {
 		e.visible = append(e.visible, list.At(i))
 	}
 	return tea.Batch(searching, e.summarise(e.visible))
@@ -52,15 +53,15 @@ func (e *eventsScreen) move(by int) {
 	if list.Len() == 0 {
 		return
 	}
-	e.cursor.at += by
-	e.cursor.settle(list.Len(), e.height())
+	e.cursor.At += by
+	e.cursor.Settle(list.Len(), e.height())
 	e.following = by == farthest || by > 0 && e.following
-	e.selected, e.offset = list.At(e.cursor.at).Sequence, e.cursor.at-e.cursor.top
+	e.selected, e.offset = list.At(e.cursor.At).Sequence, e.cursor.At-e.cursor.Top
 }
 
 // current is the selected event's sequence, or 0.
 func (e *eventsScreen) current() int64 {
-	if at := e.cursor.at - e.cursor.top; at < len(e.visible) {
+	if at := e.cursor.At - e.cursor.Top; at < len(e.visible) {
 		return e.visible[at].Sequence
 	}
 	return 0
@@ -94,8 +95,8 @@ func (a *app) list(query string) {
 
 func (e *eventsScreen) filterActions() []action {
 	return []action{
-		on(keys.filter, func() { e.modal = newQueryBar(e) }),
-		on(keys.property, e.pickProperty), on(keys.kind, e.pickType), on(keys.status, e.pickStatus),
+		handle(keys.filter, func() { e.modal = newQueryBar(e) }),
+		handle(keys.property, e.pickProperty), handle(keys.kind, e.pickType), handle(keys.status, e.pickStatus),
 	}
 }
 
@@ -107,7 +108,7 @@ func (e *eventsScreen) actions() []action {
 		if e.query != "" && e.search.settled() {
 			scopes = slices.Insert(scopes, 0, scope{"the filtered view: " + model.Count(list.Len(), "event"), list.Ranges})
 		}
-		actions = append(actions, on(keys.open, func() {
+		actions = append(actions, handle(keys.open, func() {
 			e.move(0)
 			e.push(newEnvelope(e.app, seq, e.neighbour))
 		}))
@@ -115,13 +116,13 @@ func (e *eventsScreen) actions() []action {
 		if e.following {
 			word = "hold"
 		}
-		actions = append(actions, on(called(keys.follow, word), func() {
+		actions = append(actions, handle(relabel(keys.follow, word), func() {
 			if e.following {
 				e.move(0)
 			} else {
 				e.move(farthest)
 			}
-		}), e.ticketAction(keys.copy, seq), on(keys.export, func() {
+		}), e.ticketAction(keys.copy, seq), handle(keys.export, func() {
 			if e.search.settled() {
 				e.export(list)
 			} else {
@@ -129,10 +130,10 @@ func (e *eventsScreen) actions() []action {
 			}
 		}))
 	} else {
-		actions = append(actions, quietly(keys.export, func() { e.say("There are no events to export.") }))
+		actions = append(actions, handleHidden(keys.export, func() { e.say("There are no events to export.") }))
 	}
 	if e.query != "" {
-		actions = append(actions, on(keys.clear, func() { e.setQuery("") }))
+		actions = append(actions, handle(keys.clear, func() { e.setQuery("") }))
 	}
 	return slices.Concat(actions, []action{e.applyAction(scopes...)}, moves(e.height(), e.move))
 }
@@ -142,11 +143,11 @@ func (e *eventsScreen) draw() []string {
 	lines := []string{e.queryLine(), table.header()}
 	if err := e.search.problem(); err != nil {
 		if _, typing := e.modal.(*queryBar); !typing {
-			return append(lines[:1], t.notice(e.room, text.Safe(err.Error()), "Press / to mend the query, or esc to clear it.")...)
+			return append(lines[:1], t.Notice(e.room, text.Safe(err.Error()), "Press / to mend the query, or esc to clear it.")...)
 		}
 	}
 	for i, entry := range e.visible {
-		lines = append(lines, t.row(table.row(entry), e.cursor.top+i == e.cursor.at, e.room.width))
+		lines = append(lines, t.Row(table.row(entry), e.cursor.Top+i == e.cursor.At, e.room.Width))
 	}
 	if len(e.visible) == 0 && e.search.settled() {
 		return append(lines[:1], e.noMatch()...)
@@ -156,7 +157,7 @@ func (e *eventsScreen) draw() []string {
 
 func (e *eventsScreen) noMatch() []string {
 	if e.query == "" && e.view.Snapshot.Len() == 0 {
-		return e.theme.notice(e.room, e.whyEmpty())
+		return e.theme.Notice(e.room, e.whyEmpty())
 	}
 	var details []string
 	for _, note := range e.search.found.value.Filter.Notes() {
@@ -169,24 +170,24 @@ func (e *eventsScreen) noMatch() []string {
 		details = append(details, "Asking Doorloom for it now, ahead of other history…")
 	}
 	details = append(append(details, text.Coverage(e.view.Snapshot, e.zone)...), "", "Press / to change the query, or esc to clear it.")
-	return e.theme.notice(e.room, "No match among the events held.", details...)
+	return e.theme.Notice(e.room, "No match among the events held.", details...)
 }
 
 func (e *eventsScreen) queryLine() string {
 	t := e.theme
-	query := t.accent.of(text.Safe(e.query))
+	query := t.Accent.Of(text.Safe(e.query))
 	if e.query == "" {
-		query = t.faint.of("all events but the superseded")
+		query = t.Faint.Of("all events but the superseded")
 	}
-	return spread(" "+t.faint.of("/")+" "+query, e.tally(), e.room.width)
+	return widget.Spread(" "+t.Faint.Of("/")+" "+query, e.tally(), e.room.Width)
 }
 
 // tally is the number of matches, how far it can be trusted, and the position.
 func (e *eventsScreen) tally() string {
 	t, n := e.theme, e.search.matches().Len()
-	count, state := model.Count(n, "event"), t.good.of("following")
+	count, state := model.Count(n, "event"), t.Good.Of("following")
 	if !e.following {
-		count, state = model.Number(min(e.cursor.at+1, n))+" of "+model.Number(n), t.warn.of("held")
+		count, state = model.Number(min(e.cursor.At+1, n))+" of "+model.Number(n), t.Warn.Of("held")
 	}
 	switch {
 	case e.search.problem() != nil:
@@ -198,5 +199,5 @@ func (e *eventsScreen) tally() string {
 	case len(e.view.Unread) > 0:
 		count += " in " + model.Number(e.view.History()) + "% of history"
 	}
-	return " " + t.faint.of(count+" · ") + state + " "
+	return " " + t.Faint.Of(count+" · ") + state + " "
 }

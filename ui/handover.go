@@ -45,7 +45,7 @@ func (a *app) ticketAction(k key.Binding, seq int64) action {
 	return action{key: k, do: func() tea.Cmd {
 		return func() tea.Msg {
 			r, err := readEvent(a.ctx, v, seq)
-			return then(func() tea.Cmd {
+			return resultMsg(func() tea.Cmd {
 				if err != nil {
 					a.complain(err)
 					return nil
@@ -101,7 +101,7 @@ func (a *app) save(title, hint, name string, check func(string) error, write con
 
 func (a *app) store(path string, replace bool, write contents) tea.Cmd {
 	a.say("Saving %s…", path)
-	return a.write(func() then {
+	return a.runBeforeExit(func() resultMsg {
 		err := writeFile(path, replace, func(w io.Writer) error { return write(a.ctx, path, w) })
 		return func() tea.Cmd {
 			switch a.flash = (flash{}); {

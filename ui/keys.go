@@ -142,26 +142,26 @@ func Keys() []KeyGroup {
 
 // action is what a key does now.
 type action struct {
-	key   key.Binding
-	do    func() tea.Cmd
-	quiet bool // left out of the footer
+	key    key.Binding
+	do     func() tea.Cmd
+	hidden bool // left out of the footer
 }
 
-func on(k key.Binding, do func()) action {
+func handle(k key.Binding, do func()) action {
 	return action{key: k, do: func() tea.Cmd {
 		do()
 		return nil
 	}}
 }
 
-func quietly(k key.Binding, do func()) action {
-	act := on(k, do)
-	act.quiet = true
+func handleHidden(k key.Binding, do func()) action {
+	act := handle(k, do)
+	act.hidden = true
 	return act
 }
 
-// called gives a key another word in the footer.
-func called(k key.Binding, word string) key.Binding {
+// relabel gives a key another word in the footer.
+func relabel(k key.Binding, word string) key.Binding {
 	k.SetHelp(k.Help().Key, word)
 	return k
 }
@@ -169,7 +169,7 @@ func called(k key.Binding, word string) key.Binding {
 // writes wraps an action that --read-only takes away; its key then says why.
 func (a *app) writes(act action) action {
 	if a.options.ReadOnly {
-		return quietly(act.key, func() { a.say("This key is off: loomwatch was started with --read-only.") })
+		return handleHidden(act.key, func() { a.say("This key is off: loomwatch was started with --read-only.") })
 	}
 	return act
 }
@@ -179,7 +179,7 @@ const farthest = 1 << 40
 
 // moves gives the keys that move through a list whose pages are page rows long.
 func moves(page int, by func(rows int)) []action {
-	step := func(k key.Binding, rows int) action { return quietly(k, func() { by(rows) }) }
+	step := func(k key.Binding, rows int) action { return handleHidden(k, func() { by(rows) }) }
 	page = max(page, 2)
 	return []action{
 		step(keys.up, -1), step(keys.down, 1), step(keys.pageUp, -page), step(keys.pageDown, page),

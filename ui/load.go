@@ -43,7 +43,7 @@ func (l *loader[K, V]) load(ctx context.Context, subject K, version int, work fu
 		began := time.Now()
 		value, err := work(ctx)
 		rested := time.Now().Add(restFactor * time.Since(began))
-		return then(func() tea.Cmd {
+		return resultMsg(func() tea.Cmd {
 			if run == l.run {
 				if l.cancel, l.ready, l.err, l.rested = nil, true, err, rested; err == nil {
 					l.value = value
@@ -77,17 +77,17 @@ func (t *ticker) while(busy bool, every time.Duration) tea.Cmd {
 	}
 	t.waiting = true
 	return tea.Tick(every, func(time.Time) tea.Msg {
-		return then(func() tea.Cmd {
+		return resultMsg(func() tea.Cmd {
 			t.waiting = false
 			return nil
 		})
 	})
 }
 
-// write runs work that changes something outside the program, which then waits
+// runBeforeExit runs work that changes something outside the program, which then waits
 // for it before it exits.
-func (a *app) write(work func() then) tea.Cmd {
-	done := make(chan then, 1)
+func (a *app) runBeforeExit(work func() resultMsg) tea.Cmd {
+	done := make(chan resultMsg, 1)
 	a.writing.Go(func() { done <- work() })
 	return func() tea.Msg { return <-done }
 }

@@ -77,12 +77,12 @@ func TestRandomKeysAndSizes(t *testing.T) {
 
 func (u *user) checkFrame() {
 	lines := u.frame()
-	if len(lines) != u.size.height {
+	if len(lines) != u.size.Height {
 		u.Fatalf("%d lines at %v", len(lines), u.size)
 	}
 	for _, line := range lines {
 		plain := colours.ReplaceAllString(line, "")
-		if text.Width(plain) != u.size.width || !utf8.ValidString(plain) || strings.ContainsFunc(plain, unicode.IsControl) || strings.Contains(plain, "\u202e") {
+		if text.Width(plain) != u.size.Width || !utf8.ValidString(plain) || strings.ContainsFunc(plain, unicode.IsControl) || strings.Contains(plain, "\u202e") {
 			u.Fatalf("at %v: %q in\n%s", u.size, plain, u.screen())
 		}
 	}

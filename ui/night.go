@@ -12,12 +12,13 @@ import (
 	"loomwatch/model/query"
 	"loomwatch/model/state"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 // nightScreen lists every event that touched one night, newest first.
 type nightScreen struct {
 	*app
-	room     size
+	room     widget.Size
 	property int64
 	night    model.Night
 	cluster  bool
@@ -27,7 +28,7 @@ type nightScreen struct {
 	fetch    fetcher
 	rows     []state.Step // those of the chosen type
 	selected int64
-	cursor   cursor
+	cursor   widget.Cursor
 	// A busy night has thousands of events, so only those in view are read.
 	touches loader[string, map[int64]touched]
 }
@@ -45,9 +46,9 @@ func newNight(a *app, property int64, night model.Night) *nightScreen {
 	return &nightScreen{app: a, property: property, night: night}
 }
 
-func (n *nightScreen) height() int { return max(n.room.height-6, 1) }
+func (n *nightScreen) height() int { return max(n.room.Height-6, 1) }
 
-func (n *nightScreen) sync(room size) tea.Cmd {
+func (n *nightScreen) sync(room widget.Size) tea.Cmd {
 	n.room = room
 	v, night, properties := n.view, n.night, []int64{n.property}
 	if n.cluster {
@@ -68,13 +69,13 @@ func (n *nightScreen) sync(room size) tea.Cmd {
 		others := slices.DeleteFunc(slices.Clone(n.rows), leads)
 		n.rows = append(slices.DeleteFunc(n.rows, func(s state.Step) bool { return !leads(s) }), others...)
 	}
-	n.cursor.at = max(n.index(n.selected), 0)
-	n.cursor.settle(len(n.rows), n.height())
+	n.cursor.At = max(n.index(n.selected), 0)
+	n.cursor.Settle(len(n.rows), n.height())
 	return tea.Batch(loading, n.readVisible(), n.fetch.sync(n.app, query.Scope{Properties: properties, Range: model.Everything}, 0))
 }
 
 func (n *nightScreen) visible() []state.Step {
-	return n.rows[n.cursor.top:n.cursor.end(len(n.rows), n.height())]
+	return n.rows[n.cursor.Top:n.cursor.End(len(n.rows), n.height())]
 }
 
 func (n *nightScreen) readVisible() tea.Cmd {
@@ -111,14 +112,14 @@ func (n *nightScreen) neighbour(seq int64, step int) (int64, bool) {
 func (n *nightScreen) actions() []action {
 	var actions []action
 	if len(n.rows) > 0 {
-		seq := n.rows[n.cursor.at].Sequence
-		actions = append(moves(n.height(), func(by int) { n.selected = n.rows[max(min(n.cursor.at+by, len(n.rows)-1), 0)].Sequence }),
-			on(keys.open, func() {
+		seq := n.rows[n.cursor.At].Sequence
+		actions = append(moves(n.height(), func(by int) { n.selected = n.rows[max(min(n.cursor.At+by, len(n.rows)-1), 0)].Sequence }),
+			handle(keys.open, func() {
 				n.selected, n.mode = seq, changesMode
 				n.push(newEnvelope(n.app, seq, n.neighbour))
 			}),
 			n.ticketAction(keys.copy, seq),
-			on(keys.export, func() {
+			handle(keys.export, func() {
 				all := make([]model.Range, len(n.rows))
 				for i, r := range n.rows {
 					all[i] = model.Range{From: r.Sequence, To: r.Sequence}
@@ -131,8 +132,8 @@ func (n *nightScreen) actions() []action {
 		word = "this property"
 	}
 	return append(actions,
-		on(keys.kind, func() { n.only, n.selected = (n.only+1)%len(nightTypes), 0 }),
-		on(called(keys.cluster, word), func() { n.cluster = !n.cluster }))
+		handle(keys.kind, func() { n.only, n.selected = (n.only+1)%len(nightTypes), 0 }),
+		handle(relabel(keys.cluster, word), func() { n.cluster = !n.cluster }))
 }
 
 // stays counts the bookings that hold the night now, which shows a double booking.
@@ -157,9 +158,9 @@ func (n *nightScreen) title() string {
 	}
 	note := n.caveat(&n.fetch)
 	if note == "" {
-		note = t.strong.of(model.Count(n.stays(), "known stay")) + t.faint.of(" · "+model.Count(len(n.rows), noun))
+		note = t.Strong.Of(model.Count(n.stays(), "known stay")) + t.Faint.Of(" · "+model.Count(len(n.rows), noun))
 	}
-	return spread(" "+t.heading.of(subject)+"  "+t.strong.of(n.night.Time().Format("Mon 2 Jan 2006")), " "+note+" ", n.room.width)
+	return widget.Spread(" "+t.Heading.Of(subject)+"  "+t.Strong.Of(n.night.Time().Format("Mon 2 Jan 2006")), " "+note+" ", n.room.Width)
 }
 
 func (n *nightScreen) draw() []string {
@@ -169,7 +170,7 @@ func (n *nightScreen) draw() []string {
 		return append(lines, t.pending(n.room, n.touches.err)...)
 	case len(n.rows) == 0:
 		advice := append(text.Coverage(n.view.Snapshot, n.zone), "", "Press c to look at the whole cluster, t for another type, or esc to go back.")
-		return append(lines, t.notice(n.room, "None of the events held touched this night.", advice...)...)
+		return append(lines, t.Notice(n.room, "None of the events held touched this night.", advice...)...)
 	}
 	visible, read := n.visible(), n.touches.value
 	entries := make([]index.Entry, len(visible))
@@ -181,36 +182,36 @@ func (n *nightScreen) draw() []string {
 		table.property = 0
 	}
 	accepted := func(s string) string {
-		if n.room.narrow() {
+		if n.room.Narrow() {
 			return ""
 		}
 		return text.Fit(s, table.clock) + "  "
 	}
-	lines = append(lines, " "+t.faint.of(table.columns("seq", "sent "+n.zoneName(), "status", "type", "property")+accepted("accepted")+"  old → new"))
+	lines = append(lines, " "+t.Faint.Of(table.columns("seq", "sent "+n.zoneName(), "status", "type", "property")+accepted("accepted")+"  old → new"))
 	for i, r := range visible {
 		at, change := "–", "  "+read[r.Sequence].change
 		switch {
 		case r.Status == model.Superseded:
-			change = t.faint.of(change)
+			change = t.Faint.Of(change)
 		case r.Current:
-			change = t.accent.of("● ") + t.strong.of(read[r.Sequence].change)
+			change = t.Accent.Of("● ") + t.Strong.Of(read[r.Sequence].change)
 		}
 		if r.Status == model.Delivered {
 			at = table.time(r.StatusAt)
 		}
-		lines = append(lines, t.row(table.start(r.Entry)+accepted(t.faint.of(at))+change, n.cursor.top+i == n.cursor.at, n.room.width))
+		lines = append(lines, t.Row(table.start(r.Entry)+accepted(t.Faint.Of(at))+change, n.cursor.Top+i == n.cursor.At, n.room.Width))
 	}
-	r, delivery := n.rows[n.cursor.at], ""
+	r, delivery := n.rows[n.cursor.At], ""
 	if record := read[r.Sequence].record; record != nil {
 		delivery = text.Delivery(record, n.view.Snapshot, n.zone)
 	}
-	sent := t.faint.of("sent at " + text.Time(r.At, n.zone))
+	sent := t.Faint.Of("sent at " + text.Time(r.At, n.zone))
 	if done := text.LastAction(n.view.Snapshot, r.Sequence, n.zone); done != "" {
-		sent += t.faint.of("; ") + t.info.of(done)
+		sent += t.Faint.Of("; ") + t.Info.Of(done)
 	}
-	return append(fill(lines, size{n.room.width, n.height() + 2}),
-		t.rule(t.heading.of("Event "+model.Number(r.Sequence)), t.accent.of("● ")+t.faint.of("a current value or stay"), n.room.width),
+	return append(widget.Fill(lines, widget.Size{Width: n.room.Width, Height: n.height() + 2}),
+		t.Rule(t.Heading.Of("Event "+model.Number(r.Sequence)), t.Accent.Of("● ")+t.Faint.Of("a current value or stay"), n.room.Width),
 		" "+read[r.Sequence].change,
 		" "+sent,
-		" "+t.status[r.Status].of(delivery))
+		" "+t.status[r.Status].Of(delivery))
 }

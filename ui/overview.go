@@ -9,12 +9,13 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/health"
 	"loomwatch/model/index"
+	"loomwatch/ui/widget"
 )
 
 // overview is the first screen: lags, the status mix, windows and the tail.
 type overview struct {
 	*app
-	room     size
+	room     widget.Size
 	activity loader[activitySubject, activity]
 	selected int64 // a property of the windows panel; 0 for none
 	tail     []index.Entry
@@ -37,9 +38,9 @@ type activity struct {
 type overviewLayout struct{ lag, mix, windows, tail int }
 
 func (o *overview) layout() (l overviewLayout) {
-	l.lag = min(len(o.lagRows(o.room.width))+2, o.room.height/2)
-	rest := o.room.height
-	if o.room.narrow() {
+	l.lag = min(len(o.lagRows(o.room.Width))+2, o.room.Height/2)
+	rest := o.room.Height
+	if o.room.Narrow() {
 		l.mix = 5
 		rest -= l.mix
 	} else {
@@ -54,7 +55,7 @@ func (o *overview) layout() (l overviewLayout) {
 	return l
 }
 
-func (o *overview) sync(room size) tea.Cmd {
+func (o *overview) sync(room widget.Size) tea.Cmd {
 	o.room = room
 	v, l := o.view, o.layout()
 	o.tail = o.tail[:0]
@@ -76,16 +77,16 @@ func (o *overview) sync(room size) tea.Cmd {
 }
 
 func (o *overview) draw() []string {
-	l, width := o.layout(), o.room.width
+	l, width := o.layout(), o.room.Width
 	var lines []string
-	if o.room.narrow() {
-		lines = append(o.lagPanel(size{width, l.lag}), o.mixPanel(size{width, l.mix})...)
+	if o.room.Narrow() {
+		lines = append(o.lagPanel(widget.Size{Width: width, Height: l.lag}), o.mixPanel(widget.Size{Width: width, Height: l.mix})...)
 	} else {
 		left := width * 11 / 20
-		lines = beside(o.lagPanel(size{left, l.lag}), o.mixPanel(size{width - left, l.mix}))
+		lines = widget.Beside(o.lagPanel(widget.Size{Width: left, Height: l.lag}), o.mixPanel(widget.Size{Width: width - left, Height: l.mix}))
 	}
 	if l.windows > 0 {
-		lines = append(lines, o.windowsPanel(size{width, l.windows})...)
+		lines = append(lines, o.windowsPanel(widget.Size{Width: width, Height: l.windows})...)
 	}
 	table := o.newTable(o.room, o.tail)
 	lines = append(lines, table.header())
@@ -93,7 +94,7 @@ func (o *overview) draw() []string {
 		lines = append(lines, " "+table.row(e))
 	}
 	if len(o.tail) == 0 {
-		lines = append(lines, " "+o.theme.faint.of(o.whyEmpty()))
+		lines = append(lines, " "+o.theme.Faint.Of(o.whyEmpty()))
 	}
 	return lines
 }
@@ -124,10 +125,10 @@ func (o *overview) actions() []action {
 	}
 	if o.selected != 0 {
 		actions = append(actions,
-			on(called(keys.open, "calendar"), func() { o.push(newCalendar(o.app, o.selected)) }),
-			quietly(keys.back, func() { o.selected = 0 }))
+			handle(relabel(keys.open, "calendar"), func() { o.push(newCalendar(o.app, o.selected)) }),
+			handleHidden(keys.back, func() { o.selected = 0 }))
 	} else if len(o.tail) > 0 {
-		actions = append(actions, on(keys.open, func() { o.push(newEnvelope(o.app, o.tail[0].Sequence, o.neighbour)) }))
+		actions = append(actions, handle(keys.open, func() { o.push(newEnvelope(o.app, o.tail[0].Sequence, o.neighbour)) }))
 	}
 	return slices.Concat(actions, o.periodActions(), []action{o.applyAction(everything)}, moves(4, o.moveSelection))
 }

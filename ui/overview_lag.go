@@ -8,6 +8,7 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/health"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 // Statuses older than this show their age.
@@ -17,16 +18,16 @@ const statusesFresh = 10 * time.Second
 type lagRow struct {
 	name, amount, age, state string
 	history                  health.Series
-	look                     style
+	look                     widget.Style
 }
 
-func (o *overview) lagPanel(s size) []string {
+func (o *overview) lagPanel(s widget.Size) []string {
 	t, v := o.theme, o.view
 	head := "head unknown"
 	if v.Snapshot.HeadKnown {
 		head = "head " + model.Number(v.Snapshot.Head)
 	}
-	return t.box("Sequence lag", t.faint.of(head), "", o.lagRows(s.inner().width), s)
+	return t.Box("Sequence lag", t.Faint.Of(head), "", o.lagRows(s.Inner().Width), s)
 }
 
 func (o *overview) lagRows(width int) []string {
@@ -35,27 +36,27 @@ func (o *overview) lagRows(width int) []string {
 	for _, c := range v.Lags {
 		rows = append(rows, o.consumerRow(c))
 		// The countdown matters once a consumer is in trouble.
-		if outlook := text.ConsumerOutlook(c); outlook != "" && (c.AtLeast >= v.Limits.Warn && !c.Passive && o.room.height > 22 || c.ETA != nil || len(c.Gaps) > 0 || c.Unapplied > 0 || c.Lost.Len() > 0) {
-			rows = append(rows, lagRow{state: outlook, look: t.faint})
+		if outlook := text.ConsumerOutlook(c); outlook != "" && (c.AtLeast >= v.Limits.Warn && !c.Passive && o.room.Height > 22 || c.ETA != nil || len(c.Gaps) > 0 || c.Unapplied > 0 || c.Lost.Len() > 0) {
+			rows = append(rows, lagRow{state: outlook, look: t.Faint})
 		}
 	}
 	rows = append(rows, o.monitorRow())
 	if len(v.Gaps) > 0 {
-		look := t.faint
+		look := t.Faint
 		if len(v.NewGaps) > 0 {
-			look = t.warn
+			look = t.Warn
 		}
 		rows = append(rows, lagRow{name: "gaps", state: v.Gaps.String() + " expired before they were read", look: look})
 	}
 	if holes := v.Connection.Holes; len(holes) > 0 {
-		rows = append(rows, lagRow{name: "unread", state: holes.String() + " not served yet; asking again", look: t.warn})
+		rows = append(rows, lagRow{name: "unread", state: holes.String() + " not served yet; asking again", look: t.Warn})
 	}
 	if n := v.Delivery.Expired; n > 0 {
-		rows = append(rows, lagRow{name: "expired", state: model.Count(n, "event") + " last seen open", look: t.faint})
+		rows = append(rows, lagRow{name: "expired", state: model.Count(n, "event") + " last seen open", look: t.Faint})
 	}
 
 	if v.ClockIsOff() {
-		rows = append(rows, lagRow{name: "clock", state: text.ClockOffset(v.Snapshot.ClockOffset), look: t.warn})
+		rows = append(rows, lagRow{name: "clock", state: text.ClockOffset(v.Snapshot.ClockOffset), look: t.Warn})
 	}
 
 	nameWidth, amountWidth, ageWidth, stateWidth := 10, 11, 14, 10
@@ -70,18 +71,18 @@ func (o *overview) lagRows(width int) []string {
 	for i, r := range rows {
 		lines[i] = text.Fit(r.name, nameWidth-1) + " "
 		if r.amount != "" {
-			spark := t.sparkline(r.history.Values(), width-nameWidth-amountWidth-ageWidth-stateWidth-1, r.look)
-			lines[i] += text.Pad(t.strong.of(r.amount), amountWidth) + text.Pad(t.faint.of(r.age), ageWidth) + spark + " "
+			spark := t.Sparkline(r.history.Values(), width-nameWidth-amountWidth-ageWidth-stateWidth-1, r.look)
+			lines[i] += text.Pad(t.Strong.Of(r.amount), amountWidth) + text.Pad(t.Faint.Of(r.age), ageWidth) + spark + " "
 		}
-		lines[i] += r.look.of(r.state)
+		lines[i] += r.look.Of(r.state)
 	}
 	return lines
 }
 
 // current dims good news that is not known to be true now.
-func (o *overview) current(look style) style {
-	if v := o.view; look == o.theme.good && (!v.Fresh || v.Connection.ErrorKind != model.NoError) {
-		return o.theme.faint
+func (o *overview) current(look widget.Style) widget.Style {
+	if v := o.view; look == o.theme.Good && (!v.Fresh || v.Connection.ErrorKind != model.NoError) {
+		return o.theme.Faint
 	}
 	return look
 }
@@ -90,7 +91,7 @@ func (o *overview) deliveryRow() lagRow {
 	t, v := o.theme, o.view
 	d := v.Delivery
 	if !v.KnowsStatuses() {
-		return lagRow{name: "delivery", state: "unknown", look: t.faint}
+		return lagRow{name: "delivery", state: "unknown", look: t.Faint}
 	}
 	r := lagRow{name: "delivery", amount: model.Number(d.Open) + " open", history: v.Backlog, state: "flowing"}
 	r.look = o.current(t.level(v.Limits.Level(d.Oldest)))
@@ -101,13 +102,13 @@ func (o *overview) deliveryRow() lagRow {
 	case v.Snapshot.FromFiles:
 		r.state = "when saved"
 	case d.StatusAge > statusesFresh:
-		r.state, r.look = "statuses "+model.Age(d.StatusAge)+" old", t.warn
+		r.state, r.look = "statuses "+model.Age(d.StatusAge)+" old", t.Warn
 	case !v.Fresh:
 		r.state = "at last poll"
 	case v.Verdict.Has(health.EndpointRefusing):
 		r.state, r.look = "refused "+model.Age(v.Outage.Age), t.level(v.Verdict.LevelOf(health.EndpointRefusing))
 	case late && v.Verdict.Level == health.OK:
-		r.state, r.look = "handled", t.faint
+		r.state, r.look = "handled", t.Faint
 	case late && d.Trend > 0:
 		r.state = "↑ growing"
 	case late && d.Trend < 0:
@@ -119,7 +120,7 @@ func (o *overview) deliveryRow() lagRow {
 	case v.Outage.Refused:
 		r.state = "retrying"
 	case v.Verdict.Has(health.FeedQuiet):
-		r.state, r.look = "no events", t.warn
+		r.state, r.look = "no events", t.Warn
 	case len(v.Unread) > 0:
 		r.state = "so far"
 	case d.Open == 0:
@@ -133,20 +134,20 @@ func (o *overview) consumerRow(c health.ConsumerLag) lagRow {
 	r := lagRow{name: text.Safe(c.Name), state: string(c.State), history: c.Lags, look: o.current(t.level(o.view.Limits.Level(c.AtLeast)))}
 	switch {
 	case c.Lag == nil && c.Passive:
-		r.state, r.look = "no cursor to watch", t.faint
+		r.state, r.look = "no cursor to watch", t.Faint
 		return r
 	case c.Lag == nil:
-		r.state, r.look = "unknown: "+cmp.Or(text.Safe(c.Problem), "not read yet"), t.warn
+		r.state, r.look = "unknown: "+cmp.Or(text.Safe(c.Problem), "not read yet"), t.Warn
 		return r
 	case c.State == health.Ahead:
-		r.amount, r.look = model.Number(-*c.Lag)+" ahead", t.bad
+		r.amount, r.look = model.Number(-*c.Lag)+" ahead", t.Bad
 		return r
 	case c.Passive && c.State != health.CaughtUp && c.State != health.Draining && (o.applying == nil || o.applying.finished):
-		r.state, r.look = "not following", t.faint
+		r.state, r.look = "not following", t.Faint
 	case c.Lost.Len() > 0:
-		r.look = t.bad
+		r.look = t.Bad
 	case c.State == health.Rewound:
-		r.look = t.warn
+		r.look = t.Warn
 	}
 	if r.amount = model.Number(*c.Lag) + " behind"; *c.Lag > 0 {
 		r.age = "oldest " + text.Duration(c.Age)
@@ -156,7 +157,7 @@ func (o *overview) consumerRow(c health.ConsumerLag) lagRow {
 
 func (o *overview) monitorRow() lagRow {
 	t, v := o.theme, o.view
-	r := lagRow{name: "monitor", look: t.faint}
+	r := lagRow{name: "monitor", look: t.Faint}
 	switch {
 	case v.Snapshot.FromFiles:
 		r.state = model.Count(v.Snapshot.Len(), "saved event") + "; nothing is polled"
@@ -165,16 +166,16 @@ func (o *overview) monitorRow() lagRow {
 		r.state = "no good poll yet"
 		return r
 	case !v.Fresh || v.Connection.ErrorKind != model.NoError:
-		r.state, r.look = "no contact", t.warn
+		r.state, r.look = "no contact", t.Warn
 	case v.Connection.Yielding:
-		r.state, r.look = "yielding", t.warn
+		r.state, r.look = "yielding", t.Warn
 	case len(v.Unread) > 0:
-		r.state, r.look = "reading", t.info
+		r.state, r.look = "reading", t.Info
 		if left, known := v.DownloadLeft(v.UnreadSizes); known {
 			r.state = "~" + text.Roughly(left) + " left"
 		}
 	default:
-		r.state, r.look = "in step", t.good
+		r.state, r.look = "in step", t.Good
 	}
 	r.amount, r.age, r.history = model.Number(v.MonitorLag())+" behind", fmt.Sprintf("history %d%%", v.History()), v.MonitorLags
 	return r

@@ -6,13 +6,14 @@ import (
 
 	"loomwatch/model"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
-func (o *overview) mixPanel(s size) []string {
-	t, width := o.theme, s.inner().width
+func (o *overview) mixPanel(s widget.Size) []string {
+	t, width := o.theme, s.Inner().Width
 	timeline := o.activity.value.timeline
 	if timeline == nil {
-		return t.box("Delivery status", "", "", nil, s)
+		return t.Box("Delivery status", "", "", nil, s)
 	}
 	note := o.activity.value.period.String()
 	if timeline.Partial {
@@ -24,12 +25,12 @@ func (o *overview) mixPanel(s size) []string {
 	}
 	lines := []string{t.mixBar(timeline.Mix, width)}
 	if timeline.Mix.Total() == 0 && !o.view.Current() {
-		lines[0] = t.faint.of("No event of this period has been read.")
+		lines[0] = t.Faint.Of("No event of this period has been read.")
 	}
-	if s.inner().height > 3 {
+	if s.Inner().Height > 3 {
 		lines = append(lines, "")
 	}
-	return t.box("Delivery status", t.faint.of(note), t.faint.of(totals), append(lines, t.legend(timeline.Mix, width, 3)...), s)
+	return t.Box("Delivery status", t.Faint.Of(note), t.Faint.Of(totals), append(lines, t.legend(timeline.Mix, width, 3)...), s)
 }
 
 // shares splits width cells among the statuses. Each that occurs gets at least
@@ -51,12 +52,12 @@ func shares(mix model.Mix, width int) (cells [model.NumStatuses]int) {
 
 func (t *theme) mixBar(mix model.Mix, width int) string {
 	if mix.Total() == 0 {
-		return t.faint.of("No events in this period; r shows a longer one.")
+		return t.Faint.Of("No events in this period; r shows a longer one.")
 	}
 	var bar string
 	cells := shares(mix, width)
 	for _, s := range text.ShownStatuses(mix) {
-		bar += t.status[s].of(strings.Repeat(statusShades[s], cells[s]))
+		bar += t.status[s].Of(strings.Repeat(statusShades[s], cells[s]))
 	}
 	return bar
 }
@@ -69,7 +70,7 @@ func (t *theme) legend(mix model.Mix, width, columns int) []string {
 	for row := range slices.Chunk(statuses, columns) {
 		var line string
 		for _, s := range row {
-			line += text.Pad(t.status[s].of(statusShades[s])+" "+s.String()+" "+t.count(int(mix[s]), t.strong)+" ", width/columns)
+			line += text.Pad(t.status[s].Of(statusShades[s])+" "+s.String()+" "+t.count(int(mix[s]), t.Strong)+" ", width/columns)
 		}
 		lines = append(lines, strings.TrimRight(line, " "))
 	}

@@ -9,6 +9,7 @@ import (
 	"loomwatch/model/health"
 	"loomwatch/model/index"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 // stripColumns is the layout of the windows panel.
@@ -16,10 +17,10 @@ type stripColumns struct{ name, kind, nights, figures int }
 
 func (o *overview) stripColumns() stripColumns {
 	c := stripColumns{name: 21, kind: 13, figures: 24}
-	if o.room.narrow() {
+	if o.room.Narrow() {
 		c = stripColumns{name: 13, figures: 20}
 	}
-	c.nights = max(o.room.inner().width-c.name-c.kind-c.figures-1, 1)
+	c.nights = max(o.room.Inner().Width-c.name-c.kind-c.figures-1, 1)
 	return c
 }
 
@@ -31,7 +32,7 @@ type stripRow struct {
 }
 
 func (o *overview) stripRows(s health.Strip) (rows []stripRow) {
-	if o.room.narrow() {
+	if o.room.Narrow() {
 		merged := make([]*index.Header, len(s.Nights[0]))
 		for _, nights := range s.Nights {
 			for i, h := range nights {
@@ -69,10 +70,10 @@ func (o *overview) shownStrips(height int) []health.Strip {
 	return strips
 }
 
-func (o *overview) windowsPanel(s size) []string {
-	t, c, inner := o.theme, o.stripColumns(), s.inner()
+func (o *overview) windowsPanel(s widget.Size) []string {
+	t, c, inner := o.theme, o.stripColumns(), s.Inner()
 	nights := o.activity.value.nights
-	dates := axis(min(nights.Count, c.nights), func(i int) string {
+	dates := widget.Axis(min(nights.Count, c.nights), func(i int) string {
 		day := (nights.First + model.Night(i)).Time()
 		switch {
 		case i == 0 || day.Weekday() == time.Monday && day.Day() <= 7:
@@ -85,34 +86,34 @@ func (o *overview) windowsPanel(s size) []string {
 	figures := func(open, dead, last string) string {
 		return text.Right(open, 6) + text.Right(dead, 5) + text.Right(last, c.figures-11)
 	}
-	lines := []string{t.faint.of(spread(text.Spaces(c.name+c.kind)+dates, figures("open", "dead", "last"), inner.width))}
+	lines := []string{t.Faint.Of(widget.Spread(text.Spaces(c.name+c.kind)+dates, figures("open", "dead", "last"), inner.Width))}
 
-	shown := o.shownStrips(inner.height - 1)
+	shown := o.shownStrips(inner.Height - 1)
 	for _, strip := range shown {
 		name := text.Safe(strip.Label())
 		if strip.AtRisk > 0 {
-			name = t.warn.of(name)
+			name = t.Warn.Of(name)
 		}
-		if !o.room.narrow() && strip.Alias != "" {
-			name = spread(name, t.faint.of(fmt.Sprint(" ", strip.Property.Property)), c.name-2)
+		if !o.room.Narrow() && strip.Alias != "" {
+			name = widget.Spread(name, t.Faint.Of(fmt.Sprint(" ", strip.Property.Property)), c.name-2)
 		}
-		counts := figures(t.count(strip.Open, t.strong), t.deadCount(strip.Dead, strip.AtRisk), t.faint.of(text.Ago(strip.Latest(), o.view.AsOf.Time())))
+		counts := figures(t.count(strip.Open, t.Strong), t.deadCount(strip.Dead, strip.AtRisk), t.Faint.Of(text.Ago(strip.Latest(), o.view.AsOf.Time())))
 		for _, row := range o.stripRows(strip) {
-			line := spread(text.Fit(name, c.name-1)+" "+text.Fit(t.faint.of(row.kind), c.kind)+t.strip(row, c.nights), counts, inner.width)
+			line := widget.Spread(text.Fit(name, c.name-1)+" "+text.Fit(t.Faint.Of(row.kind), c.kind)+t.strip(row, c.nights), counts, inner.Width)
 			if strip.Property.Property == o.selected && name != "" {
-				line = t.selected.under(t.inverse.under(text.Fit(name, c.name-1)) + text.Skip(line, c.name-1))
+				line = t.Selected.Under(t.Inverse.Under(text.Fit(name, c.name-1)) + text.Skip(line, c.name-1))
 			}
 			lines, name, counts = append(lines, line), "", ""
 		}
 	}
 	if len(shown) == 0 && o.activity.ready {
-		lines = append(lines, t.faint.of(o.whyNoStrips()))
+		lines = append(lines, t.Faint.Of(o.whyNoStrips()))
 	}
 	var footnote string
 	if len(shown) > 0 {
-		footnote = t.faint.of("↑↓ select · › goes on later · 3 lists all " + model.Number(len(o.view.Catalog().Properties)))
+		footnote = t.Faint.Of("↑↓ select · › goes on later · 3 lists all " + model.Number(len(o.view.Catalog().Properties)))
 	}
-	return t.box("Property windows", t.faint.of("each night's newest event, "+o.activity.value.period.String()), footnote, lines, s)
+	return t.Box("Property windows", t.Faint.Of("each night's newest event, "+o.activity.value.period.String()), footnote, lines, s)
 }
 
 // whyNoStrips says no more than is known.
@@ -127,19 +128,19 @@ func (o *overview) whyNoStrips() string {
 }
 
 func (t *theme) strip(row stripRow, width int) string {
-	var line cells
+	var line widget.LineBuilder
 	for _, h := range row.nights[:min(len(row.nights), width)] {
 		switch {
 		case h == nil:
-			line.add(t.border, "·")
+			line.Add(t.Border, "·")
 		case h.Status == model.Delivered:
-			line.add(t.good, "■") // a full block would run into the rows around it
+			line.Add(t.Good, "■") // a full block would run into the rows around it
 		default:
-			line.add(t.status[h.Status], statusShades[h.Status])
+			line.Add(t.status[h.Status], statusShades[h.Status])
 		}
 	}
 	if row.beyond {
-		line.add(t.faint, "›")
+		line.Add(t.Faint, "›")
 	}
 	return line.String()
 }

@@ -44,7 +44,7 @@ func (a *app) periodVersion(step time.Duration) int {
 
 func (a *app) periodActions() []action {
 	return []action{
-		on(keys.period, func() { a.period = (a.period + 1) % numPeriods }),
-		quietly(keys.periodBack, func() { a.period = (a.period + numPeriods - 1) % numPeriods }),
+		handle(keys.period, func() { a.period = (a.period + 1) % numPeriods }),
+		handleHidden(keys.periodBack, func() { a.period = (a.period + numPeriods - 1) % numPeriods }),
 	}
 }

@@ -11,16 +11,17 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/query"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 // propertiesScreen lists the properties, clusters under their heads.
 type propertiesScreen struct {
 	*app
-	room     size
+	room     widget.Size
 	pattern  string
 	order    propertyOrder
 	rows     loader[propertySubject, []propertyRow]
-	cursor   cursor
+	cursor   widget.Cursor
 	selected int64 // 0 keeps to the first row
 }
 
@@ -29,17 +30,17 @@ type propertySubject struct {
 	order   propertyOrder
 }
 
-func (p *propertiesScreen) height() int { return max(p.room.height-2-len(p.detail()), 1) }
+func (p *propertiesScreen) height() int { return max(p.room.Height-2-len(p.detail()), 1) }
 
-func (p *propertiesScreen) sync(room size) tea.Cmd {
+func (p *propertiesScreen) sync(room widget.Size) tea.Cmd {
 	p.room = room
 	v, subject := p.view, propertySubject{p.pattern, p.order}
 	cmd := p.rows.load(p.ctx, subject, p.version+len(v.Risk.AtRisk), func(context.Context) ([]propertyRow, error) {
 		return propertyRows(v, subject.pattern, subject.order), nil
 	})
 	rows := p.rows.value
-	p.cursor.at = max(slices.IndexFunc(rows, func(r propertyRow) bool { return r.Property.Property == p.selected }), 0)
-	p.cursor.settle(len(rows), p.height())
+	p.cursor.At = max(slices.IndexFunc(rows, func(r propertyRow) bool { return r.Property.Property == p.selected }), 0)
+	p.cursor.Settle(len(rows), p.height())
 	return cmd
 }
 
@@ -48,15 +49,15 @@ func (p *propertiesScreen) current() int64 {
 	if id, err := strconv.ParseInt(strings.TrimSpace(p.pattern), 10, 64); err == nil && id > 0 && len(p.rows.value) == 0 {
 		return id
 	}
-	if p.cursor.at < len(p.rows.value) {
-		return p.rows.value[p.cursor.at].Property.Property
+	if p.cursor.At < len(p.rows.value) {
+		return p.rows.value[p.cursor.At].Property.Property
 	}
 	return 0
 }
 
 func (p *propertiesScreen) move(by int) {
 	if rows := p.rows.value; len(rows) > 0 {
-		p.selected = rows[max(min(p.cursor.at+by, len(rows)-1), 0)].Property.Property
+		p.selected = rows[max(min(p.cursor.At+by, len(rows)-1), 0)].Property.Property
 	}
 }
 
@@ -65,7 +66,7 @@ func (p *propertiesScreen) find(pattern string) { p.pattern, p.selected = patter
 // open answers the search at once if it has to, so that keys typed ahead reach the calendar.
 func (p *propertiesScreen) open() {
 	if !p.rows.ready {
-		p.rows.value, p.cursor = propertyRows(p.view, p.pattern, p.order), cursor{}
+		p.rows.value, p.cursor = propertyRows(p.view, p.pattern, p.order), widget.Cursor{}
 	}
 	if id := p.current(); id != 0 {
 		p.close()
@@ -75,47 +76,47 @@ func (p *propertiesScreen) open() {
 }
 
 func (p *propertiesScreen) actions() []action {
-	open := on(called(keys.open, "calendar"), p.open)
+	open := handle(relabel(keys.open, "calendar"), p.open)
 	actions := []action{
-		on(called(keys.search, "find"), func() {
+		handle(relabel(keys.search, "find"), func() {
 			p.find("")
-			p.searchIn(0, "", p.find, open, on(keys.older, func() { p.move(-1) }), on(keys.newer, func() { p.move(1) }))
+			p.searchIn(0, "", p.find, open, handle(keys.older, func() { p.move(-1) }), handle(keys.newer, func() { p.move(1) }))
 		}),
 		open,
-		on(keys.sort, func() { p.order, p.selected = (p.order+1)%numOrders, 0 }),
+		handle(keys.sort, func() { p.order, p.selected = (p.order+1)%numOrders, 0 }),
 	}
 	if id := p.current(); id != 0 {
 		actions = append(actions, p.eventsAction(id))
 	}
 	if p.pattern != "" {
-		actions = append(actions, on(keys.clear, func() { p.pattern = "" }))
+		actions = append(actions, handle(keys.clear, func() { p.pattern = "" }))
 	}
 	return append(actions, moves(p.height(), p.move)...)
 }
 
 func (a *app) eventsAction(property int64) action {
-	return on(keys.events, func() { a.list(query.Set("", "property", query.PropertyValue(a.view.Snapshot, property))) })
+	return handle(keys.events, func() { a.list(query.Set("", "property", query.PropertyValue(a.view.Snapshot, property))) })
 }
 
 func (p *propertiesScreen) draw() []string {
 	t, rows := p.theme, p.rows.value
-	pattern, order := t.faint.of("find by alias, id or name"), p.order.String()
+	pattern, order := t.Faint.Of("find by alias, id or name"), p.order.String()
 	if p.pattern != "" {
-		pattern, order = t.accent.of(text.Safe(p.pattern)), "best match first"
+		pattern, order = t.Accent.Of(text.Safe(p.pattern)), "best match first"
 	}
 	count := model.Count(len(rows), "property")
 	if len(p.view.Unread) > 0 {
 		count += " so far"
 	}
-	lines := []string{spread(" "+t.faint.of("/ ")+pattern, t.faint.of(" "+count+" · "+order+" "), p.room.width)}
+	lines := []string{widget.Spread(" "+t.Faint.Of("/ ")+pattern, t.Faint.Of(" "+count+" · "+order+" "), p.room.Width)}
 	if len(rows) == 0 {
 		return append(lines, p.empty()...)
 	}
-	lines = append(lines, " "+t.faint.of(p.columns("property", "id", "name", "open", "dead", "at risk", "events", "latest")))
-	for i := p.cursor.top; i < p.cursor.end(len(rows), p.height()); i++ {
-		lines = append(lines, t.row(p.row(rows[i]), i == p.cursor.at, p.room.width))
+	lines = append(lines, " "+t.Faint.Of(p.columns("property", "id", "name", "open", "dead", "at risk", "events", "latest")))
+	for i := p.cursor.Top; i < p.cursor.End(len(rows), p.height()); i++ {
+		lines = append(lines, t.Row(p.row(rows[i]), i == p.cursor.At, p.room.Width))
 	}
-	return append(fill(lines, size{p.room.width, p.height() + 2}), p.detail()...)
+	return append(widget.Fill(lines, widget.Size{Width: p.room.Width, Height: p.height() + 2}), p.detail()...)
 }
 
 func (p *propertiesScreen) empty() []string {
@@ -123,7 +124,7 @@ func (p *propertiesScreen) empty() []string {
 	case !p.rows.ready:
 		return p.theme.pending(p.room, nil)
 	case p.pattern == "":
-		return p.theme.notice(p.room, p.whyEmpty())
+		return p.theme.Notice(p.room, p.whyEmpty())
 	}
 	advice := "An alias is known only once an event has named it."
 	switch {
@@ -132,57 +133,57 @@ func (p *propertiesScreen) empty() []string {
 	case len(p.view.Unread) > 0 && p.view.Connection.Online:
 		advice += " The Doorloom id would fetch the property at once."
 	}
-	return p.theme.notice(p.room, "No property like that has been seen yet.", append([]string{advice}, text.Coverage(p.view.Snapshot, p.zone)...)...)
+	return p.theme.Notice(p.room, "No property like that has been seen yet.", append([]string{advice}, text.Coverage(p.view.Snapshot, p.zone)...)...)
 }
 
 func (p *propertiesScreen) columns(alias, id, name, open, dead, atRisk, events, last string) string {
 	figures := text.Right(open, 5) + text.Right(dead, 6) + text.Right(atRisk, 9)
 	aliasWidth := 16
-	if !p.room.narrow() {
+	if !p.room.Narrow() {
 		figures, aliasWidth = figures+text.Right(events, 10)+"  ", 24
 	}
-	return spread(text.Fit(alias, aliasWidth)+text.Right(id, 6)+"  "+name, figures+text.Right(last, 9)+" ", p.room.width-1)
+	return widget.Spread(text.Fit(alias, aliasWidth)+text.Right(id, 6)+"  "+name, figures+text.Right(last, 9)+" ", p.room.Width-1)
 }
 
 func (p *propertiesScreen) row(r propertyRow) string {
 	t := p.theme
 	alias, id, name := labelParts(r.Property)
-	shownAlias := t.highlight(alias, 0, r.matched, "")
+	shownAlias := t.Highlight(alias, 0, r.matched, "")
 	if r.member {
-		shownAlias = t.border.of("└ ") + shownAlias
+		shownAlias = t.Border.Of("└ ") + shownAlias
 	}
-	about := t.highlight(name, len(alias)+len(id)+2, r.matched, t.faint)
+	about := t.Highlight(name, len(alias)+len(id)+2, r.matched, t.Faint)
 	if r.Alias == "" {
-		shownAlias += t.warn.of("no alias")
+		shownAlias += t.Warn.Of("no alias")
 	}
 	if len(r.FormerAliases) > 0 {
-		about = t.warn.of("▲ ") + about
+		about = t.Warn.Of("▲ ") + about
 	}
-	return p.columns(shownAlias, t.highlight(id, len(alias)+1, r.matched, t.faint), about,
-		t.count(r.Open, t.strong), t.deadCount(r.Dead, r.atRisk), t.count(r.atRisk, t.warn), t.faint.of(model.Number(r.Events)),
-		t.faint.of(text.Ago(r.Latest(), p.view.AsOf.Time())))
+	return p.columns(shownAlias, t.Highlight(id, len(alias)+1, r.matched, t.Faint), about,
+		t.count(r.Open, t.Strong), t.deadCount(r.Dead, r.atRisk), t.count(r.atRisk, t.Warn), t.Faint.Of(model.Number(r.Events)),
+		t.Faint.Of(text.Ago(r.Latest(), p.view.AsOf.Time())))
 }
 
 // detail gives the selected property's last event and last delivery for each type.
 func (p *propertiesScreen) detail() []string {
-	if p.cursor.at >= len(p.rows.value) || p.room.height < 12 {
+	if p.cursor.At >= len(p.rows.value) || p.room.Height < 12 {
 		return nil
 	}
-	t, r := p.theme, p.rows.value[p.cursor.at]
+	t, r := p.theme, p.rows.value[p.cursor.At]
 	var cluster string
 	if members := p.view.Catalog().ClusterOf(r.Property.Property); len(members) > 1 {
-		cluster = t.faint.of("cluster of " + model.Number(len(members)) + " under " + text.Safe(p.view.Catalog().Get(r.Cluster()).Label()))
+		cluster = t.Faint.Of("cluster of " + model.Number(len(members)) + " under " + text.Safe(p.view.Catalog().Get(r.Cluster()).Label()))
 	}
-	lines := []string{t.rule(t.heading.of(text.Property(r.Identity)), cluster, p.room.width), text.Spaces(11), t.faint.of(" last event"), t.faint.of(" delivered ")}
+	lines := []string{t.Rule(t.Heading.Of(text.Property(r.Identity)), cluster, p.room.Width), text.Spaces(11), t.Faint.Of(" last event"), t.Faint.Of(" delivered ")}
 	for _, kind := range model.Types[:len(model.Types)-1] {
-		width := max(len(kind.Short()), 7) + 2 + max(p.room.width-80, 0)/12
+		width := max(len(kind.Short()), 7) + 2 + max(p.room.Width-80, 0)/12
 		ago := func(at model.Stamp) string {
 			if at == 0 {
-				return text.Right(t.faint.of("–"), width)
+				return text.Right(t.Faint.Of("–"), width)
 			}
 			return text.Right(text.Ago(at, p.view.AsOf.Time()), width)
 		}
-		lines[1] += text.Right(t.faint.of(kind.Short()), width)
+		lines[1] += text.Right(t.Faint.Of(kind.Short()), width)
 		lines[2] += ago(r.LastEvent[kind])
 		lines[3] += ago(r.LastDelivery[kind])
 	}

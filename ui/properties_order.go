@@ -9,6 +9,7 @@ import (
 	"loomwatch/feed/monitor"
 	"loomwatch/model/index"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 type propertyOrder int
@@ -80,7 +81,7 @@ func propertyRows(v *monitor.View, pattern string, order propertyOrder) []proper
 			labels[i] = searchLabel(r.Property)
 		}
 		var found []propertyRow
-		for _, m := range findLabels(pattern, labels) {
+		for _, m := range widget.FindLabels(pattern, labels) {
 			rows[m.Index].matched = m.MatchedIndexes
 			found = append(found, rows[m.Index])
 		}

@@ -8,6 +8,7 @@ import (
 
 	"loomwatch/model/query"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 const shownCompletions = 8
@@ -15,7 +16,7 @@ const shownCompletions = 8
 // queryBar edits the Events screen's query, which applies as it is typed.
 type queryBar struct {
 	*eventsScreen
-	input
+	widget.Input
 	original string
 	recalled int // how far back in the history
 
@@ -25,16 +26,16 @@ type queryBar struct {
 }
 
 func newQueryBar(e *eventsScreen) *queryBar {
-	b := &queryBar{eventsScreen: e, input: newInput(e.query), original: e.query}
+	b := &queryBar{eventsScreen: e, Input: widget.NewInput(e.query), original: e.query}
 	if e.query != "" {
-		b.set(strings.TrimSpace(e.query) + " ")
+		b.Set(strings.TrimSpace(e.query) + " ")
 	}
 	b.suggest()
 	return b
 }
 
 func (b *queryBar) typed(k tea.KeyMsg) {
-	b.input.typed(k)
+	b.Input.Typed(k)
 	b.edited()
 }
 
@@ -45,7 +46,7 @@ func (b *queryBar) edited() {
 
 func (b *queryBar) suggest() {
 	b.stem, b.chosen = b.Value(), -1
-	b.completion = query.Complete(b.stem, len(b.before()), b.view.Snapshot)
+	b.completion = query.Complete(b.stem, len(b.Before()), b.view.Snapshot)
 }
 
 // complete puts in the next option. A lone one is final, so its own options follow.
@@ -66,44 +67,44 @@ func (b *queryBar) complete() {
 func (b *queryBar) recall(step int) {
 	entries := append([]string{b.original}, b.history...)
 	b.recalled = max(min(b.recalled+step, len(entries)-1), 0)
-	b.set(entries[b.recalled])
+	b.Set(entries[b.recalled])
 	b.edited()
 }
 
 func (b *queryBar) actions() []action {
 	return []action{
-		on(keys.accept, func() {
+		handle(keys.accept, func() {
 			if b.close(); b.query != "" {
 				b.history = slices.Insert(slices.DeleteFunc(b.history, func(q string) bool { return q == b.query }), 0, b.query)
 			}
 		}),
-		on(keys.complete, b.complete),
-		on(called(keys.older, "earlier queries"), func() { b.recall(1) }),
-		quietly(keys.newer, func() { b.recall(-1) }),
-		on(keys.cancel, func() {
+		handle(keys.complete, b.complete),
+		handle(relabel(keys.older, "earlier queries"), func() { b.recall(1) }),
+		handleHidden(keys.newer, func() { b.recall(-1) }),
+		handle(keys.cancel, func() {
 			b.setQuery(b.original)
 			b.close()
 		}),
 	}
 }
 
-func (b *queryBar) over(body []string, room size) []string {
+func (b *queryBar) over(body []string, room widget.Size) []string {
 	t, tally := b.theme, b.tally()
-	body = overlay(body, []string{" " + t.accent.of("/ ") + b.input.draw(t, room.width-3-text.Width(tally)) + tally}, 0, 0)
+	body = widget.Overlay(body, []string{" " + t.Accent.Of("/ ") + b.Input.Draw(t.Theme, room.Width-3-text.Width(tally)) + tally}, 0, 0)
 
 	options := b.completion.Options
-	width := min(room.width-8, 64)
+	width := min(room.Width-8, 64)
 	var lines []string
 	// While there is a completion on offer, the term is only half typed, not wrong.
 	if err := b.search.problem(); err != nil && len(options) == 0 {
-		lines = paragraphs(t.bad, width, text.Safe(err.Error()))
+		lines = widget.Paragraphs(t.Bad, width, text.Safe(err.Error()))
 	}
 	top := max(b.chosen-shownCompletions+1, 0)
 	for i, o := range options[top:min(len(options), top+shownCompletions)] {
-		lines = append(lines, t.row(text.Fit(text.Safe(o.Text), 22)+" "+t.faint.of(text.Safe(o.Help)), top+i == b.chosen, width))
+		lines = append(lines, t.Row(text.Fit(text.Safe(o.Text), 22)+" "+t.Faint.Of(text.Safe(o.Help)), top+i == b.chosen, width))
 	}
 	if len(lines) == 0 {
 		return body
 	}
-	return overlay(body, t.box("", "", "", lines, size{width + 4, len(lines) + 2}), 2, 1)
+	return widget.Overlay(body, t.Box("", "", "", lines, widget.Size{Width: width + 4, Height: len(lines) + 2}), 2, 1)
 }

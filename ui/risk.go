@@ -13,33 +13,34 @@ import (
 	"loomwatch/model/health"
 	"loomwatch/model/index"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 // riskScreen lists what is stale at the receiver, and what no longer is.
 type riskScreen struct {
 	*app
-	room     size
+	room     widget.Size
 	rows     loader[model.Night, []riskRow]
 	selected int64 // 0 keeps to the first row
-	cursor   cursor
+	cursor   widget.Cursor
 }
 
-func (r *riskScreen) height() int { return max(r.room.height-len(r.advice())-1-len(r.detail()), 1) }
+func (r *riskScreen) height() int { return max(r.room.Height-len(r.advice())-1-len(r.detail()), 1) }
 
-func (r *riskScreen) sync(room size) tea.Cmd {
+func (r *riskScreen) sync(room widget.Size) tea.Cmd {
 	r.room = room
 	v := r.view
 	version := r.version + len(v.Risk.AtRisk) + len(v.Outage.Alarming) + int(v.Gaps.Len())
 	loading := r.rows.load(r.ctx, model.Tonight(v.Now), version, func(context.Context) ([]riskRow, error) { return riskRows(v.Assessment), nil })
 	rows := r.rows.value
-	if r.cursor.at >= len(rows) || rows[r.cursor.at].sequences.From != r.selected {
+	if r.cursor.At >= len(rows) || rows[r.cursor.At].sequences.From != r.selected {
 		if at := slices.IndexFunc(rows, func(row riskRow) bool { return row.sequences.From == r.selected }); at >= 0 {
-			r.cursor.at = at
+			r.cursor.At = at
 		}
 	}
 	r.settle(1)
 	var entries []index.Entry
-	for _, row := range rows[r.cursor.top:r.cursor.end(len(rows), r.height())] {
+	for _, row := range rows[r.cursor.Top:r.cursor.End(len(rows), r.height())] {
 		if row.Undelivered != nil {
 			entries = append(entries, row.Entry)
 		}
@@ -50,27 +51,27 @@ func (r *riskScreen) sync(room size) tea.Cmd {
 // settle steps off a heading, in the given direction where there is a row that way.
 func (r *riskScreen) settle(direction int) {
 	rows := r.rows.value
-	r.cursor.settle(len(rows), r.height())
-	if len(rows) > 0 && rows[r.cursor.at].heading != "" {
-		if r.cursor.top = min(r.cursor.top, r.cursor.at); r.cursor.at == 0 {
+	r.cursor.Settle(len(rows), r.height())
+	if len(rows) > 0 && rows[r.cursor.At].heading != "" {
+		if r.cursor.Top = min(r.cursor.Top, r.cursor.At); r.cursor.At == 0 {
 			direction = 1
 		}
-		r.cursor.at += direction
-		r.cursor.settle(len(rows), r.height())
+		r.cursor.At += direction
+		r.cursor.Settle(len(rows), r.height())
 	}
 }
 
 func (r *riskScreen) move(by int) {
-	r.cursor.at = max(r.cursor.at+by, 0)
+	r.cursor.At = max(r.cursor.At+by, 0)
 	r.settle(max(min(by, 1), -1))
 	r.selected = r.current().sequences.From
 }
 
 func (r *riskScreen) current() riskRow {
-	if r.cursor.at >= len(r.rows.value) {
+	if r.cursor.At >= len(r.rows.value) {
 		return riskRow{}
 	}
-	return r.rows.value[r.cursor.at]
+	return r.rows.value[r.cursor.At]
 }
 
 func (r *riskScreen) neighbour(seq int64, step int) (int64, bool) {
@@ -83,7 +84,7 @@ func (r *riskScreen) neighbour(seq int64, step int) (int64, bool) {
 func (a *app) acknowledge(sequences model.Ranges, undo bool) tea.Cmd {
 	record := func(note string) (tea.Cmd, error) {
 		v := a.view
-		return a.write(func() then {
+		return a.runBeforeExit(func() resultMsg {
 			changed, err := a.monitor.Ack(v, sequences, strings.TrimSpace(note), undo)
 			return func() tea.Cmd {
 				switch {
@@ -117,7 +118,7 @@ func (r *riskScreen) actions() []action {
 	scopes := []scope{everything}
 	if row.Undelivered != nil {
 		scopes = slices.Insert(scopes, 0, oneEvent(row.Sequence))
-		actions = append(actions, on(keys.open, func() {
+		actions = append(actions, handle(keys.open, func() {
 			r.selected = row.Sequence
 			r.push(newEnvelope(r.app, row.Sequence, r.neighbour))
 		}))
@@ -136,7 +137,7 @@ func (r *riskScreen) actions() []action {
 		actions = append(actions, r.writes(action{key: keys.ackAll, do: func() tea.Cmd { return r.acknowledge(v.Alarming().Minus(v.NewGaps), false) }}))
 	}
 	if len(v.Risk.AtRisk) > 0 {
-		actions = append(actions, on(keys.export, func() { r.export(v.Snapshot.Only(v.Risk.Sequences)) }))
+		actions = append(actions, handle(keys.export, func() { r.export(v.Snapshot.Only(v.Risk.Sequences)) }))
 	}
 	if row.Undelivered != nil {
 		actions = append(actions, r.ticketAction(keys.copy, row.Sequence))
@@ -149,14 +150,14 @@ func (r *riskScreen) advice() []string {
 	t, after := r.theme, r.view.Risk.ReplayAfter
 	switch {
 	case len(r.view.Risk.AtRisk) > 0 && len(r.view.Unread) > 0:
-		return []string{" " + t.accent.of("→") + " " + t.faint.of("Where a replay must start is not known until all history is read.")}
+		return []string{" " + t.Accent.Of("→") + " " + t.Faint.Of("Where a replay must start is not known until all history is read.")}
 	case after == nil || len(r.view.Risk.AtRisk) == 0:
 		return nil
 	}
-	start := " " + t.accent.of("→") + " " + t.strong.of("Replay after "+model.Number(*after))
-	return []string{fitting(r.room.width,
-		start+t.faint.of(", not from your high-water mark: webhooks can raise that above an event that never arrived."),
-		start+t.faint.of(", not from your own high-water mark."))}
+	start := " " + t.Accent.Of("→") + " " + t.Strong.Of("Replay after "+model.Number(*after))
+	return []string{widget.Fitting(r.room.Width,
+		start+t.Faint.Of(", not from your high-water mark: webhooks can raise that above an event that never arrived."),
+		start+t.Faint.Of(", not from your own high-water mark."))}
 }
 
 func (r *riskScreen) draw() []string {
@@ -165,25 +166,25 @@ func (r *riskScreen) draw() []string {
 	case len(rows) == 0 && !r.rows.ready:
 		return append(lines, t.pending(r.room, nil)...)
 	case len(rows) == 0 && r.view.Snapshot.Len() == 0 && !r.view.Current():
-		return append(lines, t.notice(r.room, "What is at risk is unknown.", r.whyEmpty())...)
+		return append(lines, t.Notice(r.room, "What is at risk is unknown.", r.whyEmpty())...)
 	case len(rows) == 0:
-		return append(lines, t.notice(r.room, "None of the events held is at risk.",
+		return append(lines, t.Notice(r.room, "None of the events held is at risk.",
 			"An event is at risk when it failed, died or is overdue, and nothing later has replaced it. The Timeline (5) shows past outages.")...)
 	}
 	height := len(lines) + 1 + r.height()
-	lines = append(lines, " "+t.faint.of(r.columns("first night", "property", "type", "status", "age", "seq", "what is stale")))
-	for i := r.cursor.top; i < r.cursor.end(len(rows), r.height()); i++ {
+	lines = append(lines, " "+t.Faint.Of(r.columns("first night", "property", "type", "status", "age", "seq", "what is stale")))
+	for i := r.cursor.Top; i < r.cursor.End(len(rows), r.height()); i++ {
 		if row := rows[i]; row.heading != "" {
-			lines = append(lines, t.rule(t.level(row.level).of(row.heading), "", r.room.width))
+			lines = append(lines, t.Rule(t.level(row.level).Of(row.heading), "", r.room.Width))
 		} else {
-			lines = append(lines, t.row(r.row(row), i == r.cursor.at, r.room.width))
+			lines = append(lines, t.Row(r.row(row), i == r.cursor.At, r.room.Width))
 		}
 	}
-	return append(fill(lines, size{r.room.width, height}), r.detail()...)
+	return append(widget.Fill(lines, widget.Size{Width: r.room.Width, Height: height}), r.detail()...)
 }
 
 func (r *riskScreen) columns(night, property, kind, status, age, seq, what string) string {
-	if r.room.narrow() {
+	if r.room.Narrow() {
 		return text.Fit(property, 13) + " " + text.Fit(kind, 13) + text.Fit(status, 13) + text.Fit(age, 7) + what
 	}
 	return text.Fit(night, 13) + text.Fit(property, 18) + "  " + text.Fit(kind, 14) + text.Fit(status, 14) + text.Fit(age, 10) + text.Right(seq, 9) + "  " + what
@@ -197,23 +198,23 @@ func (r *riskScreen) row(row riskRow) string {
 	case row.Undelivered == nil:
 		return fmt.Sprintf("Events %s expired before they were read", row.sequences)
 	}
-	night, age, what := "", "", r.summaries.known[row.Sequence].fitted(r.room.narrow())
+	night, age, what := "", "", r.summaries.known[row.Sequence].fitted(r.room.Narrow())
 	if row.alarming {
 		waited := row.Waited(v.AsOf)
-		night, age = "now", t.level(max(v.Limits.Level(waited), health.Unknown)).of(model.Age(waited))
+		night, age = "now", t.level(max(v.Limits.Level(waited), health.Unknown)).Of(model.Age(waited))
 		if len(row.Stale) > 0 {
 			night = text.Night(row.first, v.Now)
 		}
 	}
 	// A later event may have taken over part of its window.
 	if row.Type.Windowed() && len(row.Stale) > 0 && row.Stale[0] != row.Nights() {
-		what = text.Stale(row.Undelivered, v.Now) + t.faint.of(" of "+what)
+		what = text.Stale(row.Undelivered, v.Now) + t.Faint.Of(" of "+what)
 	}
 	if row.Standing.Clear() {
-		what = t.info.of(cmp.Or(text.LastAction(v.Snapshot, row.Sequence, r.zone), "held by the receiver"))
+		what = t.Info.Of(cmp.Or(text.LastAction(v.Snapshot, row.Sequence, r.zone), "held by the receiver"))
 	}
 	label := text.Safe(v.Snapshot.Identities[row.Identity].Label())
-	return r.columns(night, label, row.Type.Short(), t.statusLabel(row.Status), age, t.faint.of(fmt.Sprint(row.Sequence)), what)
+	return r.columns(night, label, row.Type.Short(), t.statusLabel(row.Status), age, t.Faint.Of(fmt.Sprint(row.Sequence)), what)
 }
 
 // detail tells what has been done about the selected row.
@@ -223,8 +224,8 @@ func (r *riskScreen) detail() []string {
 	if done == "" {
 		return nil
 	}
-	lines := []string{r.theme.rule(r.theme.heading.of("Hand-over"), "", r.room.width)}
-	for _, line := range paragraphs(r.theme.info, r.room.width-2, done) {
+	lines := []string{r.theme.Rule(r.theme.Heading.Of("Hand-over"), "", r.room.Width)}
+	for _, line := range widget.Paragraphs(r.theme.Info, r.room.Width-2, done) {
 		lines = append(lines, " "+line)
 	}
 	return lines[:min(len(lines), 4)]

@@ -16,6 +16,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"loomwatch/feed/monitor"
+	"loomwatch/ui/widget"
 )
 
 const spareThreads = 4
@@ -36,11 +37,11 @@ func Run(ctx context.Context, m *monitor.Monitor, o Options) error {
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareThreads)
 	work, stop := context.WithCancel(ctx)
 	a := newApp(work, m, o, newTheme(lipgloss.ColorProfile(), dark), os.Stdout)
-	a.painter = newPainter(os.Stdout)
+	a.painter = widget.NewPainter(os.Stdout)
 	// The painter must be done before Bubble Tea gives the terminal back.
 	stopPainting := func(_ tea.Model, msg tea.Msg) tea.Msg {
 		if _, quitting := msg.(tea.QuitMsg); quitting {
-			a.painter.stop()
+			a.painter.Stop()
 		}
 		return msg
 	}
@@ -48,11 +49,11 @@ func Run(ctx context.Context, m *monitor.Monitor, o Options) error {
 		tea.WithFPS(1), tea.WithFilter(stopPainting))
 	defer context.AfterFunc(ctx, program.Quit)()
 	m.OnPanic(func() {
-		a.painter.stop()
+		a.painter.Stop()
 		_ = program.ReleaseTerminal()
 	})
 	_, err := program.Run()
-	a.painter.stop()
+	a.painter.Stop()
 	// An apply that is cut short still has to record what it did, and an export to clean up.
 	stop()
 	a.writing.Wait()

@@ -12,6 +12,7 @@ import (
 	"loomwatch/model/health"
 	"loomwatch/model/index"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 // About ten screens of rows are kept; older ones are read again when needed.
@@ -49,7 +50,7 @@ func (a *app) summarise(entries []index.Entry) tea.Cmd {
 	reader := a.view.Reader()
 	return func() tea.Msg {
 		loaded := loadSummaries(a.ctx, reader, missing)
-		return then(func() tea.Cmd {
+		return resultMsg(func() tea.Cmd {
 			if reader != a.view.Reader() {
 				return nil
 			}
@@ -87,8 +88,8 @@ type table struct {
 
 const statusWidth = 12
 
-func (a *app) newTable(room size, entries []index.Entry) table {
-	t := table{app: a, narrow: room.narrow(), sequence: 5, kind: 12, property: 14}
+func (a *app) newTable(room widget.Size, entries []index.Entry) table {
+	t := table{app: a, narrow: room.Narrow(), sequence: 5, kind: 12, property: 14}
 	if t.narrow {
 		t.kind, t.property = 7, 8
 	}
@@ -96,7 +97,7 @@ func (a *app) newTable(room size, entries []index.Entry) table {
 	for _, e := range entries {
 		t.sequence = max(t.sequence, len(strconv.FormatInt(e.Sequence, 10)))
 		t.dated = t.dated || model.NightOf(e.At.Time().In(a.zone)) != today
-		t.property = max(t.property, min(text.Width(t.label(e)), room.width/6))
+		t.property = max(t.property, min(text.Width(t.label(e)), room.Width/6))
 	}
 	t.clock = max(text.Width(t.time(model.StampOf(a.now()))), text.Width(t.timeHeader()))
 	return t
@@ -134,7 +135,7 @@ func (t table) columns(sequence, clock, status, kind, property string) string {
 }
 
 func (t table) header() string {
-	return " " + t.theme.faint.of(t.columns("seq", t.timeHeader(), "status", "type", "property")+"summary")
+	return " " + t.theme.Faint.Of(t.columns("seq", t.timeHeader(), "status", "type", "property")+"summary")
 }
 
 // start is a row up to its last column.
@@ -143,17 +144,17 @@ func (t table) start(e index.Entry) string {
 	status, kind := look.statusLabel(e.Status), e.Type.Short()
 	switch {
 	case e.Status.Open() && !t.view.Snapshot.IsOpen(e):
-		status = look.faint.of("? expired")
+		status = look.Faint.Of("? expired")
 	case e.Status == model.OtherStatus && known.status != "":
-		status = look.status[e.Status].of("? " + known.status)
+		status = look.status[e.Status].Of("? " + known.status)
 	}
 	switch {
 	case e.Type == model.OtherType && known.kind != "":
-		kind = look.accent.of(known.kind)
+		kind = look.Accent.Of(known.kind)
 	case t.narrow && len(kind) > t.kind:
 		kind = map[model.Type]string{model.Availability: "avail", model.Restrictions: "restr", model.Inventory: "invent", model.PropertyChanged: "prop"}[e.Type]
 	}
-	return t.columns(look.faint.of(strconv.FormatInt(e.Sequence, 10)), look.faint.of(t.time(e.At)), status, kind, t.label(e))
+	return t.columns(look.Faint.Of(strconv.FormatInt(e.Sequence, 10)), look.Faint.Of(t.time(e.At)), status, kind, t.label(e))
 }
 
 func (t table) row(e index.Entry) string {
@@ -162,13 +163,13 @@ func (t table) row(e index.Entry) string {
 		about = "last seen " + e.Status.String() + "  " + about
 	}
 	if e.Status == model.Superseded {
-		about = look.faint.of(about)
+		about = look.Faint.Of(about)
 	}
 	if e.Odd != 0 {
-		about = look.accent.of("odd ") + about
+		about = look.Accent.Of("odd ") + about
 	}
 	if standing := t.view.Evidence.Of(e.Sequence); e.Status.Undelivered() && standing != health.NoEvidence {
-		about = look.info.of(text.Standing(standing)+" ") + about
+		about = look.Info.Of(text.Standing(standing)+" ") + about
 	}
 	return t.start(e) + about
 }

@@ -13,14 +13,13 @@ import (
 	"loomwatch/model/health"
 	"loomwatch/model/query"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
-
-const axisWidth = 8
 
 // timelineScreen charts arrivals, the backlog and delays over the period.
 type timelineScreen struct {
 	*app
-	room     size
+	room     widget.Size
 	timeline loader[timelineSubject, *health.Timeline]
 	// The selection is held by time, so it stays put as the chart slides. A zero
 	// at keeps to the newest bucket, and a zero mark selects only one.
@@ -32,24 +31,11 @@ type timelineSubject struct {
 	buckets int
 }
 
-// roundStep is the shortest round step that fits the length into the columns.
-func roundStep(length time.Duration, columns int) time.Duration {
-	const day = 24 * time.Hour
-	for _, unit := range []time.Duration{time.Second, time.Minute, time.Hour} {
-		for _, n := range []time.Duration{1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 30} {
-			if step := n * unit; step*time.Duration(columns) >= length && day%step == 0 {
-				return step
-			}
-		}
-	}
-	return (length/time.Duration(columns)/day + 1) * day
-}
-
-func (s *timelineScreen) sync(room size) tea.Cmd {
+func (s *timelineScreen) sync(room widget.Size) tea.Cmd {
 	s.room = room
 	end, length := s.span()
-	columns := room.width - axisWidth - 2
-	step := roundStep(length, columns-1)
+	columns := room.Width - widget.AxisWidth - 2
+	step := widget.RoundStep(length, columns-1)
 	subject := timelineSubject{step, columns / max(columns/(int(length/step)+1), 1)}
 	// Buckets start on round times of the zone shown.
 	_, offset := s.now().Zone()
@@ -102,16 +88,16 @@ func (s *timelineScreen) actions() []action {
 		return s.periodActions()
 	}
 	actions := []action{
-		on(called(keys.left, "earlier"), func() { s.shift(-1) }), on(called(keys.right, "later"), func() { s.shift(1) }),
-		on(keys.mark, func() {
+		handle(relabel(keys.left, "earlier"), func() { s.shift(-1) }), handle(relabel(keys.right, "later"), func() { s.shift(1) }),
+		handle(keys.mark, func() {
 			if s.mark != 0 {
 				s.mark = 0
 			} else {
 				s.mark = s.timeline.value.Buckets[s.column(s.at)].From
 			}
 		}),
-		on(called(keys.open, "its events"), s.listSelection),
-		quietly(keys.back, func() { s.at, s.mark = 0, 0 }),
+		handle(relabel(keys.open, "its events"), s.listSelection),
+		handleHidden(keys.back, func() { s.at, s.mark = 0, 0 }),
 	}
 	return slices.Concat(actions, s.periodActions(), moves(12, s.shift))
 }
@@ -121,32 +107,58 @@ func (s *timelineScreen) draw() []string {
 	if line == nil {
 		return t.pending(s.room, nil)
 	}
-	step := duration(&line.Buckets[0])
+	step := line.Buckets[0].From.Until(line.Buckets[0].To)
 	note := "since " + line.From.Time().In(s.zone).Format("2 Jan 15:04 MST") + " · " + strings.NewReplacer("m00s", "m", "h00m", "h", "d0h", "d").Replace(model.Age(step)) + " a bar"
 	if line.Partial {
 		note += " · partly read"
 	}
 	first, last := s.selection()
-	c := chart{theme: t, buckets: line.Buckets, cell: max((s.room.width-axisWidth-2)/len(line.Buckets), 1), first: first, last: last}
-	rest := max(s.room.height-8, 3)
+	c := widget.Chart{
+		Theme: t.Theme, Start: line.From.Time().In(s.zone), Step: step, Bars: len(line.Buckets),
+		Cell: max((s.room.Width-widget.AxisWidth-2)/len(line.Buckets), 1), First: first, Last: last,
+	}
+	rest := max(s.room.Height-8, 3)
 	arrivals, backlog := rest*2/5, rest*2/5
 	delays := max(rest-arrivals-backlog, 1)
 
 	heading := func(title, about, note string) []string {
-		return []string{t.rule(t.heading.of(title)+t.faint.of(" "+about), t.faint.of(note), s.room.width)}
+		return []string{t.Rule(t.Heading.Of(title)+t.Faint.Of(" "+about), t.Faint.Of(note), s.room.Width)}
 	}
-	p95 := func(b *health.Bucket) int64 {
-		delay, _ := b.Delays.Percentile(95)
-		return int64(delay / time.Second)
+	arrived := widget.Figure{
+		Value: func(bar int) int64 { return line.Buckets[bar].Mix.Total() }, Spell: model.Number[int64],
+		Stack: func(bar, rows int) []widget.Segment { return t.stack(line.Buckets[bar].Mix, rows) },
+	}
+	waiting := widget.Figure{Value: func(bar int) int64 { return line.Buckets[bar].Backlog }, Spell: model.Number[int64], Look: t.Warn}
+	p95 := widget.Figure{
+		Value: func(bar int) int64 {
+			delay, _ := line.Buckets[bar].Delays.Percentile(95)
+			return int64(delay / time.Second)
+		},
+		Spell: func(seconds int64) string { return model.Age(time.Duration(seconds) * time.Second) }, Look: t.Info,
 	}
 	return slices.Concat(
-		heading("Arrivals", "by status now", note),
-		c.draw(arrivals, func(b *health.Bucket) int64 { return b.Mix.Total() }, model.Number[int64], "", true),
-		heading("Backlog", "open, or dead and not yet healed", s.peak(&line.Bucket)),
-		c.draw(backlog, func(b *health.Bucket) int64 { return b.Backlog }, model.Number[int64], t.warn, false),
-		heading("Delivery delay", "p95", text.Delays(&line.Delays)),
-		c.draw(delays, p95, func(n int64) string { return model.Age(time.Duration(n) * time.Second) }, t.info, false),
-		c.axis(s.zone), s.describe(first, last))
+		heading("Arrivals", "by status now", note), c.Draw(arrivals, arrived),
+		heading("Backlog", "open, or dead and not yet healed", s.peak(&line.Bucket)), c.Draw(backlog, waiting),
+		heading("Delivery delay", "p95", text.Delays(&line.Delays)), c.Draw(delays, p95),
+		c.TimeAxis(), s.describe(first, last))
+}
+
+// stack gives each of a bar's rows a status, from the bottom. Where there are too
+// few rows for all, the worst statuses get them.
+func (t *theme) stack(mix model.Mix, height int) []widget.Segment {
+	bestFirst := []model.Status{
+		model.NoStatus, model.Delivered, model.Superseded, model.OtherStatus, model.Delivering, model.Pending, model.Failed, model.Dead,
+	}
+	var stack []widget.Segment
+	rows := shares(mix, height)
+	for _, status := range bestFirst {
+		part := widget.Segment{Look: t.status[status]}
+		if status != model.Delivered {
+			part.Glyph = statusShades[status]
+		}
+		stack = append(stack, slices.Repeat([]widget.Segment{part}, rows[status])...)
+	}
+	return stack[max(len(stack)-height, 0):]
 }
 
 func (s *timelineScreen) peak(b *health.Bucket) string {
@@ -169,9 +181,9 @@ func (s *timelineScreen) describe(first, last int) []string {
 	}
 	var counts []string
 	for _, status := range text.ShownStatuses(whole.Mix) {
-		if n := whole.Mix[status]; n > 0 || !s.room.narrow() {
-			counts = append(counts, t.status[status].of(statusShades[status])+" "+status.String()+" "+t.count(int(n), t.strong))
+		if n := whole.Mix[status]; n > 0 || !s.room.Narrow() {
+			counts = append(counts, t.status[status].Of(statusShades[status])+" "+status.String()+" "+t.count(int(n), t.Strong))
 		}
 	}
-	return []string{t.rule(t.heading.of(stretch), "", s.room.width), " " + figures, " " + strings.Join(counts, "  ")}
+	return []string{t.Rule(t.Heading.Of(stretch), "", s.room.Width), " " + figures, " " + strings.Join(counts, "  ")}
 }

@@ -1,4 +1,4 @@
-package ui
+package widget
 
 import (
 	"io"
@@ -14,25 +14,27 @@ import (
 // Most loads answer within this, so that their rows appear with the key's frame.
 const paintAfter = 2 * time.Millisecond
 
-// painter sends each frame's changed lines to the terminal as soon as it is drawn.
+// Painter sends each frame's changed lines to the terminal as soon as it is drawn.
 // Bubble Tea paints on a ticker instead, which at 60 a second both delays a key by
 // up to 17 ms and takes 1% of a core while nothing happens. A slow terminal gets
 // fewer frames and never holds up the event loop.
-type painter struct {
-	frames chan frame // holds the newest
+type Painter struct {
+	frames chan Frame // holds the newest
 	quit   chan struct{}
 	done   sync.WaitGroup
-	stop   func() // returns once nothing more will be written
+	Stop   func() // returns once nothing more will be written
 }
 
-type frame struct {
-	lines   []string
-	resizes int // a resize spoils whatever the terminal showed
+// Frame is what the terminal is to show.
+type Frame struct {
+	Lines   []string
+	Resizes int // a resize spoils whatever the terminal showed
 }
 
-func newPainter(out io.Writer) *painter {
-	p := &painter{frames: make(chan frame, 1), quit: make(chan struct{})}
-	p.stop = sync.OnceFunc(func() {
+// NewPainter starts painting.
+func NewPainter(out io.Writer) *Painter {
+	p := &Painter{frames: make(chan Frame, 1), quit: make(chan struct{})}
+	p.Stop = sync.OnceFunc(func() {
 		close(p.quit)
 		p.done.Wait()
 	})
@@ -40,13 +42,13 @@ func newPainter(out io.Writer) *painter {
 	return p
 }
 
-// show replaces any frame that is still waiting. Only the event loop calls it.
-func (p *painter) show(f frame) {
+// Show replaces any frame that is still waiting. Only the event loop calls it.
+func (p *Painter) Show(f Frame) {
 	p.newest(f)
 	p.frames <- f
 }
 
-func (p *painter) newest(f frame) frame {
+func (p *Painter) newest(f Frame) Frame {
 	select {
 	case f = <-p.frames:
 	default:
@@ -54,8 +56,8 @@ func (p *painter) newest(f frame) frame {
 	return f
 }
 
-func (p *painter) run(out io.Writer) {
-	var shown frame
+func (p *Painter) run(out io.Writer) {
+	var shown Frame
 	for {
 		select {
 		case <-p.quit:
@@ -73,10 +75,10 @@ func (p *painter) run(out io.Writer) {
 }
 
 // over is what turns the shown frame into this one.
-func (f frame) over(shown frame) string {
+func (f Frame) over(shown Frame) string {
 	var b strings.Builder
-	for i, line := range f.lines {
-		if f.resizes != shown.resizes || i >= len(shown.lines) || line != shown.lines[i] {
+	for i, line := range f.Lines {
+		if f.Resizes != shown.Resizes || i >= len(shown.Lines) || line != shown.Lines[i] {
 			b.WriteString(ansi.CursorPosition(1, i+1))
 			b.WriteString(text.Anchor(line))
 		}

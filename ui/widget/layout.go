@@ -1,0 +1,127 @@
+package widget
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"loomwatch/ui/text"
+)
+
+type Size struct{ Width, Height int }
+
+func (s Size) TooSmall() bool { return s.Width < 40 || s.Height < 12 }
+
+// Narrow reports whether columns must be abbreviated and panels stacked.
+func (s Size) Narrow() bool { return s.Width < 110 }
+
+// Inner is the room inside a box of this size.
+func (s Size) Inner() Size { return Size{max(s.Width-4, 0), max(s.Height-2, 0)} }
+
+// Fill cuts and pads lines to exactly the size.
+func Fill(lines []string, s Size) []string {
+	filled := make([]string, max(s.Height, 0))
+	for i := range filled {
+		if i < len(lines) {
+			filled[i] = lines[i]
+		}
+		filled[i] = text.Fit(filled[i], s.Width)
+	}
+	return filled
+}
+
+// Spread puts left and right at the two ends of a line; left gives way.
+func Spread(left, right string, width int) string {
+	return text.Fit(left, width-text.Width(right)) + right
+}
+
+// Fitting is the first candidate that fits, or else the last.
+func Fitting(width int, candidates ...string) string {
+	for _, c := range candidates {
+		if text.Width(c) <= width {
+			return c
+		}
+	}
+	return candidates[len(candidates)-1]
+}
+
+// Rule is a horizontal line with a label at each end.
+func (t *Theme) Rule(left, right string, width int) string {
+	if left != "" {
+		left = " " + text.Cut(left, width-2) + " "
+	}
+	if right != "" {
+		right = " " + right + " "
+	}
+	if text.Width(left)+text.Width(right) > width {
+		right = ""
+	}
+	return left + t.Border.Of(strings.Repeat("─", max(width-text.Width(left)-text.Width(right), 0))) + right
+}
+
+// Box frames lines, with a title and a note in its top edge and a note in its bottom one.
+func (t *Theme) Box(title, note, footnote string, lines []string, s Size) []string {
+	side := t.Border.Of("│")
+	framed := []string{t.Border.Of("╭─") + t.Rule(t.Heading.Of(title), note, s.Width-4) + t.Border.Of("─╮")}
+	for _, line := range Fill(lines, s.Inner()) {
+		framed = append(framed, side+" "+line+" "+side)
+	}
+	return append(framed, t.Border.Of("╰─")+t.Rule("", footnote, s.Width-4)+t.Border.Of("─╯"))
+}
+
+func Beside(left, right []string) []string {
+	joined := make([]string, len(left))
+	for i := range joined {
+		joined[i] = left[i] + right[i]
+	}
+	return joined
+}
+
+// Overlay draws a block over the body with its corner at a column and a row.
+func Overlay(body, block []string, column, row int) []string {
+	body = slices.Clone(body)
+	for i, line := range block {
+		if at := row + i; at >= 0 && at < len(body) {
+			left := text.Pad(body[at][:text.Prefix(body[at], column)], column)
+			body[at] = left + ansi.ResetStyle + line + text.Skip(body[at], column+text.Width(line))
+		}
+	}
+	return body
+}
+
+// DialogWidth is the room for text in a dialog.
+func DialogWidth(room Size) int { return min(room.Width-6, 76) }
+
+// Dialog draws a titled box in the middle of the body, which fades behind it.
+func (t *Theme) Dialog(body []string, room Size, title string, lines []string) []string {
+	s := Size{DialogWidth(room) + 4, min(len(lines)+2, room.Height)}
+	faded := make([]string, len(body))
+	for i, line := range body {
+		faded[i] = t.Border.Of(ansi.Strip(line))
+	}
+	lit := *t
+	lit.Border = t.Accent
+	return Overlay(faded, lit.Box(title, "", "", lines, s), (room.Width-s.Width)/2, (room.Height-s.Height)/3)
+}
+
+// Paragraphs wraps plain text in a style.
+func Paragraphs(s Style, width int, texts ...string) []string {
+	var lines []string
+	for _, t := range texts {
+		for _, line := range text.Wrap(t, width) {
+			lines = append(lines, s.Of(line))
+		}
+	}
+	return lines
+}
+
+// Notice is a message in place of a list: what is the case, then what to do.
+func (t *Theme) Notice(room Size, headline string, details ...string) []string {
+	width := min(room.Width-6, 100)
+	lines := slices.Concat([]string{""}, Paragraphs(t.Strong, width, headline), Paragraphs(t.Faint, width, details...))
+	for i := range lines {
+		lines[i] = "   " + lines[i]
+	}
+	return lines
+}

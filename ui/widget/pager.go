@@ -1,0 +1,71 @@
+package widget
+
+import (
+	"regexp"
+	"sort"
+	"strings"
+
+	"loomwatch/ui/text"
+)
+
+const mostMatches = 10_000
+
+// Pager is a document wrapped to a width.
+type Pager struct {
+	text.Doc
+	Lines [][2]int // where each starts and ends in Text
+}
+
+// NewPager breaks at the width, not at words, so that every byte keeps its place.
+func NewPager(doc text.Doc, width int) Pager {
+	p, start := Pager{Doc: doc}, 0
+	for line := range strings.Lines(doc.Text) {
+		rest, at := strings.TrimSuffix(line, "\n"), start
+		for {
+			n := text.Prefix(rest, max(width, 2))
+			p.Lines = append(p.Lines, [2]int{at, at + n})
+			if rest, at = rest[n:], at+n; rest == "" {
+				break
+			}
+		}
+		start += len(line)
+	}
+	return p
+}
+
+// Find lists where a term occurs, in any letter case and across wrapped lines.
+func (p Pager) Find(term string) [][]int {
+	pattern, err := regexp.Compile("(?i)" + regexp.QuoteMeta(term))
+	if term == "" || err != nil {
+		return nil
+	}
+	return pattern.FindAllStringIndex(p.Text, mostMatches)
+}
+
+// LineOf is the line that holds a byte of the text.
+func (p Pager) LineOf(offset int) int {
+	return sort.Search(len(p.Lines), func(i int) bool { return p.Lines[i][1] > offset })
+}
+
+// Draw colours the lines in view and marks the matches, the current one most.
+func (p Pager) Draw(t *Theme, top, height int, matches [][]int, current int) []string {
+	var drawn []string
+	for _, span := range p.Lines[min(top, len(p.Lines)):min(top+height, len(p.Lines))] {
+		var line LineBuilder
+		m := sort.Search(len(matches), func(i int) bool { return matches[i][1] > span[0] })
+		for i := span[0]; i < span[1]; i++ {
+			if m < len(matches) && i >= matches[m][1] {
+				m++
+			}
+			look := t.class[p.Classes[i]]
+			if m < len(matches) && i >= matches[m][0] {
+				if look = t.Inverse; m == current {
+					look = t.match + t.Inverse
+				}
+			}
+			line.Add(look, p.Text[i:i+1])
+		}
+		drawn = append(drawn, line.String())
+	}
+	return drawn
+}
