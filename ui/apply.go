@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
+	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model"
-	"loomwatch/model/index"
 	"loomwatch/ui/text"
 	"loomwatch/ui/widget"
 )
@@ -32,7 +31,9 @@ func oneEvent(seq int64) scope {
 
 // applyDialog previews a run and asks. Once one has started, it shows that.
 type applyDialog struct {
-	*app
+	scene
+	apply   func(context.Context, *monitor.Target, monitor.Job) (monitor.Result, error) // for previews
+	run     *applyRun                                                                   // nil until one has started
 	scopes  []scope
 	targets []*monitor.Target
 	choice  applyChoice
@@ -46,41 +47,8 @@ type applyChoice struct {
 	acceptGap     bool
 }
 
-// outcome is how a run or a preview ended.
-type outcome struct {
-	result monitor.Result
-	err    error
-}
-
-// meter carries a run's progress to the screen.
-type meter struct {
-	began       time.Time
-	done, total atomic.Int64
-}
-
-func (m *meter) note(p monitor.Progress) {
-	m.done.Store(p.Done)
-	m.total.Store(p.Total)
-}
-
-func (m *meter) draw(t *theme) string {
-	done, total := m.done.Load(), m.total.Load()
-	filled, rest := text.Bar(done, total, 16)
-	return t.Accent.Of(filled) + t.Border.Of(rest) + " " + text.Progress(done, total, time.Since(m.began), 0)
-}
-
-func (a *app) applyAction(scopes ...scope) action {
-	return a.writes(handle(keys.apply, func() {
-		targets, err := a.monitor.Targets()
-		if err != nil {
-			a.complain(err)
-			return
-		}
-		if a.applying != nil && a.applying.finished {
-			a.applying = nil
-		}
-		a.modal = &applyDialog{app: a, scopes: scopes, targets: targets}
-	}))
+func (s scene) applyAction(scopes ...scope) action {
+	return s.writes(ask(keys.apply, applyMsg{scopes}))
 }
 
 func (d *applyDialog) target() *monitor.Target { return d.targets[d.choice.target] }
@@ -94,71 +62,74 @@ func (s scope) job(acceptGap bool, m *meter) monitor.Job {
 	return job
 }
 
-func (d *applyDialog) sync() tea.Cmd {
-	if d.applying != nil {
-		return d.redraw.while(!d.applying.finished, 200*time.Millisecond)
+func (d *applyDialog) sync(latest scene, run *applyRun) tea.Cmd {
+	d.scene, d.run = latest, run
+	if d.run != nil {
+		return d.redraw.while(!d.run.finished, 200*time.Millisecond)
 	}
 	if d.meter == nil || d.choice != d.preview.subject {
 		d.meter = &meter{began: time.Now()}
 	}
 	chosen, target, acceptGap, meter := d.scopes[d.choice.scope], d.target(), d.choice.acceptGap, d.meter
-	previewing := d.preview.load(d.ctx, d.choice, 0, func(ctx context.Context) (o outcome, _ error) {
+	previewing := d.preview.load(d.ctx, d.choice, revision{}, func(ctx context.Context) (o outcome, _ error) {
 		job := chosen.job(acceptGap, meter)
 		job.DryRun = true
-		o.result, o.err = d.monitor.Apply(ctx, target, job)
+		o.result, o.err = d.apply(ctx, target, job)
 		return o, nil
 	})
 	return tea.Batch(previewing, d.redraw.while(!d.preview.ready, 200*time.Millisecond))
 }
 
-// unconfirmed is the events at risk that a finished run re-sent to a handler.
-func (a *app) unconfirmed(run *applyRun) model.Ranges {
-	if !run.target.Webhook() || run.reader != a.view.Reader() {
-		return nil
-	}
-	return run.outcome.result.Accepted.Intersect(a.view.Risk.Sequences)
+// close stops the preview, but not a run.
+func (d *applyDialog) close() tea.Msg {
+	d.preview.stop()
+	return closeModalMsg{}
 }
 
 func (*applyDialog) typed(tea.KeyMsg) {}
 
 func (d *applyDialog) actions() []action {
-	switch run := d.applying; {
-	case run != nil && run.finished:
-		actions := []action{handle(relabel(keys.accept, "close"), d.close), handleHidden(keys.cancel, d.close)}
-		if resent := d.unconfirmed(run); len(resent) > 0 {
-			actions = append(actions, action{key: relabel(keys.ack, "acknowledge"), do: func() tea.Cmd { return d.acknowledge(resent, false) }})
+	closing := func(k key.Binding) action { return action{key: k, do: d.close} }
+	switch {
+	case d.run.underWay():
+		return []action{closing(relabel(keys.cancel, "hide")), handle(keys.stop, d.run.cancel)}
+	case d.run != nil:
+		actions := []action{closing(relabel(keys.accept, "close")), closing(keys.cancel).hide()}
+		if resent := d.run.unconfirmed(d.view); len(resent) > 0 {
+			actions = append(actions, d.ackAction(relabel(keys.ack, "acknowledge"), func() model.Ranges { return resent }))
 		}
 		return actions
-	case run != nil:
-		return []action{handle(relabel(keys.cancel, "hide"), d.close), handle(keys.stop, run.cancel)}
 	}
 	var actions []action
 	if d.preview.ready && d.preview.value.err == nil {
-		actions = append(actions, action{key: relabel(keys.yes, "apply"), do: func() tea.Cmd { return d.start(false) }})
+		actions = append(actions, ask(relabel(keys.yes, "apply"), startApplyMsg{dialog: d}))
 		if d.scopes[d.choice.scope].only == nil && !d.view.Snapshot.FromFiles {
-			actions = append(actions, action{key: keys.keepFollowing, do: func() tea.Cmd { return d.start(true) }})
+			actions = append(actions, ask(keys.keepFollowing, startApplyMsg{dialog: d, follow: true}))
 		}
 	}
 	if _, gap := monitor.Gap(d.preview.value.err); gap && d.preview.ready {
 		actions = append(actions, handle(keys.acceptGap, func() { d.choice.acceptGap = true }))
 	}
 	if len(d.scopes) > 1 {
-		actions = append(actions, handle(keys.scope, func() { d.choice = applyChoice{scope: (d.choice.scope + 1) % len(d.scopes), target: d.choice.target} }))
+		next := applyChoice{scope: (d.choice.scope + 1) % len(d.scopes), target: d.choice.target}
+		actions = append(actions, handle(keys.scope, func() { d.choice = next }))
 	}
 	if len(d.targets) > 1 {
-		actions = append(actions, handle(keys.target, func() { d.choice = applyChoice{scope: d.choice.scope, target: (d.choice.target + 1) % len(d.targets)} }))
+		next := applyChoice{scope: d.choice.scope, target: (d.choice.target + 1) % len(d.targets)}
+		actions = append(actions, handle(keys.target, func() { d.choice = next }))
 	}
-	return append(actions, handle(keys.cancel, d.close), handleHidden(keys.no, d.close))
+	return append(actions, closing(keys.cancel), closing(keys.no).hide())
 }
 
-func (d *applyDialog) over(body []string, room widget.Size) []string {
+func (d *applyDialog) over(s scene, body []string) []string {
+	room := s.room
 	t, width := d.theme, widget.DialogWidth(room)
 	target, label := d.target(), d.scopes[d.choice.scope].label
 	var lines []string
-	switch run := d.applying; {
+	switch run := d.run; {
 	case run != nil && run.finished:
 		target, label, lines = run.target, run.label, t.outcome(run.target, run.outcome, width)
-		if resent := d.unconfirmed(run); len(resent) > 0 {
+		if resent := run.unconfirmed(d.view); len(resent) > 0 {
 			offer := fmt.Sprintf("Once the application shows them, press x to acknowledge the %s at risk.", model.Count(resent.Len(), "event"))
 			lines = slices.Concat(lines, []string{""}, widget.Paragraphs(t.Strong, width, offer))
 		}
@@ -167,7 +138,8 @@ func (d *applyDialog) over(body []string, room widget.Size) []string {
 	case !d.preview.ready:
 		lines = []string{t.Faint.Of("Working out what would happen; nothing is written."), d.meter.draw(t)}
 	default:
-		if lines = t.outcome(target, d.preview.value, width); d.preview.value.err == nil {
+		lines = t.outcome(target, d.preview.value, width)
+		if d.preview.value.err == nil {
 			lines = append(lines, "", t.Strong.Of("Nothing is written until you press y."))
 		}
 	}
@@ -184,7 +156,7 @@ func (d *applyDialog) over(body []string, room widget.Size) []string {
 	for i, line := range text.Wrap(text.Safe(target.String()), width-8) {
 		head = append(head, t.Faint.Of([...]string{"Target  ", "        "}[min(i, 1)])+t.Strong.Of(line))
 	}
-	if !slices.ContainsFunc(d.targets, (*monitor.Target).Webhook) && d.applying == nil && len(d.view.Risk.AtRisk) > 0 {
+	if !slices.ContainsFunc(d.targets, (*monitor.Target).Webhook) && d.run == nil && len(d.view.Risk.AtRisk) > 0 {
 		lines = append(lines, widget.Paragraphs(t.Faint, width, "To re-send to your webhook handler, start loomwatch with --target https://… --receiver")...)
 	}
 	return t.Dialog(body, room, "Apply", slices.Concat(head, []string{text.Spaces(8) + t.Faint.Of(kind), ""}, lines))
@@ -207,56 +179,4 @@ func (t *theme) outcome(target *monitor.Target, o outcome, width int) []string {
 		lines = append(lines, text.Wrap(text.Safe(sentence), width)...)
 	}
 	return lines
-}
-
-// applyRun is a run under way or just ended. It outlives its dialog.
-type applyRun struct {
-	meter
-	target   *monitor.Target
-	reader   index.Reader // of the feed that it began on
-	label    string
-	cancel   func()
-	round    atomic.Pointer[outcome] // the totals so far, once it is following
-	finished bool
-	outcome  outcome
-}
-
-func (d *applyDialog) start(follow bool) tea.Cmd {
-	a, chosen, acceptGap := d.app, d.scopes[d.choice.scope], d.choice.acceptGap
-	ctx, cancel := context.WithCancel(a.ctx)
-	run := &applyRun{meter: meter{began: time.Now()}, target: d.target(), reader: a.view.Reader(), label: chosen.label, cancel: cancel}
-	a.applying = run
-	return a.runBeforeExit(func() resultMsg {
-		defer cancel()
-		job := chosen.job(acceptGap, &run.meter)
-		job.Follow, job.Round = follow, func(r monitor.Result, err error) { run.round.Store(&outcome{r, err}) }
-		result, err := a.monitor.Apply(ctx, run.target, job)
-		return func() tea.Cmd {
-			run.finished, run.outcome = true, outcome{result, err}
-			if _, shown := a.modal.(*applyDialog); shown {
-				return nil
-			}
-			// A handler's answers need reading, and may call for an acknowledgement.
-			if a.modal == nil && len(a.unconfirmed(run)) > 0 {
-				a.modal = d
-				return nil
-			}
-			if a.say("%s", strings.Join(monitor.Outcome(run.target, result), " ")); err != nil {
-				a.complain(err)
-			}
-			return nil
-		}
-	})
-}
-
-func (r *applyRun) progressLine(t *theme) string {
-	name := text.Safe(r.target.Spec().Label())
-	switch round := r.round.Load(); {
-	case round == nil:
-		return r.draw(t)
-	case round.err != nil:
-		return t.Warn.Of("▲ " + name + ", will try again: " + text.Safe(round.err.Error()))
-	default:
-		return t.Good.Of("● following") + " into " + name + t.Faint.Of(" · "+model.Count(round.result.Applied+round.result.Resent, "event")+" so far")
-	}
 }

@@ -22,12 +22,11 @@ import (
 // calendarScreen shows a month of one property's nights: as a grid where there
 // is room for one, and otherwise as a list.
 type calendarScreen struct {
-	*app
-	room     widget.Size
+	scene
 	property int64
 	night    model.Night
 	month    loader[model.Span, month]
-	fetch    fetcher
+	fetcher  fetcher
 	cursor   widget.Cursor // of the list
 }
 
@@ -47,12 +46,13 @@ type nightCell struct {
 
 const detailHeight = 6
 
-func newCalendar(a *app, property int64) *calendarScreen {
-	c := &calendarScreen{app: a, property: property, night: model.NightOf(a.view.Now.In(model.Kolkata))}
-	if latest := a.view.Catalog().Get(property).Latest(); a.view.Snapshot.FromFiles && latest != 0 {
-		c.night = model.NightOf(latest.Time().In(model.Kolkata))
+// openCalendar starts at today or, for saved files, at the property's newest event.
+func (s scene) openCalendar(property int64) openMsg {
+	at := s.view.Now
+	if latest := s.view.Catalog().Get(property).Latest(); s.view.Snapshot.FromFiles && latest != 0 {
+		at = latest.Time()
 	}
-	return c
+	return openMsg{&calendarScreen{property: property, night: model.NightOf(at.In(model.Kolkata))}}
 }
 
 func (c *calendarScreen) grid() bool {
@@ -60,14 +60,14 @@ func (c *calendarScreen) grid() bool {
 }
 func (c *calendarScreen) listHeight() int { return max(c.room.Height-2-detailHeight, 1) }
 
-func (c *calendarScreen) sync(room widget.Size) tea.Cmd {
-	c.room = room
+func (c *calendarScreen) sync(latest scene) tea.Cmd {
+	c.scene = latest
 	v, nights, property := c.view, c.night.Month(), c.property
 	c.cursor.At = int(c.night - nights.First)
 	c.cursor.Settle(nights.Count, c.listHeight())
 	return tea.Batch(
-		c.fetch.sync(c.app, query.Scope{Properties: []int64{property}, Range: model.Everything}, 0),
-		c.month.load(c.ctx, nights, c.propertyVersion(property), func(ctx context.Context) (month, error) {
+		c.fetcher.sync(latest, query.Scope{Properties: []int64{property}, Range: model.Everything}, 0),
+		c.month.load(c.ctx, nights, c.propertyRevision(property), func(ctx context.Context) (month, error) {
 			calendar, err := state.NewCalendar(ctx, v.Snapshot, v.Reader(), property, nights)
 			if err != nil {
 				return month{}, err
@@ -76,14 +76,10 @@ func (c *calendarScreen) sync(room widget.Size) tea.Cmd {
 		}))
 }
 
-// propertyVersion changes with the properties' own events. Most events are about
+// propertyRevision changes with the properties' own events. Most events are about
 // other properties, and need no new reading here.
-func (a *app) propertyVersion(properties ...int64) (version int) {
-	for _, id := range properties {
-		version += a.view.Catalog().Get(id).Checksum
-	}
-	// A booking can leave by way of another property's event.
-	return version + int(a.view.Snapshot.Counts[model.Booking].Total()+a.view.Snapshot.Counts[model.Booking][model.Delivered])
+func (s scene) propertyRevision(properties ...int64) revision {
+	return revision{properties: s.view.Catalog().Fingerprint(properties...)}
 }
 
 func spell(calendar *state.Calendar) month {
@@ -121,7 +117,7 @@ func (c *calendarScreen) day() (state.Day, bool) {
 	return c.month.value.Days[c.night-c.month.value.Nights.First], true
 }
 
-func (c *calendarScreen) goToDate(typed string) (tea.Cmd, error) {
+func (c *calendarScreen) goToDate(typed string) (tea.Msg, error) {
 	typed, nights := strings.TrimSpace(typed), c.night.Month()
 	if day, err := strconv.Atoi(strings.TrimRight(strings.ToLower(typed), "stndrh")); err == nil && day >= 1 && day <= nights.Count {
 		c.night = nights.First + model.Night(day-1)
@@ -150,10 +146,10 @@ func (c *calendarScreen) actions() []action {
 	}
 	nights := c.night.Month()
 	actions := []action{
-		handle(relabel(keys.open, "history"), func() { c.push(newNight(c.app, c.property, c.night)) }),
-		handle(keys.date, func() {
-			c.ask("Go to a night", "Such as 13 Oct, 2026-10-13, today, or 13 for this month's.", "", c.goToDate)
-		}),
+		ask(relabel(keys.open, "history"), openMsg{&nightScreen{property: c.property, night: c.night}}),
+		{key: keys.date, do: func() tea.Msg {
+			return askForText("Go to a night", "Such as 13 Oct, 2026-10-13, today, or 13 for this month's.", "", c.goToDate)
+		}},
 		handleHidden(keys.earlier, func() { c.shiftMonth(-1) }), handle(relabel(keys.later, "next month"), func() { c.shiftMonth(1) }),
 		handleHidden(keys.pageUp, func() { c.shiftMonth(-1) }), handleHidden(keys.pageDown, func() { c.shiftMonth(1) }),
 		handleHidden(keys.left, func() { c.night -= across }), handleHidden(keys.right, func() { c.night += across }),
@@ -162,21 +158,21 @@ func (c *calendarScreen) actions() []action {
 		handleHidden(keys.top, func() { c.night = nights.First }), handleHidden(keys.bottom, func() { c.night = nights.Last() }),
 	}
 	if day, ok := c.day(); ok {
-		actions = append(actions, action{key: keys.copy, do: func() tea.Cmd {
+		actions = append(actions, action{key: keys.copy, do: func() tea.Msg {
 			identity := c.view.Catalog().Get(c.property).Identity
-			return c.copy("a summary of the night", text.NightTicket(identity, c.night, day, c.view.Snapshot, c.zone))
+			return copyMsg{"a summary of the night", text.NightTicket(identity, c.night, day, c.view.Snapshot, c.zone)}
 		}})
 	}
 	return append(actions, c.eventsAction(c.property))
 }
 
 // caveat says when a property's history is not all there.
-func (a *app) caveat(f *fetcher) string {
+func (s scene) caveat(f *fetcher) string {
 	switch {
 	case f.busy():
-		return a.theme.Warn.Of("fetching its history…")
-	case len(a.view.Unread) > 0 && !f.good():
-		return a.theme.Warn.Of(fmt.Sprintf("history is %d%% read", a.view.History()))
+		return s.theme.Warn.Of("fetching its history…")
+	case len(s.view.Unread) > 0 && !f.good():
+		return s.theme.Warn.Of(fmt.Sprintf("history is %d%% read", s.view.History()))
 	}
 	return ""
 }
@@ -184,7 +180,7 @@ func (a *app) caveat(f *fetcher) string {
 func (c *calendarScreen) draw() []string {
 	t, p := c.theme, c.view.Catalog().Get(c.property)
 	title := " " + t.Heading.Of(text.Property(p.Identity)) + "  " + t.Strong.Of(c.night.Time().Format("January 2006")) + "  " + t.Faint.Of(text.Safe(p.Name))
-	note := c.caveat(&c.fetch)
+	note := c.caveat(&c.fetcher)
 	if note == "" {
 		note = t.Faint.Of("? is unknown, not free")
 	}

@@ -2,39 +2,56 @@ package ui
 
 import (
 	"fmt"
-	"io"
 	"strings"
-	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
-	"github.com/charmbracelet/x/ansi"
-
-	"loomwatch/feed/monitor"
 	"loomwatch/model"
 	"loomwatch/model/health"
 	"loomwatch/ui/text"
 	"loomwatch/ui/widget"
 )
 
-// above is the header, the verdict and any banner.
-func (a *app) above() []string {
-	lines := append([]string{a.header()}, a.verdict()...)
-	link := a.view.Connection
-	var banner string
-	switch {
-	case link.ErrorKind == model.KeyRejected:
-		banner = "Key rejected (401). Put production's key in the --key-file, or restart with it. Browsing goes on."
-	case link.ErrorKind != model.NoError && a.top() == a.tabs[overviewTab] && a.view.Verdict.Reasons[0].Cause == health.NoContact:
-		// The verdict has just said it.
-	case link.ErrorKind != model.NoError && link.Online:
-		banner = "Retrying in " + model.Age(link.RetryAt.Sub(a.view.Now)) + ": " + link.Detail
-	case link.ErrorKind != model.NoError:
-		banner = link.Detail
-	case link.Notice != a.dismissed && link.Notice != "":
-		banner = link.Notice + " (esc hides this)"
+// chrome is what surrounds the screen: the header, the verdict and the footer.
+type chrome struct {
+	scene       // whose room is the whole terminal
+	demo        bool
+	tab         int
+	drilledDown bool
+	dismissed   string
+	run         *applyRun
+	flash       flash
+}
+
+func (c chrome) showing(tab int) bool { return c.tab == tab && !c.drilledDown }
+
+// body is the scene with the room that is left for the screen.
+func (c chrome) body() scene {
+	s := c.scene
+	s.room.Height = max(s.room.Height-len(c.above())-len(c.below(nil)), 1)
+	return s
+}
+
+func (c chrome) banner() string {
+	v := c.view
+	switch link := v.Connection; {
+	case v.Contact == health.KeyRejected:
+		return "Key rejected (401). Put production's key in the --key-file, or restart with it. Browsing goes on."
+	case v.Contact.Failing() && c.showing(overviewTab) && v.Verdict.Reasons[0].Cause == health.NoContact:
+		return "" // the verdict has just said it
+	case v.Contact.Failing() && link.Online:
+		return "Retrying in " + model.Age(link.RetryAt.Sub(v.Now)) + ": " + link.Detail
+	case v.Contact.Failing():
+		return link.Detail
+	case link.Notice != c.dismissed && link.Notice != "":
+		return link.Notice + " (esc hides this)"
 	}
+	return ""
+}
+
+// above is the header, the verdict and any banner.
+func (c chrome) above() []string {
+	lines, banner := append([]string{c.header()}, c.verdict()...), c.banner()
 	if banner != "" {
-		wrapped := widget.Paragraphs(a.theme.Warn, a.size.Width-2, "▲ "+text.Safe(banner))
+		wrapped := widget.Paragraphs(c.theme.Warn, c.room.Width-2, "▲ "+text.Safe(banner))
 		for _, line := range wrapped[:min(len(wrapped), 2)] {
 			lines = append(lines, " "+line)
 		}
@@ -43,60 +60,63 @@ func (a *app) above() []string {
 }
 
 // header gives up the name, then words, then the other tabs' titles, to fit.
-func (a *app) header() string {
-	t := a.theme
+func (c chrome) header() string {
+	t := c.theme
 	var tabs, tight, numbers string
 	for i, k := range keys.tabs {
 		number, title := " "+t.Faint.Of(k.Help().Key), " "+k.Help().Desc
-		if i == a.tab {
+		if i == c.tab {
 			active := t.ActiveTab.Of(" " + k.Help().Key + title + " ")
 			tabs, tight, numbers = tabs+active, tight+active, numbers+active
 			continue
 		}
 		tabs, tight, numbers = tabs+number+title+" ", tight+number+title, numbers+number+" "
-		if i+1 == a.tab {
+		if i+1 == c.tab {
 			tight += " "
 		}
 	}
-	name := text.Cut(text.Safe(a.view.Snapshot.Integration.Slug), 24)
-	if a.options.Demo {
+	name := text.Cut(text.Safe(c.view.Snapshot.Integration.Slug), 24)
+	if c.demo {
 		name += " (demo)"
 	}
-	long, short := a.linkState()
+	long, short := c.linkState()
 	brand := " " + t.Heading.Of("loomwatch") + " "
-	for _, pair := range [][2]string{{brand + t.Faint.Of(name) + "  " + tabs, long}, {brand + tabs, long}, {brand + tabs, short}, {tabs, short}, {tight, short}} {
-		if text.Width(pair[0])+text.Width(pair[1]) < a.size.Width {
-			return widget.Spread(pair[0], pair[1], a.size.Width)
+	fullestFirst := [][2]string{
+		{brand + t.Faint.Of(name) + "  " + tabs, long}, {brand + tabs, long}, {brand + tabs, short}, {tabs, short}, {tight, short},
+	}
+	for _, pair := range fullestFirst {
+		if text.Width(pair[0])+text.Width(pair[1]) < c.room.Width {
+			return widget.Spread(pair[0], pair[1], c.room.Width)
 		}
 	}
-	return widget.Spread(numbers, short, a.size.Width)
+	return widget.Spread(numbers, short, c.room.Width)
 }
 
 // linkState tells how current the screen is, at two lengths. Only a recent good
 // poll is green.
-func (a *app) linkState() (long, short string) {
-	t, v := a.theme, a.view
+func (c chrome) linkState() (long, short string) {
+	t, v := c.theme, c.view
 	link, age := v.Connection, "never"
 	if v.Polled() {
 		age = text.Ago(model.StampOf(v.Snapshot.PolledAt), v.Now)
 	}
 	look, word := t.Good, "● live"
-	switch {
-	case v.Snapshot.FromFiles:
+	switch v.Contact {
+	case health.FromFiles:
 		return t.Faint.Of("■ saved events "), t.Faint.Of("■ saved events ")
-	case link.ErrorKind == model.KeyRejected:
+	case health.KeyRejected:
 		look, word = t.Bad, "✖ key rejected"
-	case link.ErrorKind == model.RateLimited:
+	case health.RateLimited:
 		look, word = t.Warn, "▲ rate limited"
-	case link.ErrorKind != model.NoError:
+	case health.Unreachable, health.ArchiveUnusable:
 		look, word = t.Bad, "✖ failing"
-	case link.Online && !link.Verified:
+	case health.Connecting:
 		look, word = t.Faint, "○ connecting"
-	case !v.Fresh && !link.Online:
+	case health.Abandoned:
 		look, word = t.Warn, "▲ offline"
-	case !v.Fresh || link.Online && v.PollAge > 2*link.PollEvery+2*time.Second:
+	case health.Silent, health.Delayed:
 		look, word = t.Warn, "▲ stale"
-	case !link.Online:
+	case health.Shared:
 		word = "● shared"
 	}
 	long, short = look.Of(word)+t.Faint.Of(" · polled "+age), look.Of(word)+t.Faint.Of(" "+strings.TrimSuffix(age, " ago"))
@@ -115,16 +135,16 @@ func (a *app) linkState() (long, short string) {
 }
 
 // verdict takes several lines where the user has come to read it, and one elsewhere.
-func (a *app) verdict() []string {
-	v := a.view.Verdict
-	badge := " " + a.theme.badge[v.Level].Of(" "+levelMarks[v.Level]+" "+strings.ToUpper(v.Level.String())+" ") + " "
+func (c chrome) verdict() []string {
+	v := c.view.Verdict
+	badge := " " + c.theme.badge[v.Level].Of(" "+levelMarks[v.Level]+" "+strings.ToUpper(v.Level.String())+" ") + " "
 	indent := text.Width(badge)
-	width, most := a.size.Width-indent-1, 1
-	switch a.top() {
-	case a.tabs[overviewTab]:
-		most = min(a.size.Height/8, 3)
-	case a.tabs[riskTab]:
-		most = a.size.Height / 4
+	width, most := c.room.Width-indent-1, 1
+	switch {
+	case c.showing(overviewTab):
+		most = min(c.room.Height/8, 3)
+	case c.showing(riskTab):
+		most = c.room.Height / 4
 	}
 	lines := text.Wrap(text.Reasons(v), width)
 	if len(lines) > most {
@@ -134,81 +154,44 @@ func (a *app) verdict() []string {
 		lines[i], badge = badge+lines[i], text.Spaces(indent)
 	}
 	// A spare line keeps the panels still when the reasons come and go.
-	return widget.Fill(lines, widget.Size{Width: a.size.Width, Height: max(len(lines), min(most, 2))})
+	return widget.Fill(lines, widget.Size{Width: c.room.Width, Height: max(len(lines), min(most, 2))})
 }
 
 // below is the apply run's progress, and a message or else the footer.
-func (a *app) below(footer string) []string {
+func (c chrome) below(actions []action) []string {
 	var lines []string
-	if run := a.applying; run != nil && !run.finished && a.modal == nil {
-		lines = append(lines, " "+run.progressLine(a.theme)+a.theme.Faint.Of("  a shows it"))
+	if c.applying && !c.typing {
+		lines = append(lines, " "+c.run.progressLine(c.theme)+c.theme.Faint.Of("  a shows it"))
 	}
-	if a.flash.text == "" || !a.flash.until.IsZero() && time.Now().After(a.flash.until) {
-		return append(lines, footer)
+	if !c.flash.showing() {
+		return append(lines, c.footer(actions))
 	}
-	look := a.theme.Good
-	if a.flash.bad {
-		look = a.theme.Bad
+	look := c.theme.Good
+	if c.flash.bad {
+		look = c.theme.Bad
 	}
-	wrapped := widget.Paragraphs(look, a.size.Width-2, text.Safe(a.flash.text))
+	wrapped := widget.Paragraphs(look, c.room.Width-2, text.Safe(c.flash.text))
 	for _, line := range wrapped[:min(len(wrapped), 3)] {
 		lines = append(lines, " "+line)
 	}
 	return lines
 }
 
-func (a *app) footer() string {
+func (c chrome) footer(actions []action) string {
 	hint := func(act action) string {
-		return " " + a.theme.Accent.Of(act.key.Help().Key) + " " + a.theme.Faint.Of(act.key.Help().Desc) + " "
+		return " " + c.theme.Accent.Of(act.key.Help().Key) + " " + c.theme.Faint.Of(act.key.Help().Desc) + " "
 	}
 	var left, right string
-	if a.modal == nil {
+	if !c.typing {
 		right = hint(action{key: keys.help}) + hint(action{key: keys.quit})
-		if len(a.stack) > 0 {
+		if c.drilledDown {
 			right = hint(action{key: keys.back}) + hint(action{key: keys.help})
 		}
 	}
-	for _, act := range a.actions() {
-		if !act.hidden && text.Width(left+hint(act)+right) <= a.size.Width {
+	for _, act := range actions {
+		if !act.hidden && text.Width(left+hint(act)+right) <= c.room.Width {
 			left += hint(act)
 		}
 	}
-	return widget.Spread(left, right, a.size.Width)
+	return widget.Spread(left, right, c.room.Width)
 }
-
-// flash is a message in place of the footer. The next key ends it; good news
-// also ends by itself.
-type flash struct {
-	text  string
-	bad   bool
-	until time.Time
-}
-
-func (a *app) say(format string, args ...any) {
-	a.flash = flash{text: fmt.Sprintf(format, args...), until: time.Now().Add(6 * time.Second)}
-}
-
-func (a *app) complain(err error) { a.flash = flash{text: err.Error(), bad: true} }
-
-// alert keeps the verdict in the window's title, and rings when it worsens.
-func (a *app) alert(last *monitor.View) tea.Cmd {
-	v := a.view
-	if last != nil && last.Verdict.Level == v.Verdict.Level && last.Snapshot.Integration == v.Snapshot.Integration {
-		return nil
-	}
-	title := strings.TrimSpace(strings.ToUpper(v.Verdict.Level.String()) + " · loomwatch " + text.Cut(text.Safe(v.Snapshot.Integration.Slug), 40))
-	sequence := ansi.SetWindowTitle(title)
-	// A burst leaves history incomplete for a moment, which is not worth a bell.
-	routine := v.Verdict.Level == health.Unknown && v.Verdict.Reasons[0].Cause == health.PartialHistory
-	if last != nil && v.Verdict.Level > last.Verdict.Level && !routine {
-		sequence += "\a"
-	}
-	return func() tea.Msg {
-		a.emit(sequence)
-		return nil
-	}
-}
-
-// emit sends a sequence that draws nothing. A terminal that is gone ends the
-// program through its input, so the error adds nothing.
-func (a *app) emit(sequence string) { _, _ = io.WriteString(a.out, sequence) }

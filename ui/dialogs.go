@@ -9,93 +9,85 @@ import (
 
 // prompt asks for one line of text.
 type prompt struct {
-	*app
-	widget.Input
+	input       widget.Input
 	title, hint string
 	problem     error
-	// accept acts on the text. An error keeps the prompt open.
-	accept func(string) (tea.Cmd, error)
+	// accept says what the text leads to. An error keeps the prompt open.
+	accept func(string) (tea.Msg, error)
 }
 
-func (a *app) ask(title, hint, value string, accept func(string) (tea.Cmd, error)) {
-	a.modal = &prompt{app: a, Input: widget.NewInput(value), title: title, hint: hint, accept: accept}
+func askForText(title, hint, value string, accept func(string) (tea.Msg, error)) tea.Msg {
+	return showModalMsg{&prompt{input: widget.NewInput(value), title: title, hint: hint, accept: accept}}
 }
 
 func (p *prompt) typed(k tea.KeyMsg) {
 	p.problem = nil
-	p.Input.Typed(k)
+	p.input.Typed(k)
+}
+
+func (p *prompt) submit() tea.Msg {
+	msg, err := p.accept(p.input.Value())
+	p.problem = err
+	if err != nil {
+		return nil
+	}
+	return inOrder{closeModalMsg{}, msg}
 }
 
 func (p *prompt) actions() []action {
-	return []action{
-		{key: keys.accept, do: func() (cmd tea.Cmd) {
-			p.close()
-			if cmd, p.problem = p.accept(p.Value()); p.problem != nil {
-				p.modal = p
-			}
-			return cmd
-		}},
-		handle(keys.cancel, p.close),
-	}
+	return []action{{key: keys.accept, do: p.submit}, ask(keys.cancel, closeModalMsg{})}
 }
 
-func (p *prompt) over(body []string, room widget.Size) []string {
-	t, width := p.theme, widget.DialogWidth(room)
+func (p *prompt) over(s scene, body []string) []string {
+	t, width := s.theme, widget.DialogWidth(s.room)
 	under := widget.Paragraphs(t.Faint, width, p.hint)
 	if p.problem != nil {
 		under = widget.Paragraphs(t.Bad, width, text.Safe(p.problem.Error()))
 	}
-	return t.Dialog(body, room, p.title, append([]string{t.Accent.Of("› ") + p.Draw(t.Theme, width-2), ""}, under...))
+	return t.Dialog(body, s.room, p.title, append([]string{t.Accent.Of("› ") + p.input.Draw(t.Theme, width-2), ""}, under...))
 }
 
 // confirm asks a question that y answers.
 type confirm struct {
-	*app
 	title, question string
-	yes             func() tea.Cmd
+	yes             tea.Msg
 }
 
 func (*confirm) typed(tea.KeyMsg) {}
 
 func (c *confirm) actions() []action {
-	return []action{
-		{key: keys.yes, do: func() tea.Cmd {
-			c.close()
-			return c.yes()
-		}},
-		handle(keys.no, c.close),
-	}
+	return []action{ask(keys.yes, inOrder{closeModalMsg{}, c.yes}), ask(keys.no, closeModalMsg{})}
 }
 
-func (c *confirm) over(body []string, room widget.Size) []string {
-	return c.theme.Dialog(body, room, c.title, widget.Paragraphs("", widget.DialogWidth(room), c.question))
+func (c *confirm) over(s scene, body []string) []string {
+	return s.theme.Dialog(body, s.room, c.title, widget.Paragraphs("", widget.DialogWidth(s.room), c.question))
 }
 
-// searchLine edits a search in the screen's first line, which follows as it is typed.
+// searchLine edits a search in one of the screen's lines, which follows as it is typed.
 type searchLine struct {
-	*app
-	widget.Input
+	input  widget.Input
 	row    int
 	change func(string)
 	extra  []action
 }
 
-func (a *app) searchIn(row int, value string, change func(string), extra ...action) {
-	a.modal = &searchLine{app: a, Input: widget.NewInput(value), row: row, change: change, extra: extra}
+func searchIn(row int, change func(string), extra ...action) tea.Msg {
+	return showModalMsg{&searchLine{input: widget.NewInput(""), row: row, change: change, extra: extra}}
 }
 
-func (s *searchLine) typed(k tea.KeyMsg) {
-	s.Input.Typed(k)
-	s.change(s.Value())
+func (l *searchLine) typed(k tea.KeyMsg) {
+	l.input.Typed(k)
+	l.change(l.input.Value())
 }
 
-func (s *searchLine) actions() []action {
-	return append(s.extra, handle(keys.cancel, func() {
-		s.change("")
-		s.close()
-	}))
+func (l *searchLine) actions() []action {
+	return append(l.extra, action{key: keys.cancel, do: func() tea.Msg {
+		l.change("")
+		return closeModalMsg{}
+	}})
 }
 
-func (s *searchLine) over(body []string, room widget.Size) []string {
-	return widget.Overlay(body, []string{" " + s.theme.Accent.Of("/ ") + s.Draw(s.theme.Theme, room.Width/2)}, 0, s.row)
+func (l *searchLine) over(s scene, body []string) []string {
+	line := " " + s.theme.Accent.Of("/ ") + l.input.Draw(s.theme.Theme, s.room.Width/2)
+	return widget.Overlay(body, []string{line}, 0, l.row)
 }

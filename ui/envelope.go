@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/feed/monitor"
@@ -30,9 +31,8 @@ func (m envelopeMode) String() string { return [...]string{"exact", "indented", 
 
 // envelopeScreen shows one event down to its bytes.
 type envelopeScreen struct {
-	*app
-	room widget.Size
-	seq  int64
+	scene
+	seq int64
 	// neighbour finds the event before or after in the list this was opened from.
 	neighbour func(seq int64, step int) (int64, bool)
 
@@ -59,12 +59,12 @@ type matchSubject struct {
 
 type opened struct {
 	record *model.Record
-	facts  []text.Fact
+	facts  []text.EventFact
 	page   widget.Pager
 }
 
-func newEnvelope(a *app, seq int64, neighbour func(int64, int) (int64, bool)) *envelopeScreen {
-	return &envelopeScreen{app: a, seq: seq, neighbour: neighbour}
+func openEnvelope(seq int64, neighbour func(int64, int) (int64, bool)) openMsg {
+	return openMsg{&envelopeScreen{seq: seq, neighbour: neighbour}}
 }
 
 func readEvent(ctx context.Context, v *monitor.View, seq int64) (*model.Record, error) {
@@ -75,15 +75,15 @@ func readEvent(ctx context.Context, v *monitor.View, seq int64) (*model.Record, 
 	return records[seq], err
 }
 
-func (e *envelopeScreen) sync(room widget.Size) tea.Cmd {
-	e.room = room
-	v, zone, subject := e.view, e.zone, envelopeSubject{e.seq, e.mode, room.Width - 2, e.zoneName()}
+func (e *envelopeScreen) sync(latest scene) tea.Cmd {
+	e.scene = latest
+	v, zone, subject := e.view, e.zone, envelopeSubject{e.seq, e.mode, e.room.Width - 2, e.zoneName()}
 	// A final status can't change, but the events to compare with may still arrive.
-	version := e.version
+	loaded := e.revision
 	if entry, held := v.Snapshot.Find(e.seq); held && entry.Status.Final() && (e.mode != changesMode || len(v.Unread) == 0) {
-		version = -len(v.Snapshot.Actions)
+		loaded = revision{actions: len(v.Snapshot.Actions)}
 	}
-	opening := e.opened.load(e.ctx, subject, version, func(ctx context.Context) (o opened, err error) {
+	opening := e.opened.load(e.ctx, subject, loaded, func(ctx context.Context) (o opened, err error) {
 		if o.record, err = readEvent(ctx, v, subject.seq); err != nil {
 			return o, err
 		}
@@ -95,7 +95,7 @@ func (e *envelopeScreen) sync(room widget.Size) tea.Cmd {
 		return opening
 	}
 	page, term := e.opened.value.page, e.term
-	finding := e.matches.load(e.ctx, matchSubject{subject, term, len(page.Text)}, 0, func(context.Context) ([][]int, error) {
+	finding := e.matches.load(e.ctx, matchSubject{subject, term, len(page.Text)}, revision{}, func(context.Context) ([][]int, error) {
 		return page.Find(term), nil
 	})
 	if found := e.found(); e.reveal && len(found) > 0 {
@@ -132,14 +132,14 @@ func (e *envelopeScreen) found() [][]int {
 func (e *envelopeScreen) factLines() []string {
 	t, o := e.theme, e.opened.value
 	var lines []string
-	for i, f := range o.facts {
+	for _, f := range o.facts {
 		look := widget.Style("")
-		switch {
-		case i == 0:
+		switch f.Kind {
+		case text.TitleFact:
 			look = t.Strong
-		case f.Label == "Status":
+		case text.StatusFact:
 			look = t.status[o.record.Status]
-		case f.Label == "Action":
+		case text.ActionFact:
 			look = t.Info
 		}
 		wrapped := widget.Paragraphs(look, e.room.Width-10, f.Text)
@@ -179,35 +179,49 @@ func (e *envelopeScreen) draw() []string {
 	return lines
 }
 
-func (e *envelopeScreen) step(by int) {
-	if seq, ok := e.neighbour(e.seq, by); ok {
-		e.seq, e.top, e.match, e.reveal = seq, 0, 0, true
-	} else {
-		e.say("No more events that way in this list.")
-	}
+func (e *envelopeScreen) rewind() { e.top, e.match, e.reveal = 0, 0, true }
+
+func (e *envelopeScreen) stepAction(k key.Binding, by int) action {
+	return action{key: k, do: func() tea.Msg {
+		seq, ok := e.neighbour(e.seq, by)
+		if !ok {
+			return say("No more events that way in this list.")
+		}
+		e.seq = seq
+		e.rewind()
+		return nil
+	}}
+}
+
+func saveEnvelope(r *model.Record) tea.Msg {
+	return askForFile("Save the exact bytes", "", fmt.Sprintf("event-%d.json", r.Sequence), func(string) (contents, error) {
+		return func(_ context.Context, w io.Writer) error {
+			_, err := w.Write(r.Envelope)
+			return err
+		}, nil
+	})
 }
 
 func (e *envelopeScreen) actions() []action {
 	jump := func(by int) func() { return func() { e.match, e.reveal = e.match+by, true } }
 	actions := []action{
-		handle(keys.view, func() { e.mode, e.top, e.match, e.reveal = (e.mode+1)%numModes, 0, 0, true }),
-		handle(keys.previous, func() { e.step(-1) }), handle(keys.next, func() { e.step(1) }),
-		handle(keys.search, func() {
-			e.searchIn(len(e.factLines()), "", func(term string) { e.term, e.match, e.reveal = term, 0, true }, handle(keys.accept, e.close))
-		}),
+		{key: keys.view, do: func() tea.Msg {
+			e.rewind()
+			return envelopeModeMsg{(e.mode + 1) % numModes}
+		}},
+		e.stepAction(keys.previous, -1), e.stepAction(keys.next, 1),
+		{key: keys.search, do: func() tea.Msg {
+			find := func(term string) { e.term, e.match, e.reveal = term, 0, true }
+			return searchIn(len(e.factLines()), find, ask(keys.accept, closeModalMsg{}))
+		}},
 	}
 	if len(e.found()) > 0 {
 		actions = append(actions, handle(keys.nextMatch, jump(1)), handleHidden(keys.previousMatch, jump(-1)))
 	}
 	if r := e.opened.value.record; r != nil && r.Sequence == e.seq {
 		actions = append(actions,
-			action{key: keys.copy, do: func() tea.Cmd { return e.copy("the exact bytes", string(r.Envelope)) }},
-			handle(keys.save, func() {
-				e.save("Save the exact bytes", "", fmt.Sprintf("event-%d.json", r.Sequence), func(string) error { return nil }, func(_ context.Context, _ string, w io.Writer) error {
-					_, err := w.Write(r.Envelope)
-					return err
-				})
-			}))
+			action{key: keys.copy, do: func() tea.Msg { return copyMsg{"the exact bytes", string(r.Envelope)} }},
+			action{key: keys.save, do: func() tea.Msg { return saveEnvelope(r) }})
 	}
 	return slices.Concat(actions, []action{e.ticketAction(keys.ticket, e.seq), e.applyAction(oneEvent(e.seq), everything)},
 		moves(e.height(), func(by int) { e.top = max(e.top+by, 0) }))

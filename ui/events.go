@@ -3,134 +3,113 @@ package ui
 import (
 	"slices"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/model"
 	"loomwatch/model/index"
+	"loomwatch/model/query"
 	"loomwatch/ui/text"
 	"loomwatch/ui/widget"
 )
 
 // eventsScreen lists the events that match the query, oldest at the top.
 type eventsScreen struct {
-	*app
-	room    widget.Size
+	scene
 	query   string
-	history []string
 	search  search
+	list    widget.List
+	visible []index.Entry
+}
 
-	following bool
-	selected  int64 // the selection is held by sequence, so new rows never move it
-	offset    int   // and stays on this line of the screen
-	cursor    widget.Cursor
-	visible   []index.Entry
+func newEventsScreen(query string) *eventsScreen {
+	return &eventsScreen{query: query, list: widget.List{Following: true}}
 }
 
 // Above the rows are the query and the column names.
 func (e *eventsScreen) height() int { return max(e.room.Height-2, 1) }
 
-func (e *eventsScreen) sync(room widget.Size) tea.Cmd {
-	e.room = room
-	searching := e.search.sync(e.app, e.query)
-	list := e.search.matches()
-	if e.following {
-		e.cursor = widget.Cursor{At: list.Len() - 1}
-	} else {
-		e.cursor.At = list.Search(e.selected)
-		e.cursor.Top = e.cursor.At - e.offset
-	}
-	e.cursor.Settle(list.Len(), e.height())
+func (e *eventsScreen) sync(latest scene) tea.Cmd {
+	e.scene = latest
+	searching := e.search.sync(latest, e.query)
+	matches := e.search.matches()
+	sequence := func(row int) int64 { return matches.At(row).Sequence }
+	e.list.Sync(widget.Rows{Len: matches.Len(), ID: sequence, Find: matches.Search}, e.height())
 	e.visible = e.visible[:0]
-	for i := e.cursor.Top; i < e.cursor.End(list.Len(), e.height()); i++ {
-		e.visible = append(e.visible, list.At(i))
+	for row, end := e.list.Visible(); row < end; row++ {
+		e.visible = append(e.visible, matches.At(row))
 	}
-	return tea.Batch(searching, e.summarise(e.visible))
+	return searching
 }
+
+func (e *eventsScreen) visibleEvents() []index.Entry { return e.visible }
 
 func (e *eventsScreen) move(by int) {
-	list := e.search.matches()
-	if list.Len() == 0 {
-		return
-	}
-	e.cursor.At += by
-	e.cursor.Settle(list.Len(), e.height())
-	e.following = by == farthest || by > 0 && e.following
-	e.selected, e.offset = list.At(e.cursor.At).Sequence, e.cursor.At-e.cursor.Top
-}
-
-// current is the selected event's sequence, or 0.
-func (e *eventsScreen) current() int64 {
-	if at := e.cursor.At - e.cursor.Top; at < len(e.visible) {
-		return e.visible[at].Sequence
-	}
-	return 0
+	e.list.Move(by)
+	e.list.Following = e.list.Following || by == widget.Farthest
 }
 
 func (e *eventsScreen) neighbour(seq int64, step int) (int64, bool) {
-	list := e.search.matches()
-	at := list.Search(seq)
-	if step < 0 || list.Contains(seq) {
+	matches := e.search.matches()
+	at := matches.Search(seq)
+	if step < 0 || matches.Contains(seq) {
 		at += step
 	}
-	if at < 0 || at >= list.Len() {
+	if at < 0 || at >= matches.Len() {
 		return 0, false
 	}
-	e.selected = list.At(at).Sequence
-	return e.selected, true
+	e.list.Select(matches.At(at).Sequence)
+	return matches.At(at).Sequence, true
 }
 
 // setQuery shows the newest matches of another query.
 func (e *eventsScreen) setQuery(query string) {
 	if query != e.query {
-		e.query, e.following = query, true
+		e.query, e.list.Following = query, true
 	}
 }
 
-// list goes to the Events screen with a query.
-func (a *app) list(query string) {
-	a.events.setQuery(query)
-	a.goTo(eventsTab)
+// narrowTo keeps the query's other terms. The times carry their offset, which keeps
+// their meaning when the zone is switched.
+func (e *eventsScreen) narrowTo(from, to time.Time) {
+	typed := query.Set(query.Set(e.query, "since", from.Format(time.RFC3339)), "until", to.Format(time.RFC3339))
+	if len(query.Values(typed, "status")) == 0 {
+		typed = query.Set(typed, "status", "any")
+	}
+	e.setQuery(typed)
 }
 
-func (e *eventsScreen) filterActions() []action {
+// editor is the picker for a field of the query, or for no field the query bar.
+func (e *eventsScreen) editor(s scene, field string) modal {
+	switch field {
+	case "property":
+		return newPicker(e, field, propertyChoices(s.view))
+	case "type":
+		return newPicker(e, field, typeChoices(s.view))
+	case "status":
+		return newPicker(e, field, statusChoices(s.view))
+	}
+	return newQueryBar(e, s)
+}
+
+func filterActions() []action {
 	return []action{
-		handle(keys.filter, func() { e.modal = newQueryBar(e) }),
-		handle(keys.property, e.pickProperty), handle(keys.kind, e.pickType), handle(keys.status, e.pickStatus),
+		ask(keys.filter, editQueryMsg{}), ask(keys.property, editQueryMsg{"property"}),
+		ask(keys.kind, editQueryMsg{"type"}), ask(keys.status, editQueryMsg{"status"}),
 	}
 }
 
 func (e *eventsScreen) actions() []action {
-	actions, scopes := e.filterActions(), []scope{everything}
-	if seq := e.current(); seq != 0 {
+	actions, scopes := filterActions(), []scope{everything}
+	if seq := e.list.Selected(); seq != 0 {
 		scopes = []scope{oneEvent(seq), everything}
-		list := e.search.matches()
-		if e.query != "" && e.search.settled() {
-			scopes = slices.Insert(scopes, 0, scope{"the filtered view: " + model.Count(list.Len(), "event"), list.Ranges})
+		if matches := e.search.matches(); e.query != "" && e.search.settled() {
+			scopes = slices.Insert(scopes, 0, scope{"the filtered view: " + model.Count(matches.Len(), "event"), matches.Ranges})
 		}
-		actions = append(actions, handle(keys.open, func() {
-			e.move(0)
-			e.push(newEnvelope(e.app, seq, e.neighbour))
-		}))
-		word := "follow"
-		if e.following {
-			word = "hold"
-		}
-		actions = append(actions, handle(relabel(keys.follow, word), func() {
-			if e.following {
-				e.move(0)
-			} else {
-				e.move(farthest)
-			}
-		}), e.ticketAction(keys.copy, seq), handle(keys.export, func() {
-			if e.search.settled() {
-				e.export(list)
-			} else {
-				e.say("The list is not final yet: wait for the search, or mend the query.")
-			}
-		}))
+		actions = append(actions, e.rowActions(seq)...)
 	} else {
-		actions = append(actions, handleHidden(keys.export, func() { e.say("There are no events to export.") }))
+		actions = append(actions, ask(keys.export, say("There are no events to export.")).hide())
 	}
 	if e.query != "" {
 		actions = append(actions, handle(keys.clear, func() { e.setQuery("") }))
@@ -138,16 +117,32 @@ func (e *eventsScreen) actions() []action {
 	return slices.Concat(actions, []action{e.applyAction(scopes...)}, moves(e.height(), e.move))
 }
 
-func (e *eventsScreen) draw() []string {
-	t, table := e.theme, e.newTable(e.room, e.visible)
-	lines := []string{e.queryLine(), table.header()}
-	if err := e.search.problem(); err != nil {
-		if _, typing := e.modal.(*queryBar); !typing {
-			return append(lines[:1], t.Notice(e.room, text.Safe(err.Error()), "Press / to mend the query, or esc to clear it.")...)
+func (e *eventsScreen) rowActions(seq int64) []action {
+	follow := handle(keys.follow, func() { e.move(widget.Farthest) })
+	if e.list.Following {
+		follow = handle(relabel(keys.follow, "hold"), func() { e.move(0) })
+	}
+	open := func() tea.Msg {
+		e.move(0)
+		return openEnvelope(seq, e.neighbour)
+	}
+	export := func() tea.Msg {
+		if !e.search.settled() {
+			return say("The list is not final yet: wait for the search, or mend the query.")
 		}
+		return e.export(e.search.matches())
+	}
+	return []action{{key: keys.open, do: open}, follow, e.ticketAction(keys.copy, seq), {key: keys.export, do: export}}
+}
+
+func (e *eventsScreen) draw() []string {
+	t, table := e.theme, e.newTable(e.visible)
+	lines := []string{e.queryLine(), table.header()}
+	if err := e.search.problem(); err != nil && !e.typing {
+		return append(lines[:1], t.Notice(e.room, text.Safe(err.Error()), "Press / to mend the query, or esc to clear it.")...)
 	}
 	for i, entry := range e.visible {
-		lines = append(lines, t.Row(table.row(entry), e.cursor.Top+i == e.cursor.At, e.room.Width))
+		lines = append(lines, t.Row(table.row(entry), e.list.Top+i == e.list.At, e.room.Width))
 	}
 	if len(e.visible) == 0 && e.search.settled() {
 		return append(lines[:1], e.noMatch()...)
@@ -160,7 +155,7 @@ func (e *eventsScreen) noMatch() []string {
 		return e.theme.Notice(e.room, e.whyEmpty())
 	}
 	var details []string
-	for _, note := range e.search.found.value.Filter.Notes() {
+	for _, note := range e.search.found.value.notes {
 		details = append(details, text.Safe(note))
 	}
 	if !strings.Contains(e.query, ":") {
@@ -186,8 +181,8 @@ func (e *eventsScreen) queryLine() string {
 func (e *eventsScreen) tally() string {
 	t, n := e.theme, e.search.matches().Len()
 	count, state := model.Count(n, "event"), t.Good.Of("following")
-	if !e.following {
-		count, state = model.Number(min(e.cursor.At+1, n))+" of "+model.Number(n), t.Warn.Of("held")
+	if !e.list.Following {
+		count, state = model.Number(min(e.list.At+1, n))+" of "+model.Number(n), t.Warn.Of("held")
 	}
 	switch {
 	case e.search.problem() != nil:

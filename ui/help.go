@@ -13,22 +13,20 @@ import (
 
 // helpScreen lists the keys, the query terms and what each status means.
 type helpScreen struct {
-	*app
-	room  widget.Size
+	scene
 	lines []string
 	top   int
 }
 
-func newHelp(a *app) *helpScreen { return &helpScreen{app: a} }
-
-func (h *helpScreen) sync(room widget.Size) tea.Cmd {
+func (h *helpScreen) sync(latest scene) tea.Cmd {
+	h.scene = latest
 	const columnWidth = 78
 	t := h.theme
 	var left, right []string
 	for _, group := range Keys() {
 		left = append(left, " "+t.Heading.Of(group.Title))
 		for _, k := range group.Keys {
-			if !k.writes || !h.options.ReadOnly {
+			if !k.writes || !h.readOnly {
 				left = append(left, "   "+text.Pad(t.Accent.Of(k.Keys), 16)+k.Does)
 			}
 		}
@@ -47,23 +45,24 @@ func (h *helpScreen) sync(room widget.Size) tea.Cmd {
 		"   "+text.Pad("a consumer", 17)+"how far its cursor is behind the head",
 		"   "+text.Pad("monitor", 17)+"how far loomwatch itself is behind the head")
 
-	if h.lines = slices.Concat(left, right); room.Width >= 60+columnWidth {
+	h.lines = slices.Concat(left, right)
+	if h.room.Width >= 60+columnWidth {
 		// The first column ends with the group that passes the middle.
 		middle := len(h.lines)/2 + slices.Index(h.lines[len(h.lines)/2-4:], "") - 4
 		left, right = h.lines[:middle], h.lines[middle+1:]
 		height := max(len(left), len(right))
 		h.lines = widget.Beside(widget.Fill(left, widget.Size{Width: 60, Height: height}), widget.Fill(right, widget.Size{Width: columnWidth, Height: height}))
 	}
-	h.room, h.top = room, max(min(h.top, len(h.lines)-room.Height), 0)
+	h.top = max(min(h.top, len(h.lines)-h.room.Height), 0)
 	return nil
 }
 
-func (h *helpScreen) draw() []string { return h.lines[h.top:] }
+func (h *helpScreen) draw() []string { return h.lines[h.top:min(h.top+h.room.Height, len(h.lines))] }
 
 func (h *helpScreen) actions() []action {
 	actions := moves(h.room.Height, func(by int) { h.top += by })
 	if len(h.lines) > h.room.Height {
 		actions = append(actions, handle(relabel(keys.down, "more"), func() {}))
 	}
-	return append(actions, handleHidden(keys.help, func() { h.stack = h.stack[:len(h.stack)-1] }))
+	return append(actions, ask(keys.help, backMsg{}).hide())
 }

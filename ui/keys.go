@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/bubbles/key"
-	tea "github.com/charmbracelet/bubbletea"
 )
 
 // bind declares a key: how it is shown, its word in the footer, and its names.
@@ -137,52 +136,5 @@ func Keys() []KeyGroup {
 			writing(row("take an acknowledgement back", k.undo)),
 			row("copy a summary, or export", k.copy, k.export),
 		}},
-	}
-}
-
-// action is what a key does now.
-type action struct {
-	key    key.Binding
-	do     func() tea.Cmd
-	hidden bool // left out of the footer
-}
-
-func handle(k key.Binding, do func()) action {
-	return action{key: k, do: func() tea.Cmd {
-		do()
-		return nil
-	}}
-}
-
-func handleHidden(k key.Binding, do func()) action {
-	act := handle(k, do)
-	act.hidden = true
-	return act
-}
-
-// relabel gives a key another word in the footer.
-func relabel(k key.Binding, word string) key.Binding {
-	k.SetHelp(k.Help().Key, word)
-	return k
-}
-
-// writes wraps an action that --read-only takes away; its key then says why.
-func (a *app) writes(act action) action {
-	if a.options.ReadOnly {
-		return handleHidden(act.key, func() { a.say("This key is off: loomwatch was started with --read-only.") })
-	}
-	return act
-}
-
-// farthest is more than any list is long.
-const farthest = 1 << 40
-
-// moves gives the keys that move through a list whose pages are page rows long.
-func moves(page int, by func(rows int)) []action {
-	step := func(k key.Binding, rows int) action { return handleHidden(k, func() { by(rows) }) }
-	page = max(page, 2)
-	return []action{
-		step(keys.up, -1), step(keys.down, 1), step(keys.pageUp, -page), step(keys.pageDown, page),
-		step(keys.halfUp, -page/2), step(keys.halfDown, page/2), step(keys.top, -farthest), step(keys.bottom, farthest),
 	}
 }

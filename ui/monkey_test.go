@@ -61,6 +61,8 @@ func TestRandomKeysAndSizes(t *testing.T) {
 						u.wait(time.Second)
 					case 4:
 						u.types(" ")
+					case 5:
+						u.disturb(random)
 					default:
 						// Two at once, so that the second meets a screen that is still loading.
 						u.send(keyMsg(presses[random.IntN(len(presses))]), keyMsg(presses[random.IntN(len(presses))]))
@@ -75,11 +77,31 @@ func TestRandomKeysAndSizes(t *testing.T) {
 	}
 }
 
-func (u *user) checkFrame() {
-	lines := u.frame()
-	if len(lines) != u.size.Height {
-		u.Fatalf("%d lines at %v", len(lines), u.size)
+// disturb changes the feed under whatever is on screen.
+func (u *user) disturb(random *rand.Rand) {
+	switch random.IntN(3) {
+	case 0:
+		u.server.Reset(random.Uint64(), random.IntN(700))
+	case 1:
+		u.server.SetEndpoint(sim.Refusing)
+		u.server.Emit(random.IntN(30))
+	case 2:
+		u.server.SetEndpoint(sim.Healthy)
 	}
+	u.wait(5 * time.Second)
+}
+
+func (u *user) checkFrame() {
+	// The frame is cut to size, which must lose neither the footer nor a screen's last rows.
+	if n := len(u.compose()); u.usable() && n != u.size.Height {
+		u.Fatalf("%d lines at %v", n, u.size)
+	}
+	if u.usable() && u.size.Width >= 80 && u.size.Height >= 24 {
+		if n, room := len(u.feed.top().draw()), u.chrome().body().room; n > room.Height {
+			u.Fatalf("%T drew %d lines into %v:\n%s", u.feed.top(), n, room, u.screen())
+		}
+	}
+	lines := u.frame()
 	for _, line := range lines {
 		plain := colours.ReplaceAllString(line, "")
 		if text.Width(plain) != u.size.Width || !utf8.ValidString(plain) || strings.ContainsFunc(plain, unicode.IsControl) || strings.Contains(plain, "\u202e") {

@@ -17,18 +17,16 @@ import (
 
 // nightScreen lists every event that touched one night, newest first.
 type nightScreen struct {
-	*app
-	room     widget.Size
+	scene
 	property int64
 	night    model.Night
 	cluster  bool
 	only     int // index into nightTypes
 
-	history  loader[bool, []state.Step]
-	fetch    fetcher
-	rows     []state.Step // those of the chosen type
-	selected int64
-	cursor   widget.Cursor
+	history loader[bool, []state.Step]
+	fetcher fetcher
+	rows    []state.Step // those of the chosen type
+	list    widget.List
 	// A busy night has thousands of events, so only those in view are read.
 	touches loader[string, map[int64]touched]
 }
@@ -42,19 +40,15 @@ type touched struct {
 // nightTypes is what the type key steps through; OtherType stands for all.
 var nightTypes = []model.Type{model.OtherType, model.Rates, model.Booking, model.Availability, model.Restrictions}
 
-func newNight(a *app, property int64, night model.Night) *nightScreen {
-	return &nightScreen{app: a, property: property, night: night}
-}
-
 func (n *nightScreen) height() int { return max(n.room.Height-6, 1) }
 
-func (n *nightScreen) sync(room widget.Size) tea.Cmd {
-	n.room = room
+func (n *nightScreen) sync(latest scene) tea.Cmd {
+	n.scene = latest
 	v, night, properties := n.view, n.night, []int64{n.property}
 	if n.cluster {
 		properties = v.Catalog().ClusterOf(n.property)
 	}
-	loading := n.history.load(n.ctx, n.cluster, n.propertyVersion(properties...), func(context.Context) ([]state.Step, error) {
+	loading := n.history.load(n.ctx, n.cluster, n.propertyRevision(properties...), func(context.Context) ([]state.Step, error) {
 		return state.NightHistory(v.Snapshot, properties, night), nil
 	})
 	n.rows = n.rows[:0]
@@ -69,13 +63,13 @@ func (n *nightScreen) sync(room widget.Size) tea.Cmd {
 		others := slices.DeleteFunc(slices.Clone(n.rows), leads)
 		n.rows = append(slices.DeleteFunc(n.rows, func(s state.Step) bool { return !leads(s) }), others...)
 	}
-	n.cursor.At = max(n.index(n.selected), 0)
-	n.cursor.Settle(len(n.rows), n.height())
-	return tea.Batch(loading, n.readVisible(), n.fetch.sync(n.app, query.Scope{Properties: properties, Range: model.Everything}, 0))
+	n.list.Sync(widget.Rows{Len: len(n.rows), ID: func(row int) int64 { return n.rows[row].Sequence }}, n.height())
+	return tea.Batch(loading, n.readVisible(), n.fetcher.sync(latest, query.Scope{Properties: properties, Range: model.Everything}, 0))
 }
 
 func (n *nightScreen) visible() []state.Step {
-	return n.rows[n.cursor.Top:n.cursor.End(len(n.rows), n.height())]
+	first, end := n.list.Visible()
+	return n.rows[first:end]
 }
 
 func (n *nightScreen) readVisible() tea.Cmd {
@@ -84,7 +78,7 @@ func (n *nightScreen) readVisible() tea.Cmd {
 	for _, step := range steps {
 		subject += fmt.Sprintln(step.Sequence, step.Before, step.Status)
 	}
-	return n.touches.load(n.ctx, subject, 0, func(ctx context.Context) (map[int64]touched, error) {
+	return n.touches.load(n.ctx, subject, revision{}, func(ctx context.Context) (map[int64]touched, error) {
 		touches, err := state.NightChanges(ctx, reader, steps, night)
 		read := map[int64]touched{}
 		for _, touch := range touches {
@@ -96,43 +90,39 @@ func (n *nightScreen) readVisible() tea.Cmd {
 	})
 }
 
-func (n *nightScreen) index(seq int64) int {
-	return slices.IndexFunc(n.rows, func(r state.Step) bool { return r.Sequence == seq })
+// neighbour goes by time, and the list has the newest first.
+func (n *nightScreen) neighbour(_ int64, step int) (int64, bool) { return n.list.Step(-step) }
+
+func (n *nightScreen) open() tea.Msg {
+	n.list.Move(0)
+	return inOrder{envelopeModeMsg{changesMode}, openEnvelope(n.list.Selected(), n.neighbour)}
 }
 
-func (n *nightScreen) neighbour(seq int64, step int) (int64, bool) {
-	at := n.index(seq) - step
-	if at < 0 || at >= len(n.rows) {
-		return 0, false
+func (n *nightScreen) exportRows() tea.Msg {
+	all := make([]model.Range, len(n.rows))
+	for i, r := range n.rows {
+		all[i] = model.Range{From: r.Sequence, To: r.Sequence}
 	}
-	n.selected = n.rows[at].Sequence
-	return n.selected, true
+	return n.export(n.view.Snapshot.Only(model.RangesOf(all...)))
+}
+
+func (n *nightScreen) nextType() {
+	n.only = (n.only + 1) % len(nightTypes)
+	n.list.Select(0)
 }
 
 func (n *nightScreen) actions() []action {
 	var actions []action
-	if len(n.rows) > 0 {
-		seq := n.rows[n.cursor.At].Sequence
-		actions = append(moves(n.height(), func(by int) { n.selected = n.rows[max(min(n.cursor.At+by, len(n.rows)-1), 0)].Sequence }),
-			handle(keys.open, func() {
-				n.selected, n.mode = seq, changesMode
-				n.push(newEnvelope(n.app, seq, n.neighbour))
-			}),
-			n.ticketAction(keys.copy, seq),
-			handle(keys.export, func() {
-				all := make([]model.Range, len(n.rows))
-				for i, r := range n.rows {
-					all[i] = model.Range{From: r.Sequence, To: r.Sequence}
-				}
-				n.export(n.view.Snapshot.Only(model.RangesOf(all...)))
-			}))
+	if seq := n.list.Selected(); seq != 0 {
+		actions = append(moves(n.height(), n.list.Move),
+			action{key: keys.open, do: n.open}, n.ticketAction(keys.copy, seq), action{key: keys.export, do: n.exportRows})
 	}
 	word := "whole cluster"
 	if n.cluster {
 		word = "this property"
 	}
 	return append(actions,
-		handle(keys.kind, func() { n.only, n.selected = (n.only+1)%len(nightTypes), 0 }),
+		handle(keys.kind, n.nextType),
 		handle(relabel(keys.cluster, word), func() { n.cluster = !n.cluster }))
 }
 
@@ -156,7 +146,7 @@ func (n *nightScreen) title() string {
 	if n.only != 0 {
 		noun = nightTypes[n.only].Short() + " event"
 	}
-	note := n.caveat(&n.fetch)
+	note := n.caveat(&n.fetcher)
 	if note == "" {
 		note = t.Strong.Of(model.Count(n.stays(), "known stay")) + t.Faint.Of(" · "+model.Count(len(n.rows), noun))
 	}
@@ -177,7 +167,7 @@ func (n *nightScreen) draw() []string {
 	for i, r := range visible {
 		entries[i] = r.Entry
 	}
-	table := n.newTable(n.room, entries)
+	table := n.newTable(entries)
 	if !n.cluster {
 		table.property = 0
 	}
@@ -199,9 +189,9 @@ func (n *nightScreen) draw() []string {
 		if r.Status == model.Delivered {
 			at = table.time(r.StatusAt)
 		}
-		lines = append(lines, t.Row(table.start(r.Entry)+accepted(t.Faint.Of(at))+change, n.cursor.Top+i == n.cursor.At, n.room.Width))
+		lines = append(lines, t.Row(table.start(r.Entry)+accepted(t.Faint.Of(at))+change, n.list.Top+i == n.list.At, n.room.Width))
 	}
-	r, delivery := n.rows[n.cursor.At], ""
+	r, delivery := n.rows[n.list.At], ""
 	if record := read[r.Sequence].record; record != nil {
 		delivery = text.Delivery(record, n.view.Snapshot, n.zone)
 	}

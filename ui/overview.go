@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"slices"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -14,8 +15,7 @@ import (
 
 // overview is the first screen: lags, the status mix, windows and the tail.
 type overview struct {
-	*app
-	room     widget.Size
+	scene
 	activity loader[activitySubject, activity]
 	selected int64 // a property of the windows panel; 0 for none
 	tail     []index.Entry
@@ -55,8 +55,8 @@ func (o *overview) layout() (l overviewLayout) {
 	return l
 }
 
-func (o *overview) sync(room widget.Size) tea.Cmd {
-	o.room = room
+func (o *overview) sync(latest scene) tea.Cmd {
+	o.scene = latest
 	v, l := o.view, o.layout()
 	o.tail = o.tail[:0]
 	for e := range v.Snapshot.Backward(model.Everything) {
@@ -69,12 +69,14 @@ func (o *overview) sync(room widget.Size) tea.Cmd {
 	end, length := o.span()
 	nights := model.Span{First: model.Tonight((end - 1).Time()), Count: o.stripColumns().nights}
 	subject := activitySubject{o.period, nights, l.windows}
-	version := o.periodVersion(length/100) + len(v.Risk.AtRisk)
-	return tea.Batch(o.summarise(o.tail), o.activity.load(o.ctx, subject, version, func(context.Context) (activity, error) {
+	revision := o.revision.at(v.Now.Unix() / max(int64(length/100/time.Second), 1))
+	return o.activity.load(o.ctx, subject, revision, func(context.Context) (activity, error) {
 		timeline := health.NewTimeline(v.Snapshot, end, length, 1)
 		return activity{subject, timeline, health.Strips(v.Assessment, v.Catalog(), timeline.From, nights, l.windows)}, nil
-	}))
+	})
 }
+
+func (o *overview) visibleEvents() []index.Entry { return o.tail }
 
 func (o *overview) draw() []string {
 	l, width := o.layout(), o.room.Width
@@ -88,7 +90,7 @@ func (o *overview) draw() []string {
 	if l.windows > 0 {
 		lines = append(lines, o.windowsPanel(widget.Size{Width: width, Height: l.windows})...)
 	}
-	table := o.newTable(o.room, o.tail)
+	table := o.newTable(o.tail)
 	lines = append(lines, table.header())
 	for _, e := range o.tail {
 		lines = append(lines, " "+table.row(e))
@@ -99,41 +101,19 @@ func (o *overview) draw() []string {
 	return lines
 }
 
-// whyEmpty says why the archive has no events, and what to do.
-func (a *app) whyEmpty() string {
-	switch v := a.view; {
-	case v.Connection.Online && !v.Connection.Verified:
-		return "No events yet: waiting for Doorloom's first reply."
-	case v.Connection.Online:
-		return "No events yet. They appear here within seconds of Doorloom sending one."
-	}
-	return "The archive holds no events. Run `loomwatch sync` with the key to fill it."
-}
-
 func (o *overview) actions() []action {
-	toEvents := func(act action) action {
-		do := act.do
-		act.do = func() tea.Cmd {
-			o.goTo(eventsTab)
-			return do()
-		}
-		return act
-	}
-	var actions []action
-	for _, act := range o.events.filterActions() {
-		actions = append(actions, toEvents(act))
-	}
+	actions := filterActions()
 	if o.selected != 0 {
 		actions = append(actions,
-			handle(relabel(keys.open, "calendar"), func() { o.push(newCalendar(o.app, o.selected)) }),
+			ask(relabel(keys.open, "calendar"), o.openCalendar(o.selected)),
 			handleHidden(keys.back, func() { o.selected = 0 }))
 	} else if len(o.tail) > 0 {
-		actions = append(actions, handle(keys.open, func() { o.push(newEnvelope(o.app, o.tail[0].Sequence, o.neighbour)) }))
+		actions = append(actions, ask(keys.open, openEnvelope(o.tail[0].Sequence, o.neighbour)))
 	}
 	return slices.Concat(actions, o.periodActions(), []action{o.applyAction(everything)}, moves(4, o.moveSelection))
 }
 
-// neighbour steps through the whole archive.
+// neighbour steps through the whole archive, as it was when the Overview was last shown.
 func (o *overview) neighbour(seq int64, step int) (int64, bool) {
 	entries := o.view.Snapshot.Entries(model.Above(seq))
 	if step < 0 {

@@ -36,7 +36,9 @@ func (o *overview) lagRows(width int) []string {
 	for _, c := range v.Lags {
 		rows = append(rows, o.consumerRow(c))
 		// The countdown matters once a consumer is in trouble.
-		if outlook := text.ConsumerOutlook(c); outlook != "" && (c.AtLeast >= v.Limits.Warn && !c.Passive && o.room.Height > 22 || c.ETA != nil || len(c.Gaps) > 0 || c.Unapplied > 0 || c.Lost.Len() > 0) {
+		late := c.AtLeast >= v.Limits.Warn && !c.Passive && o.room.Height > 22
+		skipped := len(c.Gaps) > 0 || c.Unapplied > 0 || c.Lost.Len() > 0
+		if outlook := text.ConsumerOutlook(c); outlook != "" && (late || skipped || c.ETA != nil) {
 			rows = append(rows, lagRow{state: outlook, look: t.Faint})
 		}
 	}
@@ -81,7 +83,7 @@ func (o *overview) lagRows(width int) []string {
 
 // current dims good news that is not known to be true now.
 func (o *overview) current(look widget.Style) widget.Style {
-	if v := o.view; look == o.theme.Good && (!v.Fresh || v.Connection.ErrorKind != model.NoError) {
+	if look == o.theme.Good && !o.view.Contact.Current() {
 		return o.theme.Faint
 	}
 	return look
@@ -142,7 +144,7 @@ func (o *overview) consumerRow(c health.ConsumerLag) lagRow {
 	case c.State == health.Ahead:
 		r.amount, r.look = model.Number(-*c.Lag)+" ahead", t.Bad
 		return r
-	case c.Passive && c.State != health.CaughtUp && c.State != health.Draining && (o.applying == nil || o.applying.finished):
+	case c.Passive && c.State != health.CaughtUp && c.State != health.Draining && !o.applying:
 		r.state, r.look = "not following", t.Faint
 	case c.Lost.Len() > 0:
 		r.look = t.Bad
@@ -165,7 +167,7 @@ func (o *overview) monitorRow() lagRow {
 	case !v.Polled():
 		r.state = "no good poll yet"
 		return r
-	case !v.Fresh || v.Connection.ErrorKind != model.NoError:
+	case !v.Fresh || v.Contact.Failing():
 		r.state, r.look = "no contact", t.Warn
 	case v.Connection.Yielding:
 		r.state, r.look = "yielding", t.Warn

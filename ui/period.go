@@ -26,25 +26,21 @@ func (p period) String() string {
 
 // span gives the period's end, which is not included, and its length. Saved
 // events end with the newest of them.
-func (a *app) span() (end model.Stamp, length time.Duration) {
+func (s scene) span() (end model.Stamp, length time.Duration) {
 	const day = 24 * time.Hour
-	oldest, newest := a.view.Snapshot.Period()
-	end = max(cmp.Or(a.view.AsOf, model.StampOf(a.view.Now)), a.view.LastEvent)
-	if a.period == allTime {
+	oldest, newest := s.view.Snapshot.Period()
+	end = max(cmp.Or(s.view.AsOf, model.StampOf(s.view.Now)), s.view.LastEvent)
+	if s.period == allTime {
 		end = max(end, newest)
 	}
 	end = max(end+1, end)
-	return end, [...]time.Duration{5 * time.Minute, time.Hour, day, 7 * day, 30 * day, max(oldest.Until(end), time.Minute)}[a.period]
+	lengths := [...]time.Duration{5 * time.Minute, time.Hour, day, 7 * day, 30 * day, max(oldest.Until(end), time.Minute)}
+	return end, lengths[s.period]
 }
 
-// periodVersion changes with the events, and as the period slides by a step.
-func (a *app) periodVersion(step time.Duration) int {
-	return a.version + int(a.view.Now.Unix()/max(int64(step/time.Second), 1))
-}
-
-func (a *app) periodActions() []action {
+func (s scene) periodActions() []action {
 	return []action{
-		handle(keys.period, func() { a.period = (a.period + 1) % numPeriods }),
-		handleHidden(keys.periodBack, func() { a.period = (a.period + numPeriods - 1) % numPeriods }),
+		ask(keys.period, periodMsg{(s.period + 1) % numPeriods}),
+		ask(keys.periodBack, periodMsg{(s.period + numPeriods - 1) % numPeriods}).hide(),
 	}
 }

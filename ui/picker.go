@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/sahilm/fuzzy"
 
+	"loomwatch/feed/monitor"
 	"loomwatch/model"
 	"loomwatch/model/index"
 	"loomwatch/model/query"
@@ -24,8 +25,8 @@ type choice struct {
 
 // picker sets one field of the query from a fuzzy-searched list.
 type picker struct {
-	*eventsScreen
 	widget.Input
+	query   string // as it was
 	field   string
 	choices []choice
 	matches fuzzy.Matches
@@ -34,47 +35,50 @@ type picker struct {
 
 const pickerRows = 12
 
-func (e *eventsScreen) pick(field string, choices []choice) {
-	p := &picker{eventsScreen: e, Input: widget.NewInput(""), field: field}
+func newPicker(e *eventsScreen, field string, choices []choice) *picker {
+	p := &picker{Input: widget.NewInput(""), query: e.query, field: field}
 	p.choices = slices.Insert(choices, 0, choice{label: "any " + field})
 	p.filter()
-	e.modal = p
+	return p
 }
 
 func constant(value string) func() string { return func() string { return value } }
 
-func (e *eventsScreen) pickProperty() {
-	s := e.view.Snapshot
-	properties := slices.SortedStableFunc(slices.Values(e.view.Catalog().Properties), func(a, b *index.Property) int {
+func propertyChoices(v *monitor.View) []choice {
+	s := v.Snapshot
+	properties := slices.SortedStableFunc(slices.Values(v.Catalog().Properties), func(a, b *index.Property) int {
 		return cmp.Compare(b.Events, a.Events)
 	})
 	choices := make([]choice, len(properties))
 	for i, p := range properties {
 		alias, id, name := labelParts(p)
-		choices[i] = choice{label: text.Pad(alias, 14) + " " + text.Pad(id, 5) + " " + name, note: model.Count(p.Events, "event"), value: func() string { return query.PropertyValue(s, p.Property) }}
+		choices[i] = choice{
+			label: text.Pad(alias, 14) + " " + text.Pad(id, 5) + " " + name, note: model.Count(p.Events, "event"),
+			value: func() string { return query.PropertyValue(s, p.Property) },
+		}
 	}
-	e.pick("property", choices)
+	return choices
 }
 
-func (e *eventsScreen) pickType() {
+func typeChoices(v *monitor.View) []choice {
 	var choices []choice
 	for _, t := range append(slices.Clone(model.Types), model.OtherType) {
-		if n := e.view.Snapshot.Counts[t].Total(); n > 0 || t != model.OtherType {
+		if n := v.Snapshot.Counts[t].Total(); n > 0 || t != model.OtherType {
 			choices = append(choices, choice{label: t.Short(), note: model.Count(n, "event"), value: constant(t.Short())})
 		}
 	}
-	e.pick("type", choices)
+	return choices
 }
 
-func (e *eventsScreen) pickStatus() {
-	mix := e.view.Snapshot.Mix()
+func statusChoices(v *monitor.View) []choice {
+	mix := v.Snapshot.Mix()
 	mix[model.NoStatus], mix[model.OtherStatus] = mix[model.NoStatus]+mix[model.OtherStatus], 0
 	var choices []choice
 	for _, s := range text.ShownStatuses(mix) {
 		note := text.Meaning(s) + text.Right(model.Number(mix[s]), 10)
 		choices = append(choices, choice{label: s.String(), note: note, value: constant(s.String())})
 	}
-	e.pick("status", append(choices, choice{label: "all, superseded too", value: constant("any")}))
+	return append(choices, choice{label: "all, superseded too", value: constant("any")})
 }
 
 func (p *picker) filter() {
@@ -95,7 +99,7 @@ func (p *picker) move(by int) {
 	p.at.Settle(len(p.matches), pickerRows)
 }
 
-func (p *picker) accept() {
+func (p *picker) accept() tea.Msg {
 	var values []string
 	for _, c := range p.choices {
 		if c.marked && c.value != nil {
@@ -109,13 +113,12 @@ func (p *picker) accept() {
 	case p.choices[p.matches[p.at.At].Index].value != nil:
 		values = []string{p.choices[p.matches[p.at.At].Index].value()}
 	}
-	p.setQuery(query.Set(p.query, p.field, values...))
-	p.close()
+	return inOrder{closeModalMsg{}, listEventsMsg{query.Set(p.query, p.field, values...)}}
 }
 
 func (p *picker) actions() []action {
 	return []action{
-		handle(relabel(keys.accept, "choose"), p.accept),
+		{key: relabel(keys.accept, "choose"), do: p.accept},
 		handle(relabel(keys.complete, "mark several"), func() {
 			if len(p.matches) > 0 {
 				c := &p.choices[p.matches[p.at.At].Index]
@@ -125,12 +128,13 @@ func (p *picker) actions() []action {
 		}),
 		handle(keys.older, func() { p.move(-1) }), handle(keys.newer, func() { p.move(1) }),
 		handleHidden(keys.pageUp, func() { p.move(-pickerRows) }), handleHidden(keys.pageDown, func() { p.move(pickerRows) }),
-		handle(keys.cancel, p.close),
+		ask(keys.cancel, closeModalMsg{}),
 	}
 }
 
-func (p *picker) over(body []string, room widget.Size) []string {
-	t, width := p.theme, widget.DialogWidth(room)
+func (p *picker) over(s scene, body []string) []string {
+	t, room := s.theme, s.room
+	width := widget.DialogWidth(room)
 	rows := min(pickerRows, len(p.choices), room.Height-4)
 	at := p.at
 	at.Settle(len(p.matches), rows)

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,13 +15,11 @@ import (
 
 // propertiesScreen lists the properties, clusters under their heads.
 type propertiesScreen struct {
-	*app
-	room     widget.Size
-	pattern  string
-	order    propertyOrder
-	rows     loader[propertySubject, []propertyRow]
-	cursor   widget.Cursor
-	selected int64 // 0 keeps to the first row
+	scene
+	pattern string
+	order   propertyOrder
+	rows    loader[propertySubject, []propertyRow]
+	list    widget.List
 }
 
 type propertySubject struct {
@@ -32,16 +29,20 @@ type propertySubject struct {
 
 func (p *propertiesScreen) height() int { return max(p.room.Height-2-len(p.detail()), 1) }
 
-func (p *propertiesScreen) sync(room widget.Size) tea.Cmd {
-	p.room = room
+func (p *propertiesScreen) sync(latest scene) tea.Cmd {
+	p.scene = latest
 	v, subject := p.view, propertySubject{p.pattern, p.order}
-	cmd := p.rows.load(p.ctx, subject, p.version+len(v.Risk.AtRisk), func(context.Context) ([]propertyRow, error) {
+	cmd := p.rows.load(p.ctx, subject, p.revision, func(context.Context) ([]propertyRow, error) {
 		return propertyRows(v, subject.pattern, subject.order), nil
 	})
-	rows := p.rows.value
-	p.cursor.At = max(slices.IndexFunc(rows, func(r propertyRow) bool { return r.Property.Property == p.selected }), 0)
-	p.cursor.Settle(len(rows), p.height())
+	p.syncList()
 	return cmd
+}
+
+func (p *propertiesScreen) syncList() {
+	rows := p.rows.value
+	id := func(row int) int64 { return rows[row].Property.Property }
+	p.list.Sync(widget.Rows{Len: len(rows), ID: id}, p.height())
 }
 
 // current is the selected property, or an id typed in full that no event has shown yet.
@@ -49,41 +50,40 @@ func (p *propertiesScreen) current() int64 {
 	if id, err := strconv.ParseInt(strings.TrimSpace(p.pattern), 10, 64); err == nil && id > 0 && len(p.rows.value) == 0 {
 		return id
 	}
-	if p.cursor.At < len(p.rows.value) {
-		return p.rows.value[p.cursor.At].Property.Property
-	}
-	return 0
+	return p.list.Selected()
 }
 
-func (p *propertiesScreen) move(by int) {
-	if rows := p.rows.value; len(rows) > 0 {
-		p.selected = rows[max(min(p.cursor.At+by, len(rows)-1), 0)].Property.Property
-	}
+func (p *propertiesScreen) find(pattern string) {
+	p.pattern = pattern
+	p.list.Select(0)
 }
-
-func (p *propertiesScreen) find(pattern string) { p.pattern, p.selected = pattern, 0 }
 
 // open answers the search at once if it has to, so that keys typed ahead reach the calendar.
-func (p *propertiesScreen) open() {
+func (p *propertiesScreen) open() tea.Msg {
 	if !p.rows.ready {
-		p.rows.value, p.cursor = propertyRows(p.view, p.pattern, p.order), widget.Cursor{}
+		p.rows.value = propertyRows(p.view, p.pattern, p.order)
+		p.syncList()
 	}
-	if id := p.current(); id != 0 {
-		p.close()
-		p.selected = id
-		p.push(newCalendar(p.app, id))
+	id := p.current()
+	if id == 0 {
+		return nil
 	}
+	p.list.Move(0)
+	return inOrder{closeModalMsg{}, p.openCalendar(id)}
 }
 
 func (p *propertiesScreen) actions() []action {
-	open := handle(relabel(keys.open, "calendar"), p.open)
+	open := action{key: relabel(keys.open, "calendar"), do: p.open}
 	actions := []action{
-		handle(relabel(keys.search, "find"), func() {
+		{key: relabel(keys.search, "find"), do: func() tea.Msg {
 			p.find("")
-			p.searchIn(0, "", p.find, open, handle(keys.older, func() { p.move(-1) }), handle(keys.newer, func() { p.move(1) }))
-		}),
+			return searchIn(0, p.find, open, handle(keys.older, func() { p.list.Move(-1) }), handle(keys.newer, func() { p.list.Move(1) }))
+		}},
 		open,
-		handle(keys.sort, func() { p.order, p.selected = (p.order+1)%numOrders, 0 }),
+		handle(keys.sort, func() {
+			p.order = (p.order + 1) % numOrders
+			p.list.Select(0)
+		}),
 	}
 	if id := p.current(); id != 0 {
 		actions = append(actions, p.eventsAction(id))
@@ -91,11 +91,13 @@ func (p *propertiesScreen) actions() []action {
 	if p.pattern != "" {
 		actions = append(actions, handle(keys.clear, func() { p.pattern = "" }))
 	}
-	return append(actions, moves(p.height(), p.move)...)
+	return append(actions, moves(p.height(), p.list.Move)...)
 }
 
-func (a *app) eventsAction(property int64) action {
-	return handle(keys.events, func() { a.list(query.Set("", "property", query.PropertyValue(a.view.Snapshot, property))) })
+func (s scene) eventsAction(property int64) action {
+	return action{key: keys.events, do: func() tea.Msg {
+		return listEventsMsg{query.Set("", "property", query.PropertyValue(s.view.Snapshot, property))}
+	}}
 }
 
 func (p *propertiesScreen) draw() []string {
@@ -113,8 +115,8 @@ func (p *propertiesScreen) draw() []string {
 		return append(lines, p.empty()...)
 	}
 	lines = append(lines, " "+t.Faint.Of(p.columns("property", "id", "name", "open", "dead", "at risk", "events", "latest")))
-	for i := p.cursor.Top; i < p.cursor.End(len(rows), p.height()); i++ {
-		lines = append(lines, t.Row(p.row(rows[i]), i == p.cursor.At, p.room.Width))
+	for i, end := p.list.Visible(); i < end; i++ {
+		lines = append(lines, t.Row(p.row(rows[i]), i == p.list.At, p.room.Width))
 	}
 	return append(widget.Fill(lines, widget.Size{Width: p.room.Width, Height: p.height() + 2}), p.detail()...)
 }
@@ -166,10 +168,10 @@ func (p *propertiesScreen) row(r propertyRow) string {
 
 // detail gives the selected property's last event and last delivery for each type.
 func (p *propertiesScreen) detail() []string {
-	if p.cursor.At >= len(p.rows.value) || p.room.Height < 12 {
+	if p.list.At >= len(p.rows.value) || p.room.Height < 12 {
 		return nil
 	}
-	t, r := p.theme, p.rows.value[p.cursor.At]
+	t, r := p.theme, p.rows.value[p.list.At]
 	var cluster string
 	if members := p.view.Catalog().ClusterOf(r.Property.Property); len(members) > 1 {
 		cluster = t.Faint.Of("cluster of " + model.Number(len(members)) + " under " + text.Safe(p.view.Catalog().Get(r.Cluster()).Label()))

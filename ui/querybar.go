@@ -1,11 +1,11 @@
 package ui
 
 import (
-	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"loomwatch/model/index"
 	"loomwatch/model/query"
 	"loomwatch/ui/text"
 	"loomwatch/ui/widget"
@@ -15,8 +15,10 @@ const shownCompletions = 8
 
 // queryBar edits the Events screen's query, which applies as it is typed.
 type queryBar struct {
-	*eventsScreen
 	widget.Input
+	events   *eventsScreen
+	snapshot *index.Snapshot // for completions
+	history  []string
 	original string
 	recalled int // how far back in the history
 
@@ -25,8 +27,8 @@ type queryBar struct {
 	chosen     int    // the option that tab last put in, or -1
 }
 
-func newQueryBar(e *eventsScreen) *queryBar {
-	b := &queryBar{eventsScreen: e, Input: widget.NewInput(e.query), original: e.query}
+func newQueryBar(e *eventsScreen, s scene) *queryBar {
+	b := &queryBar{events: e, snapshot: s.view.Snapshot, history: s.history, Input: widget.NewInput(e.query), original: e.query}
 	if e.query != "" {
 		b.Set(strings.TrimSpace(e.query) + " ")
 	}
@@ -40,13 +42,13 @@ func (b *queryBar) typed(k tea.KeyMsg) {
 }
 
 func (b *queryBar) edited() {
-	b.setQuery(strings.TrimSpace(b.Value()))
+	b.events.setQuery(strings.TrimSpace(b.Value()))
 	b.suggest()
 }
 
 func (b *queryBar) suggest() {
 	b.stem, b.chosen = b.Value(), -1
-	b.completion = query.Complete(b.stem, len(b.Before()), b.view.Snapshot)
+	b.completion = query.Complete(b.stem, len(b.Before()), b.snapshot)
 }
 
 // complete puts in the next option. A lone one is final, so its own options follow.
@@ -59,7 +61,8 @@ func (b *queryBar) complete() {
 	start := b.stem[:c.Start] + c.Options[b.chosen].Text
 	b.SetValue(start + b.stem[c.End:])
 	b.SetCursor(len([]rune(start)))
-	if b.setQuery(strings.TrimSpace(b.Value())); len(c.Options) == 1 {
+	b.events.setQuery(strings.TrimSpace(b.Value()))
+	if len(c.Options) == 1 {
 		b.suggest()
 	}
 }
@@ -71,32 +74,32 @@ func (b *queryBar) recall(step int) {
 	b.edited()
 }
 
+func (b *queryBar) accept() tea.Msg {
+	if b.events.query == "" {
+		return closeModalMsg{}
+	}
+	return inOrder{closeModalMsg{}, rememberQueryMsg{b.events.query}}
+}
+
 func (b *queryBar) actions() []action {
 	return []action{
-		handle(keys.accept, func() {
-			if b.close(); b.query != "" {
-				b.history = slices.Insert(slices.DeleteFunc(b.history, func(q string) bool { return q == b.query }), 0, b.query)
-			}
-		}),
+		{key: keys.accept, do: b.accept},
 		handle(keys.complete, b.complete),
 		handle(relabel(keys.older, "earlier queries"), func() { b.recall(1) }),
 		handleHidden(keys.newer, func() { b.recall(-1) }),
-		handle(keys.cancel, func() {
-			b.setQuery(b.original)
-			b.close()
-		}),
+		ask(keys.cancel, inOrder{closeModalMsg{}, listEventsMsg{b.original}}),
 	}
 }
 
-func (b *queryBar) over(body []string, room widget.Size) []string {
-	t, tally := b.theme, b.tally()
+func (b *queryBar) over(s scene, body []string) []string {
+	t, room, tally := s.theme, s.room, b.events.tally()
 	body = widget.Overlay(body, []string{" " + t.Accent.Of("/ ") + b.Input.Draw(t.Theme, room.Width-3-text.Width(tally)) + tally}, 0, 0)
 
 	options := b.completion.Options
 	width := min(room.Width-8, 64)
 	var lines []string
 	// While there is a completion on offer, the term is only half typed, not wrong.
-	if err := b.search.problem(); err != nil && len(options) == 0 {
+	if err := b.events.search.problem(); err != nil && len(options) == 0 {
 		lines = widget.Paragraphs(t.Bad, width, text.Safe(err.Error()))
 	}
 	top := max(b.chosen-shownCompletions+1, 0)

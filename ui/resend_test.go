@@ -36,14 +36,14 @@ func TestAReSendIsAcknowledgedAndStaysInTheCalendar(t *testing.T) {
 		u.types("y")
 		u.sees(`200 \{"ok":true\}`, `WARNING`, `x acknowledge`)
 		var x health.Undelivered
-		for _, risk := range u.view.Risk.AtRisk {
+		for _, risk := range u.feed.view.Risk.AtRisk {
 			if risk.Type == model.Rates {
 				x = *risk
 			}
 		}
 		u.types("x", "checked the prices", "enter")
 		u.sees(`✓ OK`)
-		u.types("3", fmt.Sprint("/", u.view.Snapshot.PropertyOf(x.Header)), "enter", "/"+x.Stale[0].First.String(), "enter")
+		u.types("3", fmt.Sprint("/", u.feed.view.Snapshot.PropertyOf(x.Header)), "enter", "/"+x.Stale[0].First.String(), "enter")
 		u.sees(`✖ ₹[\d,]+ re-sent`)
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -18,110 +17,57 @@ import (
 
 // riskScreen lists what is stale at the receiver, and what no longer is.
 type riskScreen struct {
-	*app
-	room     widget.Size
-	rows     loader[model.Night, []riskRow]
-	selected int64 // 0 keeps to the first row
-	cursor   widget.Cursor
+	scene
+	rows loader[model.Night, []riskRow]
+	list widget.List
 }
 
 func (r *riskScreen) height() int { return max(r.room.Height-len(r.advice())-1-len(r.detail()), 1) }
 
-func (r *riskScreen) sync(room widget.Size) tea.Cmd {
-	r.room = room
+func (r *riskScreen) sync(latest scene) tea.Cmd {
+	r.scene = latest
 	v := r.view
-	version := r.version + len(v.Risk.AtRisk) + len(v.Outage.Alarming) + int(v.Gaps.Len())
-	loading := r.rows.load(r.ctx, model.Tonight(v.Now), version, func(context.Context) ([]riskRow, error) { return riskRows(v.Assessment), nil })
+	loading := r.rows.load(r.ctx, model.Tonight(v.Now), r.revision, func(context.Context) ([]riskRow, error) {
+		return riskRows(v.Assessment), nil
+	})
 	rows := r.rows.value
-	if r.cursor.At >= len(rows) || rows[r.cursor.At].sequences.From != r.selected {
-		if at := slices.IndexFunc(rows, func(row riskRow) bool { return row.sequences.From == r.selected }); at >= 0 {
-			r.cursor.At = at
-		}
-	}
-	r.settle(1)
-	var entries []index.Entry
-	for _, row := range rows[r.cursor.Top:r.cursor.End(len(rows), r.height())] {
+	r.list.Sync(widget.Rows{Len: len(rows), ID: func(row int) int64 { return rows[row].sequences.From }}, r.height())
+	return loading
+}
+
+func (r *riskScreen) visibleEvents() (entries []index.Entry) {
+	first, end := r.list.Visible()
+	for _, row := range r.rows.value[first:end] {
 		if row.Undelivered != nil {
 			entries = append(entries, row.Entry)
 		}
 	}
-	return tea.Batch(loading, r.summarise(entries))
-}
-
-// settle steps off a heading, in the given direction where there is a row that way.
-func (r *riskScreen) settle(direction int) {
-	rows := r.rows.value
-	r.cursor.Settle(len(rows), r.height())
-	if len(rows) > 0 && rows[r.cursor.At].heading != "" {
-		if r.cursor.Top = min(r.cursor.Top, r.cursor.At); r.cursor.At == 0 {
-			direction = 1
-		}
-		r.cursor.At += direction
-		r.cursor.Settle(len(rows), r.height())
-	}
-}
-
-func (r *riskScreen) move(by int) {
-	r.cursor.At = max(r.cursor.At+by, 0)
-	r.settle(max(min(by, 1), -1))
-	r.selected = r.current().sequences.From
+	return entries
 }
 
 func (r *riskScreen) current() riskRow {
-	if r.cursor.At >= len(r.rows.value) {
+	if r.list.At >= len(r.rows.value) {
 		return riskRow{}
 	}
-	return r.rows.value[r.cursor.At]
+	return r.rows.value[r.list.At]
 }
 
-func (r *riskScreen) neighbour(seq int64, step int) (int64, bool) {
-	r.move(step)
-	row := r.current()
-	return row.sequences.From, row.Undelivered != nil && row.Sequence != seq
-}
-
-// acknowledge asks for a note and records it, or with undo takes that back at once.
-func (a *app) acknowledge(sequences model.Ranges, undo bool) tea.Cmd {
-	record := func(note string) (tea.Cmd, error) {
-		v := a.view
-		return a.runBeforeExit(func() resultMsg {
-			changed, err := a.monitor.Ack(v, sequences, strings.TrimSpace(note), undo)
-			return func() tea.Cmd {
-				switch {
-				case err != nil:
-					a.complain(err)
-				case undo:
-					a.say("Took back the acknowledgement of %s.", model.Count(changed.Len(), "event"))
-				default:
-					a.say("Acknowledged %s; u on a row takes that back.", model.Count(changed.Len(), "event"))
-				}
-				return nil
-			}
-		}), nil
-	}
-	if undo {
-		cmd, _ := record("")
-		return cmd
-	}
-	hint := "Say why, for whoever comes next. They stop counting towards the verdict."
-	if len(sequences.Intersect(a.view.Outage.Alarming)) > 0 {
-		hint += " So does the outage, though Doorloom has delivered nothing yet."
-	}
-	a.ask(fmt.Sprintf("Acknowledge %s: %s", model.Count(sequences.Len(), "event"), sequences), hint, "", record)
-	return nil
+func (r *riskScreen) neighbour(_ int64, step int) (int64, bool) {
+	seq, moved := r.list.Step(step)
+	return seq, moved && r.current().Undelivered != nil
 }
 
 func (r *riskScreen) actions() []action {
 	v, row := r.view, r.current()
-	chosen := model.RangesOf(row.sequences)
+	chosen := model.Ranges{row.sequences}
 	var actions []action
 	scopes := []scope{everything}
 	if row.Undelivered != nil {
 		scopes = slices.Insert(scopes, 0, oneEvent(row.Sequence))
-		actions = append(actions, handle(keys.open, func() {
-			r.selected = row.Sequence
-			r.push(newEnvelope(r.app, row.Sequence, r.neighbour))
-		}))
+		actions = append(actions, action{key: keys.open, do: func() tea.Msg {
+			r.list.Move(0)
+			return openEnvelope(row.Sequence, r.neighbour)
+		}})
 	}
 	if atRisk := v.Risk.Sequences; len(atRisk) > 0 {
 		scopes = slices.Insert(scopes, 0, scope{model.Count(atRisk.Len(), "event") + " at risk", func() model.Ranges { return atRisk }})
@@ -129,20 +75,20 @@ func (r *riskScreen) actions() []action {
 	actions = append(actions, r.applyAction(scopes...))
 	switch {
 	case row.alarming:
-		actions = append(actions, r.writes(action{key: keys.ack, do: func() tea.Cmd { return r.acknowledge(chosen, false) }}))
+		actions = append(actions, r.ackAction(keys.ack, func() model.Ranges { return chosen }))
 	case row.acked:
-		actions = append(actions, r.writes(action{key: keys.undo, do: func() tea.Cmd { return r.acknowledge(chosen, true) }}))
+		actions = append(actions, r.writes(ask(keys.undo, ackMsg{view: v, sequences: chosen, undo: true})))
 	}
 	if len(v.Risk.AtRisk)+len(v.Outage.Alarming)+len(v.SetAside) > 0 {
-		actions = append(actions, r.writes(action{key: keys.ackAll, do: func() tea.Cmd { return r.acknowledge(v.Alarming().Minus(v.NewGaps), false) }}))
+		actions = append(actions, r.ackAction(keys.ackAll, func() model.Ranges { return v.Alarming().Minus(v.NewGaps) }))
 	}
 	if len(v.Risk.AtRisk) > 0 {
-		actions = append(actions, handle(keys.export, func() { r.export(v.Snapshot.Only(v.Risk.Sequences)) }))
+		actions = append(actions, action{key: keys.export, do: func() tea.Msg { return r.export(v.Snapshot.Only(v.Risk.Sequences)) }})
 	}
 	if row.Undelivered != nil {
 		actions = append(actions, r.ticketAction(keys.copy, row.Sequence))
 	}
-	return append(actions, moves(r.height(), r.move)...)
+	return append(actions, moves(r.height(), r.list.Move)...)
 }
 
 // advice says where a replay must start.
@@ -173,11 +119,11 @@ func (r *riskScreen) draw() []string {
 	}
 	height := len(lines) + 1 + r.height()
 	lines = append(lines, " "+t.Faint.Of(r.columns("first night", "property", "type", "status", "age", "seq", "what is stale")))
-	for i := r.cursor.Top; i < r.cursor.End(len(rows), r.height()); i++ {
+	for i, end := r.list.Visible(); i < end; i++ {
 		if row := rows[i]; row.heading != "" {
 			lines = append(lines, t.Rule(t.level(row.level).Of(row.heading), "", r.room.Width))
 		} else {
-			lines = append(lines, t.Row(r.row(row), i == r.cursor.At, r.room.Width))
+			lines = append(lines, t.Row(r.row(row), i == r.list.At, r.room.Width))
 		}
 	}
 	return append(widget.Fill(lines, widget.Size{Width: r.room.Width, Height: height}), r.detail()...)
@@ -198,7 +144,7 @@ func (r *riskScreen) row(row riskRow) string {
 	case row.Undelivered == nil:
 		return fmt.Sprintf("Events %s expired before they were read", row.sequences)
 	}
-	night, age, what := "", "", r.summaries.known[row.Sequence].fitted(r.room.Narrow())
+	night, age, what := "", "", r.summaries[row.Sequence].fitted(r.room.Narrow())
 	if row.alarming {
 		waited := row.Waited(v.AsOf)
 		night, age = "now", t.level(max(v.Limits.Level(waited), health.Unknown)).Of(model.Age(waited))

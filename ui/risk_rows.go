@@ -72,7 +72,7 @@ func riskRows(a *health.Assessment) []riskRow {
 	var rows []riskRow
 	section := func(title string, level health.Level, part []riskRow) {
 		if len(part) > 0 {
-			rows = append(append(rows, riskRow{heading: title + " (" + model.Number(len(part)) + ")", level: level, sequences: model.Range{From: -1}}), part...)
+			rows = append(append(rows, riskRow{heading: title + " (" + model.Number(len(part)) + ")", level: level}), part...)
 		}
 	}
 	section("Gaps", health.Warning, gaps)

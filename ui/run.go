@@ -1,9 +1,12 @@
 // Package ui is the Bubble Tea program.
 //
 // The monitor hands over one immutable View at a time. The root model (app.go)
-// routes keys to a modal or the top screen, and after every message lets that
-// screen sync: it states what it needs, and loaders fetch that off the event
-// loop. Drawing reads only what is in memory, and only the visible rows.
+// routes keys to a modal or the top screen, and after every message hands that
+// screen a scene to sync with: it states what it needs, and loaders fetch that off
+// the event loop. Drawing reads only what is in memory, and only the visible rows.
+//
+// State has two owners: the terminal (terminal.go) and one feed (feed_state.go).
+// Screens reach neither. They ask, with the messages of messages.go.
 package ui
 
 import (
@@ -48,15 +51,16 @@ func Run(ctx context.Context, m *monitor.Monitor, o Options) error {
 	program := tea.NewProgram(a, tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler(),
 		tea.WithFPS(1), tea.WithFilter(stopPainting))
 	defer context.AfterFunc(ctx, program.Quit)()
-	m.OnPanic(func() {
+	a.terminal.release = func() {
 		a.painter.Stop()
 		_ = program.ReleaseTerminal()
-	})
+	}
+	m.OnPanic(a.terminal.release)
 	_, err := program.Run()
 	a.painter.Stop()
 	// An apply that is cut short still has to record what it did, and an export to clean up.
 	stop()
-	a.writing.Wait()
-	a.emit(ansi.SetWindowTitle(""))
+	a.terminal.writing.Wait()
+	a.terminal.emit(ansi.SetWindowTitle(""))
 	return err
 }

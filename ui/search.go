@@ -24,42 +24,48 @@ const (
 
 // search keeps the answer to a query up to date.
 type search struct {
-	found   loader[searchSubject, *monitor.Found]
+	found   loader[searchSubject, answer]
 	partial *atomic.Pointer[index.Selection] // the first hits of a search under way
 	redraw  ticker
 	fetch   fetcher
 }
 
 type searchSubject struct {
-	query  string
-	zone   *time.Location
-	reader index.Reader
+	query string
+	zone  *time.Location
 }
 
-func (s *search) sync(a *app, typed string) tea.Cmd {
-	v, now, previous := a.view, time.Now().In(a.zone), s.found.value
-	subject, version := searchSubject{typed, a.zone, v.Reader()}, a.version
+type answer struct {
+	*monitor.Found
+	notes []string // on an empty one; they may take a pass over the index
+}
+
+func (s *search) sync(in scene, typed string) tea.Cmd {
+	v, now, previous := in.view, time.Now().In(in.zone), s.found.value.Found
+	subject, revision := searchSubject{typed, in.zone}, in.revision
 	if typed != "" {
-		version += int(now.Unix()/reparseSeconds) + len(v.Risk.AtRisk)
+		revision = revision.at(now.Unix() / reparseSeconds)
 	}
 	if subject != s.found.subject || s.partial == nil {
 		s.partial = new(atomic.Pointer[index.Selection])
 	}
 	partial := s.partial
-	cmds := []tea.Cmd{s.found.load(a.ctx, subject, version, func(ctx context.Context) (*monitor.Found, error) {
+	cmds := []tea.Cmd{s.found.load(in.ctx, subject, revision, func(ctx context.Context) (a answer, _ error) {
 		q, err := query.Parse(typed, now)
 		if err != nil {
-			return nil, err
+			return a, err
 		}
-		return v.Search(ctx, q, previous, func(hits index.Selection) { partial.Store(&hits) })
+		a.Found, err = v.Search(ctx, q, previous, func(hits index.Selection) { partial.Store(&hits) })
+		if err == nil && a.Len() == 0 {
+			a.notes = a.Filter.Notes()
+		}
+		return a, err
 	})}
-	if s.found.good() && typed != "" && len(v.Unread) > 0 {
-		cmds = append(cmds, s.fetch.sync(a, s.found.value.Filter.Scope(), fetchAfter))
-	} else if typed == "" || len(v.Unread) == 0 {
+	switch {
+	case typed == "" || len(v.Unread) == 0:
 		s.fetch.stop()
-	}
-	if s.found.value != nil && s.found.value.Reader != subject.reader {
-		s.found.value = nil
+	case s.found.good():
+		cmds = append(cmds, s.fetch.sync(in, s.found.value.Filter.Scope(), fetchAfter))
 	}
 	return tea.Batch(append(cmds, s.redraw.while(!s.found.ready, partialEvery))...)
 }
@@ -70,35 +76,31 @@ func (s *search) matches() index.Selection {
 	switch {
 	case !s.found.ready && s.partial != nil && s.partial.Load() != nil:
 		return *s.partial.Load()
-	case s.found.value == nil:
+	case s.found.value.Found == nil:
 		return index.Selection{}
 	}
 	return s.found.value.Selection
 }
 
-func (s *search) settled() bool  { return s.found.good() && s.found.value != nil }
+func (s *search) settled() bool  { return s.found.good() }
 func (s *search) problem() error { return s.found.err }
 func (s *search) fetching() bool { return s.fetch.busy() }
 
 // fetcher has what the user is looking at read ahead of other history.
 type fetcher struct {
-	loader[fetchSubject, struct{}]
+	loader[string, struct{}]
 }
 
-type fetchSubject struct {
-	scope  string
-	reader index.Reader
-}
-
-func (f *fetcher) sync(a *app, scope query.Scope, after time.Duration) tea.Cmd {
-	if !a.view.Connection.Online || len(a.view.Unread) == 0 || scope.Properties == nil && scope.Types == nil && scope.Range == model.Everything {
+func (f *fetcher) sync(s scene, scope query.Scope, after time.Duration) tea.Cmd {
+	everything := scope.Properties == nil && scope.Types == nil && scope.Range == model.Everything
+	if !s.view.Connection.Online || len(s.view.Unread) == 0 || everything {
 		f.stop()
 		return nil
 	}
-	return f.load(a.ctx, fetchSubject{fmt.Sprint(scope), a.view.Reader()}, 0, func(ctx context.Context) (done struct{}, _ error) {
+	return f.load(s.ctx, fmt.Sprint(scope), revision{}, func(ctx context.Context) (done struct{}, _ error) {
 		select {
 		case <-time.After(after):
-			return done, a.monitor.Fetch(ctx, scope)
+			return done, s.fetch(ctx, scope)
 		case <-ctx.Done():
 			return done, ctx.Err()
 		}

@@ -76,12 +76,12 @@ func TestSupportSeesThatAnEventWasSupplied(t *testing.T) {
 		u.types("y")
 		u.sees(`events applied`)
 		var x health.Undelivered
-		for _, x = range u.view.Undelivered {
+		for _, x = range u.feed.view.Undelivered {
 			if x.Newest && x.Type == model.Rates {
 				break
 			}
 		}
-		u.types("enter", "3", fmt.Sprint("/", u.view.Snapshot.PropertyOf(x.Header)), "enter", "/"+x.Stale[0].First.String(), "enter")
+		u.types("enter", "3", fmt.Sprint("/", u.feed.view.Snapshot.PropertyOf(x.Header)), "enter", "/"+x.Stale[0].First.String(), "enter")
 		u.sees(`▲ ₹[\d,]+ applied`, `failed.*applied to the receiver`)
 		if u.types("y"); !strings.Contains(u.clipboard(), "Since then: applied to the receiver sqlite:store.db by ops") {
 			u.Errorf("copied %q", u.clipboard())

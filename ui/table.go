@@ -12,7 +12,6 @@ import (
 	"loomwatch/model/health"
 	"loomwatch/model/index"
 	"loomwatch/ui/text"
-	"loomwatch/ui/widget"
 )
 
 // About ten screens of rows are kept; older ones are read again when needed.
@@ -34,9 +33,8 @@ type summaries struct {
 	loading bool
 }
 
-// summarise loads the summaries that the entries lack.
-func (a *app) summarise(entries []index.Entry) tea.Cmd {
-	cache := &a.summaries
+// load reads the summaries that the entries lack.
+func (cache *summaries) load(s scene, entries []index.Entry) tea.Cmd {
 	var missing []int64
 	for _, e := range entries {
 		if _, ok := cache.known[e.Sequence]; !ok {
@@ -47,14 +45,11 @@ func (a *app) summarise(entries []index.Entry) tea.Cmd {
 		return nil
 	}
 	cache.loading = true
-	reader := a.view.Reader()
 	return func() tea.Msg {
-		loaded := loadSummaries(a.ctx, reader, missing)
-		return resultMsg(func() tea.Cmd {
-			if reader != a.view.Reader() {
-				return nil
-			}
-			if cache.loading = false; cache.known == nil || len(cache.known) > keptSummaries {
+		loaded := loadSummaries(s.ctx, s.view.Reader(), missing)
+		return resultMsg(func() tea.Msg {
+			cache.loading = false
+			if cache.known == nil || len(cache.known) > keptSummaries {
 				cache.known = map[int64]summary{}
 			}
 			maps.Copy(cache.known, loaded)
@@ -80,7 +75,7 @@ func loadSummaries(ctx context.Context, reader index.Reader, sequences []int64) 
 
 // table lays out events as rows, with columns as wide as the visible ones need.
 type table struct {
-	*app
+	scene
 	narrow                          bool
 	dated                           bool // some are not from today
 	sequence, clock, kind, property int
@@ -88,18 +83,22 @@ type table struct {
 
 const statusWidth = 12
 
-func (a *app) newTable(room widget.Size, entries []index.Entry) table {
-	t := table{app: a, narrow: room.Narrow(), sequence: 5, kind: 12, property: 14}
+var narrowTypes = map[model.Type]string{
+	model.Availability: "avail", model.Restrictions: "restr", model.Inventory: "invent", model.PropertyChanged: "prop",
+}
+
+func (s scene) newTable(entries []index.Entry) table {
+	t := table{scene: s, narrow: s.room.Narrow(), sequence: 5, kind: 12, property: 14}
 	if t.narrow {
 		t.kind, t.property = 7, 8
 	}
-	today := model.NightOf(a.now())
+	today := model.NightOf(s.now())
 	for _, e := range entries {
 		t.sequence = max(t.sequence, len(strconv.FormatInt(e.Sequence, 10)))
-		t.dated = t.dated || model.NightOf(e.At.Time().In(a.zone)) != today
-		t.property = max(t.property, min(text.Width(t.label(e)), room.Width/6))
+		t.dated = t.dated || model.NightOf(e.At.Time().In(s.zone)) != today
+		t.property = max(t.property, min(text.Width(t.label(e)), s.room.Width/6))
 	}
-	t.clock = max(text.Width(t.time(model.StampOf(a.now()))), text.Width(t.timeHeader()))
+	t.clock = max(text.Width(t.time(model.StampOf(s.now()))), text.Width(t.timeHeader()))
 	return t
 }
 
@@ -140,7 +139,7 @@ func (t table) header() string {
 
 // start is a row up to its last column.
 func (t table) start(e index.Entry) string {
-	look, known := t.theme, t.summaries.known[e.Sequence]
+	look, known := t.theme, t.summaries[e.Sequence]
 	status, kind := look.statusLabel(e.Status), e.Type.Short()
 	switch {
 	case e.Status.Open() && !t.view.Snapshot.IsOpen(e):
@@ -152,13 +151,13 @@ func (t table) start(e index.Entry) string {
 	case e.Type == model.OtherType && known.kind != "":
 		kind = look.Accent.Of(known.kind)
 	case t.narrow && len(kind) > t.kind:
-		kind = map[model.Type]string{model.Availability: "avail", model.Restrictions: "restr", model.Inventory: "invent", model.PropertyChanged: "prop"}[e.Type]
+		kind = narrowTypes[e.Type]
 	}
 	return t.columns(look.Faint.Of(strconv.FormatInt(e.Sequence, 10)), look.Faint.Of(t.time(e.At)), status, kind, t.label(e))
 }
 
 func (t table) row(e index.Entry) string {
-	look, about := t.theme, t.summaries.known[e.Sequence].fitted(t.narrow)
+	look, about := t.theme, t.summaries[e.Sequence].fitted(t.narrow)
 	if e.Status.Open() && !t.view.Snapshot.IsOpen(e) {
 		about = "last seen " + e.Status.String() + "  " + about
 	}

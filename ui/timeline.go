@@ -11,15 +11,13 @@ import (
 
 	"loomwatch/model"
 	"loomwatch/model/health"
-	"loomwatch/model/query"
 	"loomwatch/ui/text"
 	"loomwatch/ui/widget"
 )
 
 // timelineScreen charts arrivals, the backlog and delays over the period.
 type timelineScreen struct {
-	*app
-	room     widget.Size
+	scene
 	timeline loader[timelineSubject, *health.Timeline]
 	// The selection is held by time, so it stays put as the chart slides. A zero
 	// at keeps to the newest bucket, and a zero mark selects only one.
@@ -31,10 +29,10 @@ type timelineSubject struct {
 	buckets int
 }
 
-func (s *timelineScreen) sync(room widget.Size) tea.Cmd {
-	s.room = room
+func (s *timelineScreen) sync(latest scene) tea.Cmd {
+	s.scene = latest
 	end, length := s.span()
-	columns := room.Width - widget.AxisWidth - 2
+	columns := s.room.Width - widget.AxisWidth - 2
 	step := widget.RoundStep(length, columns-1)
 	subject := timelineSubject{step, columns / max(columns/(int(length/step)+1), 1)}
 	// Buckets start on round times of the zone shown.
@@ -42,7 +40,7 @@ func (s *timelineScreen) sync(room widget.Size) tea.Cmd {
 	seconds := int64(step / time.Second)
 	end += model.Stamp((seconds - (int64(end)+int64(offset))%seconds) % seconds)
 	snapshot := s.view.Snapshot
-	return s.timeline.load(s.ctx, subject, s.version+int(end), func(context.Context) (*health.Timeline, error) {
+	return s.timeline.load(s.ctx, subject, s.revision.at(int64(end)), func(context.Context) (*health.Timeline, error) {
 		return health.NewTimeline(snapshot, end, step, subject.buckets), nil
 	})
 }
@@ -57,7 +55,8 @@ func (s *timelineScreen) column(at model.Stamp) int {
 
 // selection is the first and last bucket selected.
 func (s *timelineScreen) selection() (first, last int) {
-	if first = s.column(s.at); s.mark == 0 {
+	first = s.column(s.at)
+	if s.mark == 0 {
 		return first, first
 	}
 	return min(first, s.column(s.mark)), max(first, s.column(s.mark))
@@ -66,21 +65,16 @@ func (s *timelineScreen) selection() (first, last int) {
 func (s *timelineScreen) shift(by int) {
 	buckets := s.timeline.value.Buckets
 	to := max(s.column(s.at)+by, 0)
-	if s.at = 0; to < len(buckets)-1 {
+	s.at = 0
+	if to < len(buckets)-1 {
 		s.at = buckets[to].From
 	}
 }
 
-func (s *timelineScreen) listSelection() {
+func (s *timelineScreen) listSelection() tea.Msg {
 	first, last := s.selection()
 	buckets := s.timeline.value.Buckets
-	// The offset keeps the query's meaning when the zone is switched.
-	spell := func(at model.Stamp) string { return at.Time().In(s.zone).Format(time.RFC3339) }
-	typed := query.Set(query.Set(s.events.query, "since", spell(buckets[first].From)), "until", spell(buckets[last].To-1))
-	if len(query.Values(typed, "status")) == 0 {
-		typed = query.Set(typed, "status", "any")
-	}
-	s.list(typed)
+	return listPeriodMsg{buckets[first].From.Time().In(s.zone), (buckets[last].To - 1).Time().In(s.zone)}
 }
 
 func (s *timelineScreen) actions() []action {
@@ -96,7 +90,7 @@ func (s *timelineScreen) actions() []action {
 				s.mark = s.timeline.value.Buckets[s.column(s.at)].From
 			}
 		}),
-		handle(relabel(keys.open, "its events"), s.listSelection),
+		{key: relabel(keys.open, "its events"), do: s.listSelection},
 		handleHidden(keys.back, func() { s.at, s.mark = 0, 0 }),
 	}
 	return slices.Concat(actions, s.periodActions(), moves(12, s.shift))
@@ -107,8 +101,9 @@ func (s *timelineScreen) draw() []string {
 	if line == nil {
 		return t.pending(s.room, nil)
 	}
-	step := line.Buckets[0].From.Until(line.Buckets[0].To)
-	note := "since " + line.From.Time().In(s.zone).Format("2 Jan 15:04 MST") + " · " + strings.NewReplacer("m00s", "m", "h00m", "h", "d0h", "d").Replace(model.Age(step)) + " a bar"
+	step := time.Duration(line.Buckets[0].To-line.Buckets[0].From) * time.Second
+	roundAge := strings.NewReplacer("m00s", "m", "h00m", "h", "d0h", "d").Replace(model.Age(step))
+	note := "since " + line.From.Time().In(s.zone).Format("2 Jan 15:04 MST") + " · " + roundAge + " a bar"
 	if line.Partial {
 		note += " · partly read"
 	}

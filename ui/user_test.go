@@ -62,12 +62,12 @@ func story(t *testing.T, s setting, tell func(*user)) {
 		must(t, err)
 		defer func() {
 			stop()
-			u.writing.Wait()
+			u.terminal.writing.Wait()
 			time.Sleep(time.Second) // lets pending redraws end
 			must(t, m.Close())
 		}()
 		u.app = newApp(ctx, m, s.options, newTheme(termenv.TrueColor, true), u)
-		u.zone = time.UTC
+		u.terminal.zone = time.UTC
 		u.run(u.Init())
 		u.send(tea.WindowSizeMsg{Width: 120, Height: 30})
 		u.wait(time.Second)

@@ -93,6 +93,7 @@ type Assessment struct {
 	SetAside model.Ranges  // by the receiver's store, and not acknowledged
 	PollAge  time.Duration // meaningless before the first poll
 	Fresh    bool          // the last poll is recent enough to stand for the present
+	Contact  Contact
 	Verdict  Verdict
 }
 
@@ -105,7 +106,7 @@ func Assess(f Facts) *Assessment {
 	// Wall clocks, unlike monotonic ones, run on while a laptop sleeps.
 	a.PollAge = f.Now.Round(0).Sub(s.PolledAt)
 	a.Fresh = !s.PolledAt.IsZero() && a.PollAge.Abs() <= f.Connection.StaleAfter()
-	a.Delivery = a.delivery()
+	a.Contact, a.Delivery = a.contact(), a.delivery()
 	a.Risk = JudgeRisk(s, f.Undelivered, f.Now, f.Limits.Warn)
 	a.Outage = a.outage()
 	for _, c := range f.Consumers {
@@ -150,7 +151,7 @@ func (a *Assessment) KnowsStatuses() bool {
 // Current reports whether the events held are all that Doorloom has now, so that
 // what is not among them does not exist.
 func (a *Assessment) Current() bool {
-	return a.Fresh && len(a.Unread) == 0 && a.Connection.ErrorKind == model.NoError && (a.Connection.Verified || !a.Connection.Online)
+	return a.Contact.Current() && len(a.Unread) == 0
 }
 
 // ClockIsOff reports whether this machine's clock is far enough from Doorloom's to say so.

@@ -62,6 +62,12 @@ func (a *Assessment) AtRiskByProperty() map[int64]int {
 	return counts
 }
 
+// SameAlarms reports whether the same events raise an alarm in both, at the same level.
+func (a *Assessment) SameAlarms(o *Assessment) bool {
+	return a.Verdict.Level == o.Verdict.Level && slices.Equal(a.Risk.Sequences, o.Risk.Sequences) &&
+		slices.Equal(a.Outage.Alarming, o.Outage.Alarming) && slices.Equal(a.SetAside, o.SetAside) && slices.Equal(a.NewGaps, o.NewGaps)
+}
+
 // Alarming is the sequences that an acknowledgement would silence: events at
 // risk, the others of an outage, events set aside, and new gaps.
 func (a *Assessment) Alarming() model.Ranges {

@@ -110,9 +110,6 @@ func (t Thresholds) Level(age time.Duration) Level {
 	return OK
 }
 
-// One failed request is routine, and must not flip the verdict.
-const troubleGrace = 5 * time.Second
-
 func (a *Assessment) judge() Verdict {
 	var v Verdict
 	a.judgeDelivery(&v)
@@ -148,23 +145,22 @@ func (a *Assessment) judgeKnowledge(v *Verdict) {
 		heard = "The last good poll was " + model.Age(a.PollAge) + " ago."
 	}
 	detail := strings.TrimSuffix(link.Detail, ".")
-	troubled := link.ErrorKind != model.NoError && (a.Now.Sub(link.Since) >= troubleGrace || !a.Fresh || !link.Verified)
-	switch {
-	case s.FromFiles:
+	switch contact := a.contactForVerdict(); {
+	case contact == FromFiles:
 		v.add(Unknown, NotLive, "These are saved events: they say nothing about the feed now. Ages count up to the newest of them.")
-	case link.ErrorKind == model.KeyRejected:
+	case contact == KeyRejected:
 		v.add(Unknown, BadKey, "%s. %s", detail, heard)
-	case troubled && link.ErrorKind == model.RateLimited:
+	case contact == RateLimited:
 		v.add(Unknown, Throttled, "Doorloom is rate limiting us; the next request is in %s. %s", model.Age(link.RetryAt.Sub(a.Now)), heard)
-	case troubled && link.ErrorKind == model.Storage:
+	case contact == ArchiveUnusable:
 		v.add(Unknown, NoContact, "loomwatch can't use its archive: %s. %s", detail, heard)
-	case troubled:
+	case contact == Unreachable:
 		v.add(Unknown, NoContact, "Can't read the feed: %s. %s", detail, heard)
-	case link.Online && !link.Verified:
+	case contact == Connecting:
 		v.add(Unknown, NoContact, "Waiting for Doorloom's reply. %s", heard)
-	case !a.Fresh && link.Online:
+	case contact == Silent:
 		v.add(Unknown, NoContact, "loomwatch has not heard from Doorloom. %s", heard)
-	case !a.Fresh:
+	case contact == Abandoned:
 		v.add(Unknown, NoContact, "Offline, and nothing is keeping the archive fresh. %s", heard)
 	case a.StatusesStale():
 		v.add(Unknown, OldStatuses, "Open statuses are up to %s old: the request budget can't keep up.", model.Age(a.Delivery.StatusAge))

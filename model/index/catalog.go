@@ -1,6 +1,7 @@
 package index
 
 import (
+	"math/bits"
 	"slices"
 
 	"loomwatch/model"
@@ -12,7 +13,7 @@ type Property struct {
 	FormerAliases  []string // newest first
 	Events         int
 	Open, Dead     int
-	Checksum       int // changes when it gains or loses an event, or one changes status
+	Fingerprint    uint64 // changes when it gains or loses an event, or one changes status
 	LastEvent      [model.NumTypes]model.Stamp
 	LastDelivery   [model.NumTypes]model.Stamp
 }
@@ -33,6 +34,7 @@ type Catalog struct {
 	Properties []*Property
 	byID       map[int64]*Property
 	clusters   map[int64][]int64
+	bookings   uint64 // the fingerprint of all bookings' events
 }
 
 // NewCatalog reads every header once.
@@ -49,7 +51,11 @@ func NewCatalog(s *Snapshot) *Catalog {
 				byIdentity[h.Identity] = p
 			}
 			p.Events++
-			p.Checksum += int(b.Entry(i).Sequence) << (4 * h.Status)
+			version := uint64(b.Entry(i).Sequence)<<8 | uint64(h.Status)
+			p.Fingerprint = fingerprint(p.Fingerprint, version)
+			if h.Booking != 0 {
+				c.bookings = fingerprint(c.bookings, version)
+			}
 			p.LastEvent[h.Type] = max(p.LastEvent[h.Type], h.At)
 			switch {
 			case h.Status == model.Delivered:
@@ -95,4 +101,19 @@ func (c *Catalog) ClusterOf(id int64) []int64 {
 		return c.clusters[p.Cluster()]
 	}
 	return []int64{id}
+}
+
+// Fingerprint changes with the events of those properties, and with any booking's,
+// since a booking can leave by way of another property's event.
+func (c *Catalog) Fingerprint(properties ...int64) uint64 {
+	whole := c.bookings
+	for _, id := range properties {
+		whole = fingerprint(whole, c.Get(id).Fingerprint)
+	}
+	return whole
+}
+
+// fingerprint mixes a value in. Unlike in a sum, two changes do not cancel.
+func fingerprint(sofar, value uint64) uint64 {
+	return bits.RotateLeft64(sofar^value, 29) * 0x9e3779b97f4a7c15
 }

@@ -13,24 +13,42 @@ import (
 	"loomwatch/model/state"
 )
 
-// Fact is one labelled line about an event.
+// Fact is one labelled line.
 type Fact struct{ Label, Text string }
 
+// FactKind tells the facts of an event that a screen shows in their own colour.
+type FactKind uint8
+
+// The kinds of fact.
+const (
+	PlainFact FactKind = iota
+	TitleFact
+	StatusFact
+	ActionFact
+)
+
+// EventFact is one line about an event.
+type EventFact struct {
+	Kind FactKind
+	Fact
+}
+
 // Facts describes an event for a person.
-func Facts(r *model.Record, s *index.Snapshot, zone *time.Location) []Fact {
+func Facts(r *model.Record, s *index.Snapshot, zone *time.Location) []EventFact {
 	e := &r.Event
-	facts := []Fact{
-		{"Event", join("  ", fmt.Sprint(r.Sequence), Safe(e.TypeName), Property(e.Identity), around("id ", Safe(e.ID), ""))},
-		{"Says", Summary(r)},
-		{"Sent", Time(e.At, zone)},
-		{"Status", Delivery(r, s, zone)},
+	title := join("  ", fmt.Sprint(r.Sequence), Safe(e.TypeName), Property(e.Identity), around("id ", Safe(e.ID), ""))
+	facts := []EventFact{
+		{TitleFact, Fact{"Event", title}},
+		{PlainFact, Fact{"Says", Summary(r)}},
+		{PlainFact, Fact{"Sent", Time(e.At, zone)}},
+		{StatusFact, Fact{"Status", Delivery(r, s, zone)}},
 	}
 	for _, action := range s.ActionsOn(r.Sequence) {
-		facts = append(facts, Fact{"Action", Action(action, zone)})
+		facts = append(facts, EventFact{ActionFact, Fact{"Action", Action(action, zone)}})
 	}
 	return append(facts,
-		Fact{"Length", model.Count(len(r.Envelope), "byte")},
-		Fact{"SHA-256", fmt.Sprintf("%x", sha256.Sum256(r.Envelope))})
+		EventFact{PlainFact, Fact{"Length", model.Count(len(r.Envelope), "byte")}},
+		EventFact{PlainFact, Fact{"SHA-256", fmt.Sprintf("%x", sha256.Sum256(r.Envelope))}})
 }
 
 // EventTicket is an event as plain text for a ticket.

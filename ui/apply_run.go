@@ -1,0 +1,118 @@
+package ui
+
+import (
+	"context"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"loomwatch/feed/monitor"
+	"loomwatch/model"
+	"loomwatch/model/index"
+	"loomwatch/ui/text"
+)
+
+// outcome is how a run or a preview ended.
+type outcome struct {
+	result monitor.Result
+	err    error
+}
+
+// meter carries a run's progress to the screen.
+type meter struct {
+	began       time.Time
+	done, total atomic.Int64
+}
+
+func (m *meter) note(p monitor.Progress) {
+	m.done.Store(p.Done)
+	m.total.Store(p.Total)
+}
+
+func (m *meter) draw(t *theme) string {
+	done, total := m.done.Load(), m.total.Load()
+	filled, rest := text.Bar(done, total, 16)
+	return t.Accent.Of(filled) + t.Border.Of(rest) + " " + text.Progress(done, total, time.Since(m.began), 0)
+}
+
+// applyRun is a run under way or just ended. It outlives its dialog.
+type applyRun struct {
+	meter
+	target   *monitor.Target
+	reader   index.Reader // of the feed that it began on
+	label    string
+	cancel   func()
+	round    atomic.Pointer[outcome] // the totals so far, once it is following
+	finished bool
+	outcome  outcome
+}
+
+func (r *applyRun) underWay() bool { return r != nil && !r.finished }
+
+// unconfirmed is the events at risk that a finished run re-sent to a handler.
+func (r *applyRun) unconfirmed(v *monitor.View) model.Ranges {
+	if !r.target.Webhook() || r.reader != v.Reader() {
+		return nil
+	}
+	return r.outcome.result.Accepted.Intersect(v.Risk.Sequences)
+}
+
+// offerApply opens the dialog: on the run that is under way, or else on a preview.
+func (a *app) offerApply(msg applyMsg) tea.Msg {
+	targets, err := a.monitor.Targets()
+	if err != nil {
+		return complaint(err)
+	}
+	if !a.applying.underWay() {
+		a.applying = nil
+	}
+	return showModalMsg{&applyDialog{apply: a.monitor.Apply, scopes: msg.scopes, targets: targets}}
+}
+
+func (a *app) startApply(msg startApplyMsg) tea.Cmd {
+	d := msg.dialog
+	chosen, acceptGap := d.scopes[d.choice.scope], d.choice.acceptGap
+	ctx, cancel := context.WithCancel(a.terminal.ctx)
+	run := &applyRun{meter: meter{began: time.Now()}, target: d.target(), reader: d.view.Reader(), label: chosen.label, cancel: cancel}
+	a.applying = run
+	return a.terminal.runBeforeExit(func() tea.Msg {
+		defer cancel()
+		job := chosen.job(acceptGap, &run.meter)
+		job.Follow, job.Round = msg.follow, func(r monitor.Result, err error) { run.round.Store(&outcome{r, err}) }
+		result, err := a.monitor.Apply(ctx, run.target, job)
+		return resultMsg(func() tea.Msg {
+			run.finished, run.outcome = true, outcome{result, err}
+			return a.announce(run, d)
+		})
+	})
+}
+
+// announce tells how a run ended, unless its dialog shows that.
+func (a *app) announce(run *applyRun, d *applyDialog) tea.Msg {
+	if _, shown := a.feed.modal.(*applyDialog); shown {
+		return nil
+	}
+	told := say("%s", strings.Join(monitor.Outcome(run.target, run.outcome.result), " "))
+	if run.outcome.err != nil {
+		told = complaint(run.outcome.err)
+	}
+	// A handler's answers need reading, and may call for an acknowledgement.
+	if len(run.unconfirmed(a.feed.view)) > 0 {
+		return offerModalMsg{d, told}
+	}
+	return told
+}
+
+func (r *applyRun) progressLine(t *theme) string {
+	name := text.Safe(r.target.Spec().Label())
+	switch round := r.round.Load(); {
+	case round == nil:
+		return r.draw(t)
+	case round.err != nil:
+		return t.Warn.Of("▲ " + name + ", will try again: " + text.Safe(round.err.Error()))
+	default:
+		return t.Good.Of("● following") + " into " + name + t.Faint.Of(" · "+model.Count(round.result.Applied+round.result.Resent, "event")+" so far")
+	}
+}

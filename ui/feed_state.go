@@ -1,0 +1,117 @@
+package ui
+
+import (
+	"context"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"loomwatch/feed/monitor"
+)
+
+// The tabs, in the header's order.
+const (
+	overviewTab = iota
+	eventsTab
+	propertiesTab
+	riskTab
+	timelineTab
+)
+
+// feedState is all that is on screen about one feed. In another feed the same
+// sequences are other events, so it is then replaced whole.
+type feedState struct {
+	ctx       context.Context
+	stop      context.CancelFunc
+	view      *monitor.View
+	revision  revision
+	summaries summaries
+
+	tabs      []screen
+	events    *eventsScreen
+	tab       int
+	stack     []screen // drill-downs over the tab
+	modal     modal
+	dismissed string // the notice that the user has read
+}
+
+func newFeedState(ctx context.Context, v *monitor.View, tab int, query string) *feedState {
+	f := &feedState{view: v, tab: tab, events: newEventsScreen(query)}
+	f.ctx, f.stop = context.WithCancel(ctx)
+	f.tabs = []screen{new(overview), f.events, new(propertiesScreen), new(riskScreen), new(timelineScreen)}
+	return f
+}
+
+// show takes a later view of the same feed.
+func (f *feedState) show(v *monitor.View) {
+	if !v.SameEvents(f.view) {
+		f.revision.events++
+	}
+	if !v.SameAlarms(f.view.Assessment) {
+		f.revision.alarms++
+	}
+	f.view = v
+}
+
+func (f *feedState) top() screen {
+	if len(f.stack) > 0 {
+		return f.stack[len(f.stack)-1]
+	}
+	return f.tabs[f.tab]
+}
+
+func (f *feedState) sync(s scene) tea.Cmd {
+	cmds := []tea.Cmd{f.top().sync(s)}
+	if lister, ok := f.top().(eventLister); ok {
+		cmds = append(cmds, f.summaries.load(s, lister.visibleEvents()))
+	}
+	return tea.Batch(cmds...)
+}
+
+// navigate acts on the messages that change what is shown.
+func (f *feedState) navigate(msg tea.Msg, s scene) {
+	switch msg := msg.(type) {
+	case openMsg:
+		f.stack = append(f.stack, msg.screen)
+	case backMsg:
+		f.back()
+	case tabMsg:
+		f.goTo(msg.tab)
+	case showModalMsg:
+		f.modal = msg.modal
+	case closeModalMsg:
+		f.modal = nil
+	case listEventsMsg:
+		f.events.setQuery(msg.query)
+		f.goTo(eventsTab)
+	case listPeriodMsg:
+		f.events.narrowTo(msg.from, msg.to)
+		f.goTo(eventsTab)
+	case editQueryMsg:
+		f.modal = f.events.editor(s, msg.field)
+		f.goTo(eventsTab)
+	}
+}
+
+func (f *feedState) goTo(tab int) { f.tab, f.stack = tab, nil }
+
+// back leaves a drill-down or, with none, hides the notice.
+func (f *feedState) back() {
+	if len(f.stack) == 0 {
+		f.dismissed = f.view.Connection.Notice
+		return
+	}
+	f.stack = f.stack[:len(f.stack)-1]
+}
+
+func (f *feedState) navigationActions() []action {
+	actions := []action{ask(keys.back, backMsg{}).hide()}
+	for i, k := range keys.tabs {
+		actions = append(actions, ask(k, tabMsg{i}).hide())
+	}
+	n := len(f.tabs)
+	return append(actions,
+		ask(keys.nextTab, tabMsg{(f.tab + 1) % n}).hide(),
+		ask(keys.previousTab, tabMsg{(f.tab + n - 1) % n}).hide(),
+		ask(keys.help, openMsg{new(helpScreen)}).hide(),
+	)
+}

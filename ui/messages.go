@@ -1,0 +1,81 @@
+package ui
+
+import (
+	"fmt"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"loomwatch/feed/monitor"
+	"loomwatch/model"
+)
+
+// What a key or a finished load asks for. The root model acts on a key's message at
+// once, not by way of a command, so that keys typed ahead meet the screen it leads to.
+
+// inOrder is several messages.
+type inOrder []tea.Msg
+
+// resultMsg finishes background work on the event loop, and may ask for more.
+type resultMsg func() tea.Msg
+
+// offerModalMsg shows a modal that background work has come to need. It never takes
+// the keys from another: then the user is told instead.
+type offerModalMsg struct {
+	modal   modal
+	instead sayMsg
+}
+
+// Navigation, which the feed's state handles.
+type (
+	openMsg       struct{ screen screen }
+	backMsg       struct{}
+	tabMsg        struct{ tab int }
+	showModalMsg  struct{ modal modal }
+	closeModalMsg struct{}
+	// listEventsMsg goes to the Events screen with another query.
+	listEventsMsg struct{ query string }
+	// listPeriodMsg goes there with its query narrowed to a period, both ends included.
+	listPeriodMsg struct{ from, to time.Time }
+	// editQueryMsg goes there to pick a field's values or, for no field, to type.
+	editQueryMsg struct{ field string }
+)
+
+// The user's choices and belongings, which the terminal handles.
+type (
+	periodMsg        struct{ period period }
+	envelopeModeMsg  struct{ mode envelopeMode }
+	rememberQueryMsg struct{ query string }
+	copyMsg          struct{ what, content string }
+	// sayMsg takes the footer's place.
+	sayMsg struct {
+		text string
+		bad  bool
+	}
+	writeFileMsg struct {
+		path    string
+		replace bool
+		write   contents
+	}
+)
+
+// What writes through the monitor, which the root model handles.
+type (
+	// applyMsg offers to apply one of the scopes.
+	applyMsg struct{ scopes []scope }
+	// startApplyMsg starts the run that the dialog has previewed.
+	startApplyMsg struct {
+		dialog *applyDialog
+		follow bool
+	}
+	ackMsg struct {
+		view      *monitor.View
+		sequences model.Ranges
+		note      string
+		undo      bool
+	}
+)
+
+func say(format string, args ...any) sayMsg { return sayMsg{text: fmt.Sprintf(format, args...)} }
+
+func complaint(err error) sayMsg { return sayMsg{text: err.Error(), bad: true} }
