@@ -9,54 +9,81 @@ issues:
 
 linters:
   default: standard
-  enable: [depguard, errorlint, unconvert, unparam, usestdlibvars, wastedassign]
+  enable: [depguard, errorlint, lll, unconvert, unparam, usestdlibvars, wastedassign]
+  exclusions:
+    rules:
+      - { path: _test\.go, linters: [lll] } # envelopes and whole verdicts stand on one line there
   settings:
-    # Imports run one way; docs/architecture.md has the picture. Tests may import anything.
+    lll: { line-length: 140 }
+    # Imports run downwards in the table of docs/architecture.md. Tests may import anything.
     depguard:
       rules:
-        model:
-          files: ["**/model/*.go", "!$test"]
+        no-io:
+          files: ["**/model/**", "!$test", "!**/model/expect/**"]
           deny:
-            - { pkg: loomwatch, desc: model imports none of ours }
-            - { pkg: os, desc: model does no I/O }
-            - { pkg: net, desc: model does no I/O }
-        above-model:
-          files: ["**/model/query/*.go", "**/feed/archive/*.go", "**/feed/file/*.go", "**/feed/sim/*.go", "**/feed/web/*.go", "**/ui/text/*.go", "!$test"]
+            - { pkg: os, desc: the model does no I/O }
+            - { pkg: net, desc: the model does no I/O }
+        bubble-tea:
+          files: ["!**/ui/*.go", "!**/ui/widget/*.go"]
+          deny:
+            - { pkg: github.com/charmbracelet/bubble, desc: only ui and ui/widget know Bubble Tea }
+            - { pkg: github.com/charmbracelet/lipgloss, desc: only ui and ui/widget know Lip Gloss }
+        alone:
+          files: ["**/model/*.go", "**/feed/sim/*.go", "**/feed/web/*.go", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: loomwatch, desc: this package imports none of ours }]
+        index:
+          files: ["**/model/index/*.go", "**/feed/file/*.go", "!$test"]
           list-mode: lax
           allow: [loomwatch/model$]
-          deny: [{ pkg: loomwatch, desc: this package imports only model }]
-        target:
-          files: ["**/feed/target/*.go", "!$test"]
+          deny: [{ pkg: loomwatch, desc: imports run downwards }]
+        state:
+          files: ["**/model/state/*.go", "**/feed/archive/*.go", "!$test"]
           list-mode: lax
-          allow: [loomwatch/model$, loomwatch/feed/web$]
-          deny: [{ pkg: loomwatch, desc: feed/target imports only model and feed/web }]
+          allow: [loomwatch/model$, loomwatch/model/index$]
+          deny: [{ pkg: loomwatch, desc: imports run downwards }]
+        health:
+          files: ["**/model/health/*.go", "!$test"]
+          list-mode: lax
+          allow: [loomwatch/model$, loomwatch/model/index$, loomwatch/model/state$]
+          deny: [{ pkg: loomwatch, desc: imports run downwards }]
+        query:
+          files: ["**/model/query/*.go", "**/ui/text/*.go", "!$test"]
+          list-mode: lax
+          allow: [loomwatch/model$, loomwatch/model/index$, loomwatch/model/state$, loomwatch/model/health$]
+          deny: [{ pkg: loomwatch, desc: imports run downwards }]
         feed:
           files: ["**/feed/*.go", "!$test"]
           list-mode: lax
-          allow: [loomwatch/model$, loomwatch/feed/archive$, loomwatch/feed/web$]
-          deny: [{ pkg: loomwatch, desc: "feed imports only model, feed/archive and feed/web" }]
+          allow: [loomwatch/model$, loomwatch/model/index$, loomwatch/model/health$, loomwatch/feed/archive$, loomwatch/feed/web$]
+          deny: [{ pkg: loomwatch, desc: imports run downwards }]
+        target:
+          files: ["**/feed/target/*.go", "!$test"]
+          list-mode: lax
+          allow: [loomwatch/model$, loomwatch/model/index$, loomwatch/model/health$, loomwatch/feed/web$]
+          deny: [{ pkg: loomwatch, desc: imports run downwards }]
+        widget:
+          files: ["**/ui/widget/*.go", "!$test"]
+          list-mode: lax
+          allow: [loomwatch/ui/text$]
+          deny: [{ pkg: loomwatch, desc: widgets know nothing of events }]
+        ui:
+          files: ["**/ui/*.go", "!$test"]
+          list-mode: lax
+          allow: [loomwatch/model, loomwatch/feed/monitor$, loomwatch/ui/text$, loomwatch/ui/widget$]
+          deny: [{ pkg: loomwatch, desc: ui reaches the feed only through feed/monitor }]
+        cli:
+          files: ["**/ui/cli/*.go", "!$test"]
+          list-mode: lax
+          allow: [loomwatch/model, loomwatch/feed/monitor$, loomwatch/feed/sim$, loomwatch/ui$, loomwatch/ui/text$]
+          deny: [{ pkg: loomwatch, desc: commands reach the feed only through feed/monitor }]
+        main:
+          files: ["**/main.go", "!$test"]
+          list-mode: lax
+          allow: [loomwatch/ui/cli$]
+          deny: [{ pkg: loomwatch, desc: main imports only ui/cli }]
         monitor:
           files: ["**/feed/monitor/*.go", "!$test"]
           deny:
             - { pkg: loomwatch/ui, desc: the monitor knows no screen }
             - { pkg: loomwatch/feed/sim, desc: the monitor knows no simulator }
-        ui:
-          files: ["**/ui/*.go", "!$test"]
-          list-mode: lax
-          allow: [loomwatch/model$, loomwatch/model/query$, loomwatch/feed/monitor$, loomwatch/ui/text$]
-          deny: [{ pkg: loomwatch, desc: ui reaches the feed only through feed/monitor }]
-        cli:
-          files: ["**/ui/cli/*.go", "!$test"]
-          list-mode: lax
-          allow: [loomwatch/model$, loomwatch/model/query$, loomwatch/feed/monitor$, loomwatch/feed/sim$, loomwatch/ui$, loomwatch/ui/text$]
-          deny: [{ pkg: loomwatch, desc: commands reach the feed only through feed/monitor }]
-        main:
-          files: ["**/main.go"]
-          list-mode: lax
-          allow: [loomwatch/ui/cli$]
-          deny: [{ pkg: loomwatch, desc: main imports only ui/cli }]
-        bubble-tea:
-          files: ["!**/ui/*.go"]
-          deny:
-            - { pkg: github.com/charmbracelet/bubble, desc: only ui knows Bubble Tea }
-            - { pkg: github.com/charmbracelet/lipgloss, desc: only ui knows Lip Gloss }

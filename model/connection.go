@@ -44,13 +44,8 @@ type Awaited struct {
 // StaleAfter is the age at which a poll or a status no longer tells the present.
 func (l Connection) StaleAfter() time.Duration { return max(30*time.Second, 3*l.PollEvery) }
 
-const (
-	// Polls and checks take about one request in eight of a download's.
-	downloadOverhead = 8.0 / 7
-	// Pages are stored several at a time, so a download's own pace takes a while to show.
-	DownloadTrend         = 2 * time.Minute
-	ShortestDownloadTrend = 45 * time.Second
-)
+// Polls and checks take about one request in eight of a download's.
+const downloadOverhead = 8.0 / 7
 
 // TimeFor is about how long that many requests take at the present pace; 0 when there is no cap.
 func (l Connection) TimeFor(requests int64) time.Duration {

@@ -41,3 +41,6 @@ func ParseSequence(text string) (int64, bool) {
 func Count[N int | int64](n N, noun string) string {
 	return Number(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
 }
+
+// Gap says what became of events that are a gap, wherever that is told.
+func Gap(events fmt.Stringer) string { return events.String() + " expired before they were read" }

@@ -48,7 +48,7 @@ func (o *overview) lagRows(width int) []string {
 		if len(v.NewGaps) > 0 {
 			look = t.Warn
 		}
-		rows = append(rows, lagRow{name: "gaps", state: v.Gaps.String() + " expired before they were read", look: look})
+		rows = append(rows, lagRow{name: "gaps", state: model.Gap(v.Gaps), look: look})
 	}
 	if holes := v.Connection.Holes; len(holes) > 0 {
 		rows = append(rows, lagRow{name: "unread", state: holes.String() + " not served yet; asking again", look: t.Warn})

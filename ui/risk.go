@@ -142,7 +142,7 @@ func (r *riskScreen) row(row riskRow) string {
 	case row.setAside:
 		return fmt.Sprintf("Events %s are in loomwatch_unapplied, which says why", row.sequences)
 	case row.Undelivered == nil:
-		return fmt.Sprintf("Events %s expired before they were read", row.sequences)
+		return "Events " + model.Gap(row.sequences)
 	}
 	night, age, what := "", "", r.summaries[row.Sequence].fitted(r.room.Narrow())
 	if row.alarming {

@@ -121,8 +121,8 @@ func (a *Assessment) judge() Verdict {
 		}
 	}
 	if len(a.NewGaps) > 0 {
-		v.add(Warning, NewGap, "Events %s expired before loomwatch read them. If your endpoint missed any, "+
-			"take a snapshot or ask for a full sync; then acknowledge the gap.", a.NewGaps)
+		v.add(Warning, NewGap, "Events %s. If your endpoint missed any, "+
+			"take a snapshot or ask for a full sync; then acknowledge the gap.", model.Gap(a.NewGaps))
 	}
 	if len(a.SetAside) > 0 {
 		v.add(Warning, EventsSetAside, "The receiver's store has set aside %s that it could not apply (%s). loomwatch_unapplied says why; "+

@@ -45,7 +45,7 @@ func syncOnce(ctx context.Context, m *monitor.Monitor) error {
 	note("Synced in %s: the archive holds %s and the head is %s.",
 		time.Since(began).Round(10*time.Millisecond), model.Count(s.Len(), "event"), model.Number(s.Head))
 	if gaps := s.Gaps(); len(gaps) > 0 {
-		note("Gap: events %s expired before they were read.", gaps)
+		note("Gap: events %s.", model.Gap(gaps))
 	}
 	noteUnread(s.Unread())
 	return nil

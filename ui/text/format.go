@@ -161,7 +161,7 @@ func Coverage(s *index.Snapshot, zone *time.Location) []string {
 		lines = append(lines, fmt.Sprintf("Not read yet: %s (%s).", model.Count(unread.Len(), "event"), unread))
 	}
 	if gaps := s.Gaps(); len(gaps) > 0 {
-		lines = append(lines, fmt.Sprintf("Expired before they were read: %s (%s).", model.Count(gaps.Len(), "event"), gaps))
+		lines = append(lines, fmt.Sprintf("Events %s (%s).", model.Gap(gaps), model.Count(gaps.Len(), "event")))
 	}
 	if len(s.Pruned) > 0 {
 		lines = append(lines, fmt.Sprintf("Pruned from the archive: %s (%s).", model.Count(s.Pruned.Len(), "event"), s.Pruned))

@@ -79,7 +79,7 @@ func Overview(a *health.Assessment, zone *time.Location) []Fact {
 	}
 	facts = append(facts, Fact{"statuses", Mix(s.Mix())})
 	if len(a.Gaps) > 0 {
-		facts = append(facts, Fact{"gaps", a.Gaps.String() + " expired before they were read"})
+		facts = append(facts, Fact{"gaps", model.Gap(a.Gaps)})
 	}
 	if len(s.Pruned) > 0 {
 		facts = append(facts, Fact{"pruned", s.Pruned.String()})
