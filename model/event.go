@@ -125,7 +125,7 @@ func (e *Event) interpret(from, to Value) {
 			e.BookingID = id.Text()
 		}
 		e.ExternalID = data.Get("external_booking_id").Text()
-		status := strings.ToLower(data.Get("status").Text())
+		status := strings.ToLower(data.Get(BookingStatus).Text())
 		e.Cancelled = strings.Contains(status, "cancelled") || strings.Contains(status, "canceled")
 		e.mark(OddBooking, e.BookingID == "")
 		in, out := data.Get("check_in"), data.Get("check_out")

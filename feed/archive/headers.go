@@ -16,8 +16,18 @@ var errStaleHeaders = errors.New("its index was written by another release or is
 const (
 	shortHeader = 11
 	longHeader  = 22
-	longForm    = 1 << 6
-	hasBooking  = 1 << 7
+	longForm    = 1 << (typeBits + statusBits)
+	hasBooking  = longForm << 1
+)
+
+// A header's first byte has its type in three bits and its status in the next three.
+// Both are full: to add either, widen them and raise headerVersion.
+const (
+	typeBits   = 3
+	statusBits = 3
+
+	_ = uint(1<<typeBits - int(model.NumTypes))      // does not compile with a ninth type
+	_ = uint(1<<statusBits - int(model.NumStatuses)) // nor with a ninth status
 )
 
 var le = binary.LittleEndian
@@ -37,7 +47,7 @@ func packHeaders(headers []index.Header, aliases []index.BookingAlias) []byte {
 		if h.Count == 0 {
 			ahead = 0
 		}
-		kind := byte(h.Type) | byte(h.Status)<<3
+		kind := byte(h.Type) | byte(h.Status)<<typeBits
 		if h.Booking != 0 {
 			kind |= hasBooking
 		}
@@ -93,7 +103,7 @@ func unpackHeaders(number int64, blob []byte, identities int) (*index.Block, err
 			at, h.StatusAt = model.Stamp(le.Uint32(f[6:])), model.Stamp(le.Uint32(f[10:]))
 			h.Slot, h.First, h.Identity, b = f[1], model.Night(le.Uint32(f[14:])), le.Uint32(f[18:]), b[longHeader:]
 		}
-		h.At, h.Type, h.Status = at, model.Type(kind&7), model.Status(kind>>3&7)
+		h.At, h.Type, h.Status = at, model.Type(kind&(1<<typeBits-1)), model.Status(kind>>typeBits&(1<<statusBits-1))
 		if kind&hasBooking != 0 {
 			h.Booking, h.Cancelled, b = le.Uint64(b), b[8] == 1, b[9:]
 		}

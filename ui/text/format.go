@@ -2,8 +2,6 @@ package text
 
 import (
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 	"time"
 
@@ -120,12 +118,6 @@ func Action(a model.Action, zone *time.Location) string {
 	return Safe(line)
 }
 
-// number reads a JSON number, also one that PHP wrote as a string.
-func number(v model.Value) (float64, bool) {
-	n, err := strconv.ParseFloat(v.Text(), 64)
-	return n, err == nil && !math.IsNaN(n) && !math.IsInf(n, 0)
-}
-
 func amount(n float64) string {
 	whole, cents, _ := strings.Cut(humanize.Commaf(n), ".")
 	if cents == "" {
@@ -136,7 +128,7 @@ func amount(n float64) string {
 
 // currency is the sign to put before a price.
 func currency(context model.Value) string {
-	switch code := context.Object().Get("currency").Text(); code {
+	switch code := model.Currency(context); code {
 	case "INR":
 		return "₹"
 	case "":

@@ -33,7 +33,7 @@ func Summary(r *model.Record) string {
 	case model.PropertyChanged:
 		parts = []string{cmp.Or(e.Name, fieldNames(e.Data))}
 	case model.Ping:
-		parts = []string{cmp.Or(e.Data.Object().Get("message").Text(), "test event")}
+		parts = []string{cmp.Or(e.PingMessage(), "test event")}
 	case model.OtherType:
 		parts = []string{window(e), fieldNames(e.Data)}
 	default:
@@ -91,7 +91,7 @@ func fieldNames(data model.Value) string {
 }
 
 func bookingSummary(e *model.Event) []string {
-	data := e.Data.Object()
+	details := e.BookingDetails()
 	var stay, id string
 	if e.Nights.Count > 0 {
 		stay = fmt.Sprintf("in %s, out %s (%s)", Night(e.Nights.First, e.At.Time()), Night(e.Nights.End(), e.At.Time()), model.Count(e.Nights.Count, "night"))
@@ -99,29 +99,18 @@ func bookingSummary(e *model.Event) []string {
 	if e.BookingID != "" {
 		id = "booking " + e.BookingID
 	}
-	return []string{stay, data.Get("status").Text(), id, guest(data)}
+	return []string{stay, details.Status, id, details.GuestName}
 }
 
-func guest(booking model.Object) string { return booking.Get("guest").Object().Get("name").Text() }
-
 // Guest is the name on a booking, or else its id.
-func Guest(e *model.Event) string { return Safe(cmp.Or(guest(e.Data.Object()), "#"+e.BookingID)) }
+func Guest(e *model.Event) string { return Safe(cmp.Or(e.BookingDetails().GuestName, "#"+e.BookingID)) }
 
 func inventorySummary(e *model.Event) string {
-	units := e.Data.Object().Get("units")
-	if units.Kind() != '[' {
+	units, listed := e.Units()
+	if !listed {
 		return fieldNames(e.Data)
 	}
-	var inactive, deleted int
-	for _, unit := range units.Array() {
-		switch o := unit.Object(); {
-		case o.Get("deleted").True():
-			deleted++
-		case !o.Get("is_active").Missing() && !o.Get("is_active").True():
-			inactive++
-		}
-	}
-	return join(", ", model.Count(len(units.Array()), "unit"), some(inactive, 0, "inactive"), some(deleted, 0, "deleted"))
+	return join(", ", model.Count(units.All, "unit"), some(units.Inactive, 0, "inactive"), some(units.Deleted, 0, "deleted"))
 }
 
 // some says that n of all are so, or nothing if none are.
@@ -143,7 +132,7 @@ func (all nights) spread(field string) string {
 	var low, high float64
 	found := false
 	for _, entry := range all {
-		if n, ok := number(entry.Get(field)); ok && found {
+		if n, ok := entry.Get(field).Number(); ok && found {
 			low, high = min(low, n), max(high, n)
 		} else if ok {
 			low, high, found = n, n, true
@@ -183,11 +172,11 @@ func values(t model.Type, context model.Value, entries ...model.Value) string {
 	}
 	switch t {
 	case model.Availability:
-		return join(", ", around("", all.spread("available_units"), around(" of ", all.spread("total_units"), "")+" free"), all.flagged("is_blocked", "blocked"))
+		return join(", ", around("", all.spread(model.AvailableUnits), around(" of ", all.spread(model.TotalUnits), "")+" free"), all.flagged(model.IsBlocked, "blocked"))
 	case model.Rates:
-		return around(currency(context), all.spread("base_price"), "")
+		return around(currency(context), all.spread(model.BasePrice), "")
 	default:
-		return join(", ", all.flagged("stop_sell", "stop-sell"), around("min ", all.spread("min_nights"), ""), around("max ", all.spread("max_nights"), ""))
+		return join(", ", all.flagged(model.StopSell, "stop-sell"), around("min ", all.spread(model.MinNightsField), ""), around("max ", all.spread(model.MaxNightsField), ""))
 	}
 }
 
@@ -213,11 +202,11 @@ func Brief(s state.NightValue) string {
 	night := nights{s.Entry.Object()}
 	switch s.Event.Type {
 	case model.Availability:
-		return cmp.Or(night.flagged("is_blocked", "blocked"), around("", night.spread("available_units"), " free"), "?")
+		return cmp.Or(night.flagged(model.IsBlocked, "blocked"), around("", night.spread(model.AvailableUnits), " free"), "?")
 	case model.Rates:
 		return cmp.Or(values(model.Rates, s.Context, s.Entry), "?")
 	default:
-		return cmp.Or(night.flagged("stop_sell", "stop"), around("min ", night.spread("min_nights"), ""), "none")
+		return cmp.Or(night.flagged(model.StopSell, "stop"), around("min ", night.spread(model.MinNightsField), ""), "none")
 	}
 }
 
@@ -243,9 +232,9 @@ func NightChange(t state.NightChange) string {
 	}
 	for _, c := range changes {
 		switch {
-		case t.Event.Type == model.Booking && c.Field == "status":
+		case t.Event.Type == model.Booking && c.Field == model.BookingStatus:
 			now += " " + Safe(strings.ReplaceAll(c.Old+" → "+c.New, `"`, ""))
-		case c.Field != "revision" && c.Field != "updated_at":
+		case !model.Bookkeeping(c.Field):
 			fields = append(fields, Change(c))
 		}
 	}

@@ -1,0 +1,66 @@
+package model
+
+import (
+	"math"
+	"strconv"
+)
+
+// The fields inside a payload are known only second hand, so any may be absent.
+// Whatever gives one a meaning is here.
+
+// The fields of an entry of dates[] that have a meaning of their own.
+const (
+	BasePrice      = "base_price"
+	AvailableUnits = "available_units"
+	TotalUnits     = "total_units"
+	IsBlocked      = "is_blocked"
+	StopSell       = "stop_sell"
+	MinNightsField = "min_nights"
+	MaxNightsField = "max_nights"
+)
+
+// BookingStatus is the field that says whether a booking stands.
+const BookingStatus = "status"
+
+// Bookkeeping reports whether a field changes with every event, and so is no news.
+func Bookkeeping(field string) bool { return field == "revision" || field == "updated_at" }
+
+// Number reads a JSON number, also one that PHP wrote as a string.
+func (v Value) Number() (float64, bool) {
+	n, err := strconv.ParseFloat(v.Text(), 64)
+	return n, err == nil && !math.IsNaN(n) && !math.IsInf(n, 0)
+}
+
+// Currency is the code that a rates event's prices are in, given the rest of its data.
+func Currency(context Value) string { return context.Object().Get("currency").Text() }
+
+// BookingDetails is what a booking event says besides its id and its stay.
+type BookingDetails struct{ Status, GuestName string }
+
+// BookingDetails reads a booking's payload.
+func (e *Event) BookingDetails() BookingDetails {
+	data := e.Data.Object()
+	return BookingDetails{Status: data.Get(BookingStatus).Text(), GuestName: data.Get("guest").Object().Get("name").Text()}
+}
+
+// Units counts what an inventory event lists.
+type Units struct{ All, Inactive, Deleted int }
+
+// Units reads an inventory event's payload. It reports false if that has no list.
+func (e *Event) Units() (units Units, listed bool) {
+	list := e.Data.Object().Get("units")
+	for _, unit := range list.Array() {
+		units.All++
+		fields := unit.Object()
+		switch active := fields.Get("is_active"); {
+		case fields.Get("deleted").True():
+			units.Deleted++
+		case !active.Missing() && !active.True():
+			units.Inactive++
+		}
+	}
+	return units, list.Kind() == '['
+}
+
+// PingMessage is what a ping says, or "".
+func (e *Event) PingMessage() string { return e.Data.Object().Get("message").Text() }
