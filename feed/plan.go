@@ -117,6 +117,14 @@ func (p *plan) next(s *index.Snapshot, at pace) (request, bool) {
 	return request{}, false
 }
 
+// choices ranks the kinds of request; the first that is due is sent.
+//
+// Take a first download during an outage, with a few turns a minute. Until a poll has
+// proved the feed, only polls go. The first reply shows nothing but undelivered events,
+// so sampleOutage takes the next turns, one at a time, to find where that began.
+// Then watchRecovery reads the oldest open events now and then, and history gets the
+// other turns, since open statuses change only once the outage ends. When it has ended,
+// statuses and history take every other turn. A check goes whenever pages wait for proof.
 func (p *plan) choices(s *index.Snapshot, at pace) []choice {
 	switch {
 	case p.trust != proved:

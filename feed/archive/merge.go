@@ -67,7 +67,8 @@ func (a *Archive) Prepare(records []model.Record) *Page {
 // Sort puts records in sequence order, keeping duplicates in theirs. It reports
 // whether they were out of order or had a sequence twice.
 func Sort(records []model.Record) (disordered bool) {
-	if disordered = !ascending(records); disordered {
+	disordered = !ascending(records)
+	if disordered {
 		slices.SortStableFunc(records, func(a, b model.Record) int { return cmp.Compare(a.Sequence, b.Sequence) })
 	}
 	return disordered
@@ -143,6 +144,13 @@ func notAfter(t, limit time.Time) time.Time {
 	return t
 }
 
+// merge brings one block up to date with a page's records.
+//
+// Say the block holds 201 (delivered) and 202 (pending), 203 was pruned,
+// and the page has 201 (failed, from a slow reply), 202 (delivered), 203 and 204. 201
+// must be the held event, or the page is another feed's; its final status stays. 202
+// takes the new status and keeps its stored bytes. 203 is left out for good, and 204
+// is inserted. Only because of 204 are the envelopes packed again, besides the statuses.
 func (w *writer) merge(in incoming) error {
 	held := w.block(in.number)
 	pruned := w.state.Pruned.Within(index.BlockRange(in.number))
