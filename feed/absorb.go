@@ -134,7 +134,7 @@ func (f *Follower) merge(good []reply, now time.Time) {
 	}
 	err := a.Merge(pages...)
 	if err == nil && claim != nil {
-		var notice string
+		var notice model.Notice
 		notice, err = f.selector.settle(claim, good[0].head, now)
 		f.link.Notice = cmp.Or(notice, f.link.Notice)
 	}
@@ -184,7 +184,7 @@ func (f *Follower) rejected(r reply, now time.Time) {
 	if errors.Is(r.err, model.ErrLimit) {
 		if narrowed := f.plan.narrow(r.request); narrowed {
 			if r.Limit == 1 {
-				f.link.Notice = fmt.Sprintf("An event after %d was refused and stays unread: %s.", r.After, r.err)
+				f.link.Notice = model.Notice{Text: fmt.Sprintf("An event after %d was refused and stays unread: %s.", r.After, r.err)}
 			}
 			return
 		}

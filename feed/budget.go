@@ -94,8 +94,8 @@ func (b *budget) describe(link *model.Connection, now time.Time) {
 	at := b.pace(now)
 	link.Yielding, link.PollEvery, link.RequestEvery = at.yielding, at.pollEvery, at.interval
 	link.RetryAt = later(link.RetryAt, b.stoppedUntil())
-	if b.shared.problem != nil && link.Notice == "" {
-		link.Notice = fmt.Sprintf("The request budget can't be shared with other processes, so this one goes at "+
+	if b.shared.problem != nil && link.Notice.Text == "" {
+		link.Notice.Text = fmt.Sprintf("The request budget can't be shared with other processes, so this one goes at "+
 			"a quarter of the pace. Check the permissions and free space: %s.", b.shared.problem)
 	}
 }

@@ -86,7 +86,8 @@ func (s *sharedLedger) adopt(data []byte) error {
 }
 
 func (s *sharedLedger) noteProblem(err error) {
-	if s.problem = err; err != nil {
+	s.problem = err
+	if err != nil {
 		s.failedAt = time.Now()
 	}
 	if errors.Is(err, archive.ErrDamaged) {

@@ -17,6 +17,7 @@ import (
 	"loomwatch/feed/sim"
 	"loomwatch/model"
 	"loomwatch/model/index"
+	"loomwatch/ui/text"
 )
 
 // another starts one more process beside the rig's own. It runs until it is stopped or the story ends.
@@ -325,7 +326,7 @@ func TestADamagedBudgetFileIsReplaced(t *testing.T) {
 		must(r, os.WriteFile(path, []byte(strings.Repeat("not a database. ", 100)), 0o600))
 		must(r, r.sync())
 		r.matchesServer()
-		if notice := r.linkState().Notice; notice != "" {
+		if notice := text.Notice(r.linkState().Notice); notice != "" {
 			r.Errorf("it still says %q", notice)
 		}
 	})
@@ -336,7 +337,7 @@ func TestAProcessThatCannotShareTheBudgetSlowsDownAndSaysSo(t *testing.T) {
 		must(r, os.Mkdir(filepath.Join(string(r.dir), archive.BudgetName), 0o700))
 		r.follow()
 		sent := len(r.requests(func() { time.Sleep(4 * time.Minute) }))
-		if notice := r.linkState().Notice; sent < 20 || sent > 34 || !strings.Contains(notice, archive.BudgetName) {
+		if notice := text.Notice(r.linkState().Notice); sent < 20 || sent > 34 || !strings.Contains(notice, archive.BudgetName) {
 			r.Errorf("it sent %d requests and says %q", sent, notice)
 		}
 	})

@@ -42,7 +42,7 @@ func NewClient(base string, key *Key, transport http.RoundTripper) (*Client, err
 	case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
 		return nil, errors.New("the API URL must look like " + DefaultURL)
 	case u.User != nil || u.RawQuery != "":
-		return nil, errors.New("the API URL must end at /v1, with no password or query; the key goes in DOORLOOM_API_KEY or --key-file")
+		return nil, model.WithRemedy(errors.New("the API URL must end at /v1, with no password or query"), model.MoveKeyOutOfURL)
 	case u.Scheme == "http" && !web.Loopback(u):
 		return nil, fmt.Errorf("plain http would send the key to %s in the clear: use https", u.Host)
 	}
@@ -205,15 +205,16 @@ func judge(resp *http.Response, body []byte, page model.Page, p Params, decodeEr
 	case code == http.StatusUnprocessableEntity:
 		return failure(model.Refused, "Doorloom refused the request (422)%s", cmp.Or(fieldMessages(page.Errors), said))
 	case code == http.StatusNotFound:
-		return failure(model.Unreachable, "HTTP 404 at %s: check that --url ends at /v1", resp.Request.URL.Path)
+		return failure(model.Unreachable, "HTTP 404 at %s", resp.Request.URL.Path).with(model.CheckURL)
 	case code/100 == 3:
-		return failure(model.Unreachable, "HTTP %d redirect to %s, which the key does not follow: check --url", code, resp.Header.Get("Location"))
+		const redirect = "HTTP %d redirect to %s, which the key does not follow"
+		return failure(model.Unreachable, redirect, code, resp.Header.Get("Location")).with(model.CheckURLAndProxy)
 	case code != http.StatusOK:
 		return failure(model.Unreachable, "HTTP %d %s%s", code, http.StatusText(code), said)
 	case errors.Is(decodeErr, model.ErrLimit):
 		return failure(model.Refused, "%w", decodeErr)
 	case bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")):
-		return failure(model.Unreachable, "the reply is an HTML page, not JSON: check --url and any proxy")
+		return failure(model.Unreachable, "the reply is an HTML page, not JSON").with(model.CheckURLAndProxy)
 	case decodeErr != nil:
 		return failure(model.Unreachable, "the reply is cut off or is not JSON: %w", decodeErr)
 	case !page.Success:
@@ -250,4 +251,9 @@ func fieldMessages(bag model.Object) string {
 func failure(trouble model.ErrorKind, format string, args ...any) *Error {
 	err := fmt.Errorf(format, args...)
 	return &Error{trouble, err.Error(), errors.Unwrap(err)}
+}
+
+func (e *Error) with(remedy model.Remedy) *Error {
+	e.cause = model.WithRemedy(cmp.Or(e.cause, errors.New(e.Error())), remedy)
+	return e
 }

@@ -10,6 +10,7 @@ import (
 	"loomwatch/feed/archive"
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/ui/text"
 )
 
 func TestAResetFeedGetsANewArchive(t *testing.T) {
@@ -23,7 +24,7 @@ func TestAResetFeedGetsANewArchive(t *testing.T) {
 				r.matchesServer()
 				old, err := archive.Open(first.Path())
 				must(r, err)
-				if notice := r.linkState().Notice; old.Snapshot().Len() != 500 || old.Snapshot().Head != 500 || !strings.Contains(notice, "127.0.0.1-1_12.db") {
+				if notice := text.Notice(r.linkState().Notice); old.Snapshot().Len() != 500 || old.Snapshot().Head != 500 || !strings.Contains(notice, "127.0.0.1-1_12.db") {
 					r.Errorf("the old archive holds %v; notice %q", old.Snapshot().Held, notice)
 				}
 				must(r, old.Close())
@@ -43,8 +44,8 @@ func TestOneLowHeadIsNotAReset(t *testing.T) {
 			return 200, body
 		})
 		must(r, r.sync())
-		if a, link := r.State(); !strings.HasSuffix(a.Path(), "_12.db") || link.Notice != "" {
-			r.Errorf("moved to %s: %s", a.Path(), link.Notice)
+		if a, link := r.State(); !strings.HasSuffix(a.Path(), "_12.db") || text.Notice(link.Notice) != "" {
+			r.Errorf("moved to %s: %s", a.Path(), text.Notice(link.Notice))
 		}
 	})
 }
@@ -66,8 +67,8 @@ func TestALaggingReplicaIsWaitedFor(t *testing.T) {
 				}
 				r.server.SetReplica(sim.Replica{})
 				r.within(30*time.Second, "the feed again", func() bool { return r.linkState().Verified })
-				if len(r.archives()) != 1 || r.linkState().Notice != "" {
-					r.Errorf("archives %v; notice %q", r.archives(), r.linkState().Notice)
+				if len(r.archives()) != 1 || text.Notice(r.linkState().Notice) != "" {
+					r.Errorf("archives %v; notice %q", r.archives(), text.Notice(r.linkState().Notice))
 				}
 			})
 		})
@@ -147,8 +148,8 @@ func TestAFeedRestoredFromABackupGetsANewArchive(t *testing.T) {
 		r.within(10*time.Second, "the wait", func() bool { return r.linkState().ErrorKind == model.Unreachable })
 		backup.Emit(1)
 		r.within(30*time.Second, "the restored feed", func() bool { return r.differs() == "" })
-		if names := r.archives(); len(names) != 2 || r.linkState().Notice == "" {
-			r.Errorf("archives %v; notice %q", names, r.linkState().Notice)
+		if names := r.archives(); len(names) != 2 || text.Notice(r.linkState().Notice) == "" {
+			r.Errorf("archives %v; notice %q", names, text.Notice(r.linkState().Notice))
 		}
 	})
 }

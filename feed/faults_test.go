@@ -14,6 +14,7 @@ import (
 
 	"loomwatch/feed/sim"
 	"loomwatch/model"
+	"loomwatch/ui/text"
 )
 
 func TestEveryFaultBacksOffAndStoresNothing(t *testing.T) {
@@ -125,8 +126,8 @@ func TestOnlyTheEventPastALimitIsLeftOut(t *testing.T) {
 				return
 			}
 			must(r, err)
-			if s := r.snapshot(); s.Unread().String() != model.Number(seq) || !strings.Contains(r.linkState().Notice, "over the limit") {
-				r.Errorf("unread %v; notice %q", s.Unread(), r.linkState().Notice)
+			if s := r.snapshot(); s.Unread().String() != model.Number(seq) || !strings.Contains(text.Notice(r.linkState().Notice), "over the limit") {
+				r.Errorf("unread %v; notice %q", s.Unread(), text.Notice(r.linkState().Notice))
 			}
 			r.follow()
 			time.Sleep(10 * time.Second)

@@ -242,6 +242,7 @@ func (f *Follower) publish(now time.Time) {
 	f.budget.describe(&link, now)
 	if link.ErrorKind == model.NoError && now.Before(f.budget.blockedUntil()) {
 		link.ErrorKind, link.Detail, link.Since = model.RateLimited, "rate limited by Doorloom (429)", f.starvedAt
+		link.Remedy = model.NoRemedy
 	}
 	f.public.Store(&public{f.selector.shown, link})
 	if f.options.OnChange != nil {

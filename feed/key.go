@@ -10,14 +10,14 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"loomwatch/model"
 )
 
 const maxKeyFile = 8 << 10
 
 // ErrNoKey means that neither the environment nor a file gives a key.
-var ErrNoKey = errors.New(`no API key. Set DOORLOOM_API_KEY, or put the key in a file and pass --key-file PATH.
-Use the key that production already has: rotating it cuts production off.
-To look around without one, run: loomwatch demo`)
+var ErrNoKey = model.WithRemedy(errors.New("no API key"), model.GiveKey)
 
 // Key is the API key. No error or method here reveals it.
 type Key struct {
@@ -63,7 +63,7 @@ func readKey(path string) (string, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		// The path stays out of the message: people paste the key itself there.
-		return "", fmt.Errorf("can't open the file named by --key-file: %w", errors.Unwrap(err))
+		return "", model.WithRemedy(fmt.Errorf("can't open the key's file: %w", errors.Unwrap(err)), model.CheckKeyFile)
 	}
 	defer func() { _ = f.Close() }()
 	text, err := io.ReadAll(transform.NewReader(io.LimitReader(f, maxKeyFile+1), unicode.BOMOverride(transform.Nop)))

@@ -125,7 +125,8 @@ func (p *plan) awaited(s *index.Snapshot) (a model.Awaited) {
 	for _, read := range p.reads {
 		unread, stale = unread.Plus(p.lacks(read, s)...), stale.Plus(read.stale...)
 	}
-	if a.Events = unread.Len(); a.Events > 0 {
+	a.Events = unread.Len()
+	if a.Events > 0 {
 		a.Requests = (a.Events-1)/index.BlockSize + 1
 	}
 	for _, b := range s.Troubled {

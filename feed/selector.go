@@ -117,12 +117,12 @@ func (sel *selector) claim() *archive.Claim {
 }
 
 // settle ends the search once the claim is stored. The notice tells of an archive that was left.
-func (sel *selector) settle(claim *archive.Claim, head int64, now time.Time) (notice string, err error) {
+func (sel *selector) settle(claim *archive.Claim, head int64, now time.Time) (notice model.Notice, err error) {
 	name := sel.nameOf(sel.reading)
 	// A head that has fallen shows that the throwaway followed another feed.
 	if s := sel.shown.Snapshot(); sel.shown == sel.blank && s.HeadKnown && s.Head <= head {
 		if err := sel.blank.HandOver(sel.reading); err != nil {
-			return "", err
+			return notice, err
 		}
 	}
 	notice = sel.notice(name, claim.Empty)
@@ -140,8 +140,7 @@ func (sel *selector) settle(claim *archive.Claim, head int64, now time.Time) (no
 	return notice, err
 }
 
-func (sel *selector) notice(entered archive.Name, created bool) string {
-	const kept = "The old events are kept: open them with --offline --integration "
+func (sel *selector) notice(entered archive.Name, created bool) model.Notice {
 	old := cmp.Or(sel.left, sel.nameOf(sel.shown))
 	if !old.Siblings(entered) && created {
 		old = archive.Name{}
@@ -151,15 +150,16 @@ func (sel *selector) notice(entered archive.Name, created bool) string {
 			}
 		}
 	}
+	text := "The feed was reset, so a new archive was started."
 	switch {
 	case !old.Siblings(entered) || old == entered:
-		return ""
+		return model.Notice{}
 	case !created:
-		return fmt.Sprintf("The feed was reset or has come back, so %s is the archive now. %s%s", entered.File(), kept, old.File())
+		text = fmt.Sprintf("The feed was reset or has come back, so %s is the archive now.", entered.File())
 	case sel.files[old].Snapshot().BaseURL == "":
-		return "The feed was reset, or the old archive is another URL's, so a new one was started. " + kept + old.File()
+		text = "The feed was reset, or the old archive is another URL's, so a new one was started."
 	}
-	return "The feed was reset, so a new archive was started. " + kept + old.File()
+	return model.Notice{Text: text, KeptArchive: old.File()}
 }
 
 func (sel *selector) close() (err error) {

@@ -13,6 +13,7 @@ import (
 	"loomwatch/feed/sim"
 	"loomwatch/model"
 	"loomwatch/model/index"
+	"loomwatch/ui/text"
 )
 
 // acknowledge leaves something in the archive that can't be read from Doorloom again.
@@ -104,8 +105,8 @@ func TestStagingAndProductionOnOneHostKeepTheirArchives(t *testing.T) {
 				if trip == 0 {
 					r.acknowledge()
 				}
-				if !r.acknowledged() || r.snapshot().BaseURL != r.url || r.linkState().Notice != "" {
-					r.Fatalf("trip %d to %s: %+v; notice %q", trip, path, r.snapshot().Feed, r.linkState().Notice)
+				if !r.acknowledged() || r.snapshot().BaseURL != r.url || text.Notice(r.linkState().Notice) != "" {
+					r.Fatalf("trip %d to %s: %+v; notice %q", trip, path, r.snapshot().Feed, text.Notice(r.linkState().Notice))
 				}
 			}
 		}
@@ -177,8 +178,8 @@ func TestEachIntegrationKeepsItsOwnArchive(t *testing.T) {
 			time.Sleep(time.Minute)
 			must(r, r.sync())
 			r.matchesServer()
-			if a, link := r.State(); !strings.HasSuffix(a.Path(), fmt.Sprintf("_%d.db", 12+i)) || link.Notice != "" {
-				r.Fatalf("integration %d is in %s: %s", 12+i, a.Path(), link.Notice)
+			if a, link := r.State(); !strings.HasSuffix(a.Path(), fmt.Sprintf("_%d.db", 12+i)) || text.Notice(link.Notice) != "" {
+				r.Fatalf("integration %d is in %s: %s", 12+i, a.Path(), text.Notice(link.Notice))
 			}
 		}
 	})

@@ -24,12 +24,12 @@ func (f *Follower) fail(began, now time.Time, trouble model.ErrorKind, err error
 	} else if f.erringAt.IsZero() {
 		f.erringAt = began
 	}
-	f.link.ErrorKind, f.link.Detail = trouble, err.Error()
+	f.link.ErrorKind, f.link.Detail, f.link.Remedy = trouble, err.Error(), model.RemedyFor(err)
 	if !began.Before(f.failedAt) {
 		f.failedAt, f.retryAt = now, now.Add(f.backoff.NextBackOff())
 	}
 	if !f.options.Follow && trouble != model.Unreachable && trouble != model.RateLimited {
-		f.fatal = errors.New(f.link.Detail)
+		f.fatal = model.WithRemedy(errors.New(f.link.Detail), f.link.Remedy)
 	}
 }
 
@@ -43,7 +43,7 @@ func (f *Follower) succeed(r request) {
 	if r.began.Before(f.failedAt) {
 		return
 	}
-	f.link.ErrorKind, f.link.Detail, f.link.Since = model.NoError, "", time.Time{}
+	f.link.ErrorKind, f.link.Detail, f.link.Remedy, f.link.Since = model.NoError, "", model.NoRemedy, time.Time{}
 	f.backoff.Reset()
 	if progress || !f.plan.postponing() {
 		f.erringAt = time.Time{}
@@ -60,11 +60,14 @@ func (f *Follower) considerGivingUp(now time.Time) {
 	switch {
 	case f.options.Follow || !f.plan.awaitedByAnyone():
 	case !f.starvedAt.IsZero() && later(now, f.budget.blockedUntil()).Sub(f.starvedAt) > giveUpOnBudget:
-		f.fatal = fmt.Errorf("the rate limit leaves no requests for at least %.0f minutes: try later, or use --offline", giveUpOnBudget.Minutes())
+		f.giveUp(model.WaitOrGoOffline, "the rate limit leaves no requests for at least %.0f minutes", giveUpOnBudget.Minutes())
 	case f.link.ErrorKind == model.Unreachable && f.budget.unavailable.Sub(now) > giveUpOnErrors:
-		f.fatal = fmt.Errorf("%s. Doorloom asks for a wait of %s: try then, or use --offline",
-			f.link.Detail, model.Age(f.budget.unavailable.Sub(now)))
+		f.giveUp(model.WaitOrGoOffline, "%s. Doorloom asks for a wait of %s", f.link.Detail, model.Age(f.budget.unavailable.Sub(now)))
 	case f.link.ErrorKind == model.Unreachable && now.Sub(f.erringAt) >= giveUpOnErrors:
-		f.fatal = fmt.Errorf("gave up after %s: %s", giveUpOnErrors, f.link.Detail)
+		f.giveUp(f.link.Remedy, "gave up after %s: %s", giveUpOnErrors, f.link.Detail)
 	}
+}
+
+func (f *Follower) giveUp(remedy model.Remedy, format string, args ...any) {
+	f.fatal = model.WithRemedy(fmt.Errorf(format, args...), remedy)
 }

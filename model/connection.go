@@ -17,10 +17,11 @@ const (
 
 // Connection is the state of the connection to Doorloom.
 type Connection struct {
-	Online    bool // false with --offline or --file
+	Online    bool // false for an archive that is only read, and for saved files
 	Verified  bool // a poll has shown that the archive belongs to this feed
 	ErrorKind ErrorKind
 	Detail    string    // the latest error; it may quote the server
+	Remedy    Remedy    // for that error
 	Since     time.Time // when the trouble began
 	RetryAt   time.Time
 	Limit     int  // X-RateLimit-Limit; 0 when not sent
@@ -30,8 +31,14 @@ type Connection struct {
 	// RequestEvery is the time between the requests that loomwatch can count on; 0 is no cap.
 	RequestEvery time.Duration
 	Holes        Ranges // unread sequences that were asked for and not served
-	Notice       string // a reset feed or a refused event
+	Notice       Notice
 	Awaited      Awaited
+}
+
+// Notice tells of something that is no error, such as a reset feed or a refused event.
+type Notice struct {
+	Text        string
+	KeptArchive string // the file that has the events of a feed that is no longer followed
 }
 
 // Awaited is what must still be read for the commands and searches that are waiting.

@@ -13,16 +13,35 @@ import (
 
 // Age spells a duration in its two largest units, such as "6m12s" or "3d4h".
 func Age(d time.Duration) string {
+	large, small, _ := ageParts(d)
+	return large + small
+}
+
+// RoughAge spells a duration in its largest unit, such as "6m".
+func RoughAge(d time.Duration) string {
+	large, _, _ := ageParts(d)
+	return large
+}
+
+// RoundAge is Age without a second unit that is zero.
+func RoundAge(d time.Duration) string {
+	if _, _, round := ageParts(d); round {
+		return RoughAge(d)
+	}
+	return Age(d)
+}
+
+func ageParts(d time.Duration) (large, small string, round bool) {
 	s := int64(max(d, 0) / time.Second)
 	switch {
 	case s < 60:
-		return fmt.Sprintf("%ds", s)
+		return fmt.Sprintf("%ds", s), "", true
 	case s < 3600:
-		return fmt.Sprintf("%dm%02ds", s/60, s%60)
+		return fmt.Sprintf("%dm", s/60), fmt.Sprintf("%02ds", s%60), s%60 == 0
 	case s < secondsPerDay:
-		return fmt.Sprintf("%dh%02dm", s/3600, s%3600/60)
+		return fmt.Sprintf("%dh", s/3600), fmt.Sprintf("%02dm", s%3600/60), s%3600 < 60
 	}
-	return fmt.Sprintf("%dd%dh", s/secondsPerDay, s%secondsPerDay/3600)
+	return fmt.Sprintf("%dd", s/secondsPerDay), fmt.Sprintf("%dh", s%secondsPerDay/3600), s%secondsPerDay < 3600
 }
 
 // Number spells a count or a sequence with thousands separators.

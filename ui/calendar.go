@@ -39,6 +39,7 @@ type month struct {
 // nightCell is one value on one night.
 type nightCell struct {
 	value, seen string // seen is what was last delivered, if that is something else
+	seenBare    string // the same, for a narrow cell
 	sequence    int64
 	status      model.Status
 	known       bool
@@ -89,7 +90,7 @@ func spell(calendar *state.Calendar) month {
 			if cell.Current.Record != nil {
 				m.cells[i][t] = nightCell{value: text.Brief(cell.Current), sequence: cell.Current.Sequence, status: cell.Current.Status, known: true}
 				if cell.Current.Status.Undelivered() && text.Brief(cell.Seen) != text.Brief(cell.Current) {
-					m.cells[i][t].seen = text.Brief(cell.Seen)
+					m.cells[i][t].seen, m.cells[i][t].seenBare = text.Brief(cell.Seen), text.Bare(cell.Seen)
 				}
 			}
 		}
@@ -179,7 +180,8 @@ func (s scene) caveat(f *fetcher) string {
 
 func (c *calendarScreen) draw() []string {
 	t, p := c.theme, c.view.Catalog().Get(c.property)
-	title := " " + t.Heading.Of(text.Property(p.Identity)) + "  " + t.Strong.Of(c.night.Time().Format("January 2006")) + "  " + t.Faint.Of(text.Safe(p.Name))
+	title := " " + t.Heading.Of(text.Property(p.Identity)) + "  " + t.Strong.Of(c.night.Time().Format("January 2006")) + "  " +
+		t.Faint.Of(text.Safe(p.Name))
 	note := c.caveat(&c.fetcher)
 	if note == "" {
 		note = t.Faint.Of("? is unknown, not free")
@@ -206,13 +208,15 @@ func (c *calendarScreen) supplied() health.Evidence {
 func (c *calendarScreen) detail() []string {
 	t := c.theme
 	day, _ := c.day()
-	lines := []string{t.Rule(t.Heading.Of(c.night.Time().Format("Monday 2 January 2006")), t.Faint.Of("delivered means "+text.Meaning(model.Delivered)), c.room.Width)}
+	lines := []string{t.Rule(t.Heading.Of(c.night.Time().Format("Monday 2 January 2006")),
+		t.Faint.Of("delivered means "+text.Meaning(model.Delivered)), c.room.Width)}
 	line := func(label, value string, r *model.Record, rest string) {
 		when := r.Event.At.Time().In(c.zone).Format(" · 2 Jan 15:04 MST")
 		if r.Event.At == 0 || c.room.Narrow() && rest != "" {
 			when = ""
 		}
-		lines = append(lines, " "+t.Faint.Of(text.Pad(label, 13))+text.Pad(value+" ", max(c.room.Width/5-1, 15))+t.statusLabel(r.Status)+t.Faint.Of(fmt.Sprintf(" · event %d%s", r.Sequence, when))+rest)
+		lines = append(lines, " "+t.Faint.Of(text.Pad(label, 13))+text.Pad(value+" ", max(c.room.Width/5-1, 15))+
+			t.statusLabel(r.Status)+t.Faint.Of(fmt.Sprintf(" · event %d%s", r.Sequence, when))+rest)
 	}
 	supplied := c.supplied()
 	for i, cell := range day.Cells {

@@ -25,8 +25,7 @@ func (t *theme) cell(c nightCell, stays bool, supplied health.Evidence, width in
 		return t.mark(c.status) + " " + c.value + t.Info.Of(" "+text.Standing(supplied.Of(c.sequence)))
 	case c.seen != "":
 		start := t.mark(c.status) + " " + t.status[c.status].Of(c.value)
-		bare := strings.TrimSuffix(strings.TrimPrefix(c.seen, "₹"), " free")
-		return widget.Fitting(width, start+t.Faint.Of(" saw "+c.seen), start+t.Faint.Of(" saw "+bare))
+		return widget.Fitting(width, start+t.Faint.Of(" saw "+c.seen), start+t.Faint.Of(" saw "+c.seenBare))
 	case c.status.Undelivered():
 		return t.mark(c.status) + " " + t.status[c.status].Of(c.value)
 	case stays:

@@ -16,7 +16,7 @@ type chrome struct {
 	demo        bool
 	tab         int
 	drilledDown bool
-	dismissed   string
+	dismissed   model.Notice
 	run         *applyRun
 	flash       flash
 }
@@ -38,11 +38,11 @@ func (c chrome) banner() string {
 	case v.Contact.Failing() && c.showing(overviewTab) && v.Verdict.Reasons[0].Cause == health.NoContact:
 		return "" // the verdict has just said it
 	case v.Contact.Failing() && link.Online:
-		return "Retrying in " + model.Age(link.RetryAt.Sub(v.Now)) + ": " + link.Detail
+		return "Retrying in " + model.Age(link.RetryAt.Sub(v.Now)) + ": " + text.ConnectionError(link)
 	case v.Contact.Failing():
-		return link.Detail
-	case link.Notice != c.dismissed && link.Notice != "":
-		return link.Notice + " (esc hides this)"
+		return text.ConnectionError(link)
+	case link.Notice != c.dismissed && link.Notice.Text != "":
+		return text.Notice(link.Notice) + " (esc hides this)"
 	}
 	return ""
 }
@@ -96,9 +96,10 @@ func (c chrome) header() string {
 // poll is green.
 func (c chrome) linkState() (long, short string) {
 	t, v := c.theme, c.view
-	link, age := v.Connection, "never"
+	link, age, ago := v.Connection, "never", "never"
 	if v.Polled() {
-		age = text.Ago(model.StampOf(v.Snapshot.PolledAt), v.Now)
+		polled := model.StampOf(v.Snapshot.PolledAt)
+		age, ago = model.RoughAge(polled.Until(model.StampOf(v.Now))), text.Ago(polled, v.Now)
 	}
 	look, word := t.Good, "● live"
 	switch v.Contact {
@@ -119,7 +120,7 @@ func (c chrome) linkState() (long, short string) {
 	case health.Shared:
 		word = "● shared"
 	}
-	long, short = look.Of(word)+t.Faint.Of(" · polled "+age), look.Of(word)+t.Faint.Of(" "+strings.TrimSuffix(age, " ago"))
+	long, short = look.Of(word)+t.Faint.Of(" · polled "+ago), look.Of(word)+t.Faint.Of(" "+age)
 	if link.Limit > 0 {
 		budget := t.Faint
 		if link.Yielding {
@@ -128,7 +129,7 @@ func (c chrome) linkState() (long, short string) {
 		api := fmt.Sprintf("API %d/%d", link.Remaining, link.Limit)
 		long += t.Faint.Of(" · ") + budget.Of(api)
 		if look == t.Good {
-			short = look.Of("●") + t.Faint.Of(" "+strings.TrimSuffix(age, " ago")+" · ") + budget.Of(api)
+			short = look.Of("●") + t.Faint.Of(" "+age+" · ") + budget.Of(api)
 		}
 	}
 	return long + " ", short + " "

@@ -6,6 +6,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/feed/monitor"
+	"loomwatch/model"
 )
 
 // The tabs, in the header's order.
@@ -31,7 +32,7 @@ type feedState struct {
 	tab       int
 	stack     []screen // drill-downs over the tab
 	modal     modal
-	dismissed string // the notice that the user has read
+	dismissed model.Notice // the notice that the user has read
 }
 
 func newFeedState(ctx context.Context, v *monitor.View, tab int, query string) *feedState {

@@ -51,7 +51,8 @@ func (h *helpScreen) sync(latest scene) tea.Cmd {
 		middle := len(h.lines)/2 + slices.Index(h.lines[len(h.lines)/2-4:], "") - 4
 		left, right = h.lines[:middle], h.lines[middle+1:]
 		height := max(len(left), len(right))
-		h.lines = widget.Beside(widget.Fill(left, widget.Size{Width: 60, Height: height}), widget.Fill(right, widget.Size{Width: columnWidth, Height: height}))
+		h.lines = widget.Beside(widget.Fill(left, widget.Size{Width: 60, Height: height}),
+			widget.Fill(right, widget.Size{Width: columnWidth, Height: height}))
 	}
 	h.top = max(min(h.top, len(h.lines)-h.room.Height), 0)
 	return nil

@@ -8,6 +8,7 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model"
+	"loomwatch/ui/text"
 )
 
 // What a key or a finished load asks for. The root model acts on a key's message at
@@ -78,4 +79,4 @@ type (
 
 func say(format string, args ...any) sayMsg { return sayMsg{text: fmt.Sprintf(format, args...)} }
 
-func complaint(err error) sayMsg { return sayMsg{text: err.Error(), bad: true} }
+func complaint(err error) sayMsg { return sayMsg{text: text.Error(err), bad: true} }

@@ -159,7 +159,8 @@ func (n *nightScreen) draw() []string {
 	case n.touches.err != nil || !n.history.ready && len(n.rows) == 0:
 		return append(lines, t.pending(n.room, n.touches.err)...)
 	case len(n.rows) == 0:
-		advice := append(text.Coverage(n.view.Snapshot, n.zone), "", "Press c to look at the whole cluster, t for another type, or esc to go back.")
+		advice := append(text.Coverage(n.view.Snapshot, n.zone), "",
+			"Press c to look at the whole cluster, t for another type, or esc to go back.")
 		return append(lines, t.Notice(n.room, "None of the events held touched this night.", advice...)...)
 	}
 	visible, read := n.visible(), n.touches.value
@@ -177,7 +178,8 @@ func (n *nightScreen) draw() []string {
 		}
 		return text.Fit(s, table.clock) + "  "
 	}
-	lines = append(lines, " "+t.Faint.Of(table.columns("seq", "sent "+n.zoneName(), "status", "type", "property")+accepted("accepted")+"  old → new"))
+	lines = append(lines, " "+t.Faint.Of(table.columns("seq", "sent "+n.zoneName(), "status", "type", "property")+
+		accepted("accepted")+"  old → new"))
 	for i, r := range visible {
 		at, change := "–", "  "+read[r.Sequence].change
 		switch {

@@ -48,7 +48,8 @@ func (o *overview) layout() (l overviewLayout) {
 		l.mix = l.lag
 	}
 	rest -= l.lag
-	if l.tail = max(rest*2/5, 0); rest-l.tail < 4 {
+	l.tail = max(rest*2/5, 0)
+	if rest-l.tail < 4 {
 		l.tail = max(rest, 0)
 	}
 	l.windows = max(rest-l.tail, 0)

@@ -151,7 +151,8 @@ func (o *overview) consumerRow(c health.ConsumerLag) lagRow {
 	case c.State == health.Rewound:
 		r.look = t.Warn
 	}
-	if r.amount = model.Number(*c.Lag) + " behind"; *c.Lag > 0 {
+	r.amount = model.Number(*c.Lag) + " behind"
+	if *c.Lag > 0 {
 		r.age = "oldest " + text.Duration(c.Age)
 	}
 	return r

@@ -97,7 +97,8 @@ func (o *overview) windowsPanel(s widget.Size) []string {
 		if !o.room.Narrow() && strip.Alias != "" {
 			name = widget.Spread(name, t.Faint.Of(fmt.Sprint(" ", strip.Property.Property)), c.name-2)
 		}
-		counts := figures(t.count(strip.Open, t.Strong), t.deadCount(strip.Dead, strip.AtRisk), t.Faint.Of(text.Ago(strip.Latest(), o.view.AsOf.Time())))
+		counts := figures(t.count(strip.Open, t.Strong), t.deadCount(strip.Dead, strip.AtRisk),
+			t.Faint.Of(text.Ago(strip.Latest(), o.view.AsOf.Time())))
 		for _, row := range o.stripRows(strip) {
 			line := widget.Spread(text.Fit(name, c.name-1)+" "+text.Fit(t.Faint.Of(row.kind), c.kind)+t.strip(row, c.nights), counts, inner.Width)
 			if strip.Property.Property == o.selected && name != "" {

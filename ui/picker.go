@@ -145,7 +145,8 @@ func (p *picker) over(s scene, body []string) []string {
 			mark = t.Good.Of("✓")
 		}
 		note := text.Cut(p.choices[m.Index].note, max(width-14, 0))
-		lines = append(lines, t.Row(widget.Spread(mark+t.Highlight(m.Str, 0, m.MatchedIndexes, ""), " "+t.Faint.Of(note), width-1), i == at.At, width))
+		lines = append(lines, t.Row(widget.Spread(mark+t.Highlight(m.Str, 0, m.MatchedIndexes, ""), " "+t.Faint.Of(note), width-1),
+			i == at.At, width))
 	}
 	if len(p.matches) == 0 {
 		lines = append(lines, t.Faint.Of("Not seen yet. Enter uses it as typed."))

@@ -135,7 +135,8 @@ func (p *propertiesScreen) empty() []string {
 	case len(p.view.Unread) > 0 && p.view.Connection.Online:
 		advice += " The Doorloom id would fetch the property at once."
 	}
-	return p.theme.Notice(p.room, "No property like that has been seen yet.", append([]string{advice}, text.Coverage(p.view.Snapshot, p.zone)...)...)
+	return p.theme.Notice(p.room, "No property like that has been seen yet.",
+		append([]string{advice}, text.Coverage(p.view.Snapshot, p.zone)...)...)
 }
 
 func (p *propertiesScreen) columns(alias, id, name, open, dead, atRisk, events, last string) string {
@@ -176,7 +177,8 @@ func (p *propertiesScreen) detail() []string {
 	if members := p.view.Catalog().ClusterOf(r.Property.Property); len(members) > 1 {
 		cluster = t.Faint.Of("cluster of " + model.Number(len(members)) + " under " + text.Safe(p.view.Catalog().Get(r.Cluster()).Label()))
 	}
-	lines := []string{t.Rule(t.Heading.Of(text.Property(r.Identity)), cluster, p.room.Width), text.Spaces(11), t.Faint.Of(" last event"), t.Faint.Of(" delivered ")}
+	lines := []string{t.Rule(t.Heading.Of(text.Property(r.Identity)), cluster, p.room.Width), text.Spaces(11),
+		t.Faint.Of(" last event"), t.Faint.Of(" delivered ")}
 	for _, kind := range model.Types[:len(model.Types)-1] {
 		width := max(len(kind.Short()), 7) + 2 + max(p.room.Width-80, 0)/12
 		ago := func(at model.Stamp) string {

@@ -133,7 +133,8 @@ func (r *riskScreen) columns(night, property, kind, status, age, seq, what strin
 	if r.room.Narrow() {
 		return text.Fit(property, 13) + " " + text.Fit(kind, 13) + text.Fit(status, 13) + text.Fit(age, 7) + what
 	}
-	return text.Fit(night, 13) + text.Fit(property, 18) + "  " + text.Fit(kind, 14) + text.Fit(status, 14) + text.Fit(age, 10) + text.Right(seq, 9) + "  " + what
+	return text.Fit(night, 13) + text.Fit(property, 18) + "  " + text.Fit(kind, 14) + text.Fit(status, 14) + text.Fit(age, 10) +
+		text.Right(seq, 9) + "  " + what
 }
 
 func (r *riskScreen) row(row riskRow) string {

@@ -65,7 +65,7 @@ func loadSummaries(ctx context.Context, reader index.Reader, sequences []int64) 
 		if r := records[seq]; r != nil {
 			loaded[seq] = summary{text.Summary(r), text.ShortSummary(r), text.Type(&r.Event), text.Status(&r.Row)}
 		} else if err != nil {
-			loaded[seq] = summary{text: text.Safe(err.Error())}
+			loaded[seq] = summary{text: text.Safe(text.Error(err))}
 		} else {
 			loaded[seq] = summary{text: "no longer in the archive"}
 		}

@@ -70,7 +70,7 @@ func (t *theme) count(n int, s widget.Style) string {
 // pending is what to show while a loader has nothing, or has failed.
 func (t *theme) pending(room widget.Size, err error) []string {
 	if err != nil {
-		return t.Notice(room, "This could not be read.", text.Safe(err.Error()))
+		return t.Notice(room, "This could not be read.", text.Safe(text.Error(err)))
 	}
 	return t.Notice(room, "", "Reading the archive…")
 }

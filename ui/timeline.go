@@ -102,8 +102,7 @@ func (s *timelineScreen) draw() []string {
 		return t.pending(s.room, nil)
 	}
 	step := time.Duration(line.Buckets[0].To-line.Buckets[0].From) * time.Second
-	roundAge := strings.NewReplacer("m00s", "m", "h00m", "h", "d0h", "d").Replace(model.Age(step))
-	note := "since " + line.From.Time().In(s.zone).Format("2 Jan 15:04 MST") + " · " + roundAge + " a bar"
+	note := "since " + line.From.Time().In(s.zone).Format("2 Jan 15:04 MST") + " · " + model.RoundAge(step) + " a bar"
 	if line.Partial {
 		note += " · partly read"
 	}

@@ -50,7 +50,8 @@ func Open(path string) (*Archive, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = a.Refresh(); errors.Is(err, errStaleHeaders) {
+	err = a.Refresh()
+	if errors.Is(err, errStaleHeaders) {
 		err = a.rebuildHeaders()
 	}
 	if err != nil {
@@ -150,9 +151,9 @@ func (a *Archive) explain(err error) error {
 		return fmt.Errorf("%s is %w. It was left as it is, since it may hold the only copy of old events: "+
 			"restore it from a backup, or move it away to download again what Doorloom still retains", name, err)
 	case code(err) == sqlite3.SQLITE_FULL || code(err) == sqlite3.SQLITE_IOERR:
-		return fmt.Errorf("%s: %w. Nothing stored is lost; free some disk space or choose another --archive", name, err)
+		return model.WithRemedy(fmt.Errorf("%s: %w", name, err), model.FreeSpace)
 	case unwritable(err):
-		return fmt.Errorf("%s: %w. Check its permissions, or browse it with --offline", name, err)
+		return model.WithRemedy(fmt.Errorf("%s: %w", name, err), model.CheckPermissions)
 	}
 	return fmt.Errorf("%s: %w", name, err)
 }

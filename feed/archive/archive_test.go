@@ -19,6 +19,7 @@ import (
 	"loomwatch/feed/sim"
 	"loomwatch/model"
 	"loomwatch/model/index"
+	"loomwatch/ui/text"
 )
 
 var (
@@ -207,7 +208,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	must(t, merge(a, records[:200]...))
 	_, err := a.db.Exec(`PRAGMA max_page_count = 1`)
 	must(t, err)
-	if err := merge(a, records[200:]...); err == nil || !strings.Contains(err.Error(), "free some disk space") {
+	if err := merge(a, records[200:]...); err == nil || !strings.Contains(text.Error(err), "free some disk space") {
 		t.Fatalf("got %v", err)
 	}
 	holds(t, a, records[:200])

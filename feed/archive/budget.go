@@ -120,7 +120,8 @@ func (f *BudgetFile) open() error {
 		f.opened = info
 	}
 	readSalt := func() error { return f.db.QueryRow(`SELECT salt FROM salt`).Scan(&f.salt) }
-	if err = readSalt(); code(err) == sqlite3.SQLITE_ERROR || errors.Is(err, sql.ErrNoRows) {
+	err = readSalt()
+	if code(err) == sqlite3.SQLITE_ERROR || errors.Is(err, sql.ErrNoRows) {
 		if _, err = f.db.Exec(`BEGIN IMMEDIATE;` + budgetSchema + `; COMMIT`); err == nil {
 			err = readSalt()
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"loomwatch/model"
 )
 
 // Listing is an archive in a directory, and what its state says.
@@ -92,7 +94,7 @@ func (d Dir) Choose(choice string) (Name, error) {
 	case i >= 0:
 		return names[i], nil
 	case len(names) == 0:
-		return Name{}, fmt.Errorf("there is no archive in %s yet: run `loomwatch sync` first, or name another directory with --archive", d)
+		return Name{}, model.WithRemedy(fmt.Errorf("there is no archive in %s yet", d), model.SyncOrNameArchive)
 	case len(names) == 1 && choice == "":
 		return names[0], nil
 	}
@@ -113,7 +115,7 @@ func (d Dir) Choose(choice string) (Name, error) {
 	}
 	if len(matches) != 1 {
 		slices.Sort(labels)
-		return Name{}, fmt.Errorf("choose an archive with --integration SLUG, ID or FILE; %s holds %s", d, strings.Join(labels, ", "))
+		return Name{}, model.WithRemedy(fmt.Errorf("%s holds %s", d, strings.Join(labels, ", ")), model.ChooseArchive)
 	}
 	return matches[0], nil
 }

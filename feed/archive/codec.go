@@ -166,7 +166,8 @@ func (z *codec) unpackStatuses(block int64, blob []byte) ([]model.Row, error) {
 		r.Sequence = index.BlockRange(block).From + int64(c.below(index.BlockSize))
 		r.StatusText, r.DeliveredAt = c.text(), c.text()
 		r.Status = model.ParseStatus(r.StatusText)
-		if readAt += c.int(); readAt != 0 {
+		readAt += c.int()
+		if readAt != 0 {
 			r.MarkRead(time.UnixMilli(readAt))
 		}
 	}

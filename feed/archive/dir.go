@@ -51,7 +51,7 @@ func (d Dir) names() ([]Name, error) {
 		return nil, fmt.Errorf("can't read the archive directory: %w. A shared one needs you to be in its group", err)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("can't read the archive directory: %w. --archive names a directory; --integration chooses a file in it", err)
+		return nil, model.WithRemedy(fmt.Errorf("can't read the archive directory: %w", err), model.NameArchiveDirectory)
 	}
 	var names []Name
 	for _, entry := range entries {
@@ -71,7 +71,7 @@ func (d Dir) Open(n Name, integration model.Integration) (*Archive, error) {
 	path := d.Path(n)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := d.create(path, integration); err != nil {
-			return nil, fmt.Errorf("can't create the archive in %s: %w. Choose another directory with --archive", d, err)
+			return nil, model.WithRemedy(fmt.Errorf("can't create the archive in %s: %w", d, err), model.NameArchiveDirectory)
 		}
 	}
 	return Open(path)

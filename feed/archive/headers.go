@@ -93,7 +93,8 @@ func unpackHeaders(number int64, blob []byte, identities int) (*index.Block, err
 			f := b[:shortHeader]
 			at += model.Stamp(int16(le.Uint16(f[3:])))
 			h.StatusAt = at + model.Stamp(int16(le.Uint16(f[5:])))
-			if h.Count = uint16(f[2]); h.Count > 0 {
+			h.Count = uint16(f[2])
+			if h.Count > 0 {
 				h.First = nightNear(at) + model.Night(int16(le.Uint16(f[7:])))
 			}
 			h.Slot, h.Identity, b = f[1], uint32(le.Uint16(f[9:])), b[shortHeader:]

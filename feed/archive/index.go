@@ -149,7 +149,8 @@ func loadBlocks(tx *sql.Tx, after int64, identities int) ([]*index.Block, error)
 		if err := rows.Scan(&s.number, &s.blob); err != nil {
 			return err
 		}
-		if all = append(all, s); len(all)%chunk == 0 {
+		all = append(all, s)
+		if len(all)%chunk == 0 {
 			decode(all[len(all)-chunk:])
 		}
 		return nil

@@ -35,7 +35,8 @@ type Summary struct {
 func Read(name string, r io.Reader, emit func([]model.Record) error) (Summary, error) {
 	d := &reader{name: name, emit: emit, window: window{source: open(r)}}
 	err := d.readAll()
-	if d.flush(); d.emitErr != nil {
+	d.flush()
+	if d.emitErr != nil {
 		return d.summary, d.emitErr
 	}
 	if err = d.conclude(err); err != nil {
@@ -84,7 +85,8 @@ func (d *reader) add(r model.Record) {
 	if d.batch == nil {
 		d.batch = make([]model.Record, 0, min(batchSize, len(d.buf)/1024+1))
 	}
-	if d.batch = append(d.batch, r); len(d.batch) == batchSize {
+	d.batch = append(d.batch, r)
+	if len(d.batch) == batchSize {
 		d.flush()
 	}
 }
@@ -132,7 +134,8 @@ func (d *reader) conclude(err error) error {
 		warn("skipped %s (%s); events may be missing there", plural(d.refused.count, "error reply", "error replies"), d.refused.first)
 	}
 	if d.strays.count > 0 {
-		warn("skipped %s (%s)", plural(d.strays.count, "value that is not an event with a sequence", "values that are not events with a sequence"), d.strays.first)
+		warn("skipped %s (%s)", plural(d.strays.count, "value that is not an event with a sequence",
+			"values that are not events with a sequence"), d.strays.first)
 	}
 	return nil
 }

@@ -79,7 +79,8 @@ func (d *reader) skipHeaders() error {
 		line, _, whole := bytes.Cut(d.rest(), []byte("\n"))
 		switch {
 		case whole:
-			if d.at += len(line) + 1; len(bytes.TrimSpace(line)) == 0 {
+			d.at += len(line) + 1
+			if len(bytes.TrimSpace(line)) == 0 {
 				return nil
 			}
 		case len(line) > firstWindow:
@@ -131,7 +132,8 @@ func (d *reader) frame() ([]byte, error) {
 		case !unfinished(err):
 			return text, d.broken(text, err)
 		case len(rest) > model.MaxReply:
-			return text, d.fault(d.at, fmt.Errorf("this JSON value is %w of %d MiB; save one page or event after another", model.ErrLimit, model.MaxReply>>20))
+			return text, d.fault(d.at, fmt.Errorf("this JSON value is %w of %d MiB; save one page or event after another",
+				model.ErrLimit, model.MaxReply>>20))
 		case !d.more():
 			return text, errCut
 		}
@@ -169,7 +171,8 @@ func (d *reader) notJSON() error {
 	case d.begun:
 	case d.startsWith("PK\x03\x04"):
 		what = "this is a zip archive or a spreadsheet"
-	case max(bytes.Count(line, []byte(",")), bytes.Count(line, []byte(";")), bytes.Count(line, []byte("\t"))) >= 2 && !bytes.Contains(line, []byte("{")):
+	case max(bytes.Count(line, []byte(",")), bytes.Count(line, []byte(";")), bytes.Count(line, []byte("\t"))) >= 2 &&
+		!bytes.Contains(line, []byte("{")):
 		what = "this looks like CSV, which cannot be read back"
 	}
 	return d.fault(d.at, errors.New(what+"; "+expected))

@@ -136,7 +136,8 @@ func (d *reader) salvage(text []byte) {
 		}
 		end := int(dec.InputOffset())
 		r, err := model.DecodeRow(text[end-len(row) : end])
-		if more = err == nil; more && r.Sequence > 0 && r.Envelope != nil {
+		more = err == nil
+		if more && r.Sequence > 0 && r.Envelope != nil {
 			d.add(r)
 		}
 	}

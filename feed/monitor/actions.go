@@ -44,8 +44,7 @@ func (m *Monitor) record(a *archive.Archive, action model.Action) error {
 type UnreadError struct{ Unread model.Ranges }
 
 func (e *UnreadError) Error() string {
-	return fmt.Sprintf("history is not fully read (%s unread: %s), and what is pruned is never read again. "+
-		"Nothing was dropped. Run `loomwatch sync` first; --force drops them unseen, with all that is at risk",
+	return fmt.Sprintf("history is not fully read (%s unread: %s), and what is pruned is never read again. Nothing was dropped",
 		model.Count(e.Unread.Len(), "event"), e.Unread)
 }
 
@@ -55,7 +54,7 @@ func PruningTime(s *index.Snapshot) time.Time { return time.Now().Add(min(s.Cloc
 
 func planPrune(s *index.Snapshot, cutoff time.Time, force bool) (health.Pruning, error) {
 	if unread := s.Unread(); len(unread) > 0 && !force {
-		return health.Pruning{}, &UnreadError{unread}
+		return health.Pruning{}, model.WithRemedy(&UnreadError{unread}, model.ForcePrune)
 	}
 	return health.PlanPrune(s, cutoff, PruningTime(s), force), nil
 }

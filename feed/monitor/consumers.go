@@ -62,7 +62,7 @@ func (m *Monitor) addConsumers() error {
 	case len(stores) == 1:
 		stores[0].Receiver = true
 	default:
-		return Usage(errors.New("--receiver marks a --target as your production application's, so it needs one target, or several of which exactly one is a store"))
+		return Usage(model.WithRemedy(errors.New("it is not clear which target is the receiver"), model.NameOneReceiver))
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ func parseConsumer(name, source string) (*consumer, error) {
 		c.every, c.read = commandEvery, func(ctx context.Context) (int64, error) { return runCursorCommand(ctx, rest) }
 	}
 	if c.read == nil {
-		return nil, errors.New("--consumer takes NAME=SOURCE, where NAME is one word and SOURCE is a number, file:PATH or cmd:COMMAND")
+		return nil, model.WithRemedy(errors.New("a consumer is not understood"), model.SpellConsumer)
 	}
 	return c, nil
 }

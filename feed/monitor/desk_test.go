@@ -15,6 +15,7 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/health"
 	"loomwatch/model/query"
+	"loomwatch/ui/text"
 )
 
 // desk is someone watching a simulated feed, on a fake clock.
@@ -94,14 +95,11 @@ var healthy = verdict(health.OK, health.Healthy)
 // says fails unless the reasons contain each phrase.
 func (d *desk) says(v *View, phrases ...string) {
 	d.Helper()
-	var text strings.Builder
-	for _, r := range v.Verdict.Reasons {
-		text.WriteString(r.Text + " ")
-	}
-	d.Log(text.String())
+	said := text.Reasons(v.Verdict)
+	d.Log(said)
 	for _, phrase := range phrases {
-		if !strings.Contains(text.String(), phrase) {
-			d.Fatalf("%q does not say %q", text.String(), phrase)
+		if !strings.Contains(said, phrase) {
+			d.Fatalf("%q does not say %q", said, phrase)
 		}
 	}
 }

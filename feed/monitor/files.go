@@ -62,7 +62,8 @@ func (m *Monitor) loadFile(a *archive.Archive, name string) error {
 	g.Go(func() error {
 		var waiting []model.Record
 		for records := range batches {
-			if waiting = append(waiting, records...); scattered(waiting) && len(waiting) < shuffledBatch {
+			waiting = append(waiting, records...)
+			if scattered(waiting) && len(waiting) < shuffledBatch {
 				continue
 			}
 			if err := store(a, name, waiting); err != nil {

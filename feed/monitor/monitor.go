@@ -230,7 +230,7 @@ func (m *Monitor) source() (a *archive.Archive, link model.Connection) {
 		a = m.local[len(m.local)-1]
 	}
 	if m.problem != nil && link.ErrorKind == model.NoError {
-		link.ErrorKind, link.Detail = model.Storage, m.problem.Error()
+		link.ErrorKind, link.Detail, link.Remedy = model.Storage, m.problem.Error(), model.RemedyFor(m.problem)
 	}
 	return a, link
 }

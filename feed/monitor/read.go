@@ -78,7 +78,8 @@ func (v *View) Search(ctx context.Context, q *query.Query, previous *Found, part
 	return search(ctx, q, Found{Snapshot: v.Snapshot, Reader: v.archive}, v.Risk.Sequences, previous, partial)
 }
 
-func search(ctx context.Context, q *query.Query, f Found, atRisk model.Ranges, previous *Found, partial func(index.Selection)) (_ *Found, err error) {
+func search(ctx context.Context, q *query.Query, f Found, atRisk model.Ranges, previous *Found,
+	partial func(index.Selection)) (_ *Found, err error) {
 	if f.Filter, err = q.Bind(f.Snapshot, atRisk); err != nil {
 		return nil, Usage(err)
 	}

@@ -20,8 +20,10 @@ type booking struct {
 }
 
 var (
-	givenNames  = []string{"Aarav", "Ananya", "Rohan", "Meera", "Kabir", "Priya", "Vikram", "Fatima", "Arjun", "Divya", "Imran", "Neha", "Karthik", "Simran", "Joseph", "Tara"}
-	familyNames = []string{"Sharma", "Iyer", "Patel", "Nair", "Khan", "Reddy", "D'Souza", "Banerjee", "Singh", "Menon", "Kulkarni", "Fernandes", "Gupta"}
+	givenNames = []string{"Aarav", "Ananya", "Rohan", "Meera", "Kabir", "Priya", "Vikram", "Fatima", "Arjun", "Divya", "Imran",
+		"Neha", "Karthik", "Simran", "Joseph", "Tara"}
+	familyNames = []string{"Sharma", "Iyer", "Patel", "Nair", "Khan", "Reddy", "D'Souza", "Banerjee", "Singh", "Menon",
+		"Kulkarni", "Fernandes", "Gupta"}
 	otherGuests = []string{
 		"अनन्या शर्मा", "राहुल त्रिपाठी", "प्रिया देशपांडे", "श्रुति जोशी",
 		"கார்த்திக் சுப்பிரமணியன்", "மீனாட்சி சுந்தரம்", "லட்சுமி நாராயணன்",

@@ -65,7 +65,8 @@ func (s *Server) SetFaultRate(share float64) {
 func (s *Server) nextFault() Fault {
 	if len(s.faults) > 0 {
 		planned := &s.faults[0]
-		if planned.left--; planned.left == 0 {
+		planned.left--
+		if planned.left == 0 {
 			s.faults = s.faults[1:]
 		}
 		return planned.fault

@@ -126,9 +126,11 @@ var (
 		{"Suite", 3800, 2, 1}, {"Studio", 2600, 2, 1}, {"Cabin", 3100, 2, 2}, {"Houseboat", 8000, 4, 1},
 		{"Camp", 2200, 2, 4}, {"Farmstay", 4800, 4, 2},
 	}
-	propertyNames = []string{"Mango Grove", "Banyan", "Monsoon", "Neel", "Tamarind", "Cardamom Hill", "Kingfisher", "Gulmohar", "Café Palm", "Riverstone", "Chinar"}
-	cities        = []string{"Assagao", "Bengaluru", "Coorg", "Udaipur", "Lonavala", "Alibaug", "Manali", "Alappuzha", "Rishikesh", "Puducherry", "Ooty", "Kasauli", "Varkala"}
-	tagLines      = []string{"", " with Private Pool", " w/ Breakfast", " – Pet Friendly", " & Garden", " (Newly Renovated)"}
+	propertyNames = []string{"Mango Grove", "Banyan", "Monsoon", "Neel", "Tamarind", "Cardamom Hill", "Kingfisher", "Gulmohar",
+		"Café Palm", "Riverstone", "Chinar"}
+	cities = []string{"Assagao", "Bengaluru", "Coorg", "Udaipur", "Lonavala", "Alibaug", "Manali", "Alappuzha",
+		"Rishikesh", "Puducherry", "Ooty", "Kasauli", "Varkala"}
+	tagLines = []string{"", " with Private Pool", " w/ Breakfast", " – Pet Friendly", " & Garden", " (Newly Renovated)"}
 )
 
 // newPortfolio takes only prices from the seed. Ids, aliases and clusters

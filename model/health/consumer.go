@@ -68,7 +68,8 @@ func (c Consumer) judge(s *index.Snapshot, now time.Time, link model.Connection,
 		return l
 	}
 	cursor := last.Value
-	if l.Cursor = &cursor; s.PolledAt.IsZero() && !s.FromFiles {
+	l.Cursor = &cursor
+	if s.PolledAt.IsZero() && !s.FromFiles {
 		return l
 	}
 	if cursor >= s.Head {

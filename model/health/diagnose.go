@@ -110,7 +110,8 @@ func (a *Assessment) judgeDelivery(v *Verdict) {
 		v.add(level, StaleData, "%s", a.remedy())
 	}
 	if t.undated != 0 {
-		v.add(Unknown, AgeUnknown, "Event %s is undelivered, for how long is unknown: its time is missing or in the future.", model.Number(t.undated))
+		v.add(Unknown, AgeUnknown, "Event %s is undelivered, for how long is unknown: its time is missing or in the future.",
+			model.Number(t.undated))
 	}
 }
 

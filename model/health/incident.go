@@ -118,7 +118,8 @@ func (a *Assessment) healedAt(w Wait) model.Stamp {
 	if healed != 0 || a.Verdict.blamesDelivery() && w.Status == model.Superseded {
 		return healed
 	}
-	i, undelivered := slices.BinarySearchFunc(a.Undelivered, w.Sequence, func(x Undelivered, seq int64) int { return cmp.Compare(x.Sequence, seq) })
+	i, undelivered := slices.BinarySearchFunc(a.Undelivered, w.Sequence,
+		func(x Undelivered, seq int64) int { return cmp.Compare(x.Sequence, seq) })
 	if undelivered {
 		x := &a.Undelivered[i]
 		if x.Replaced && a.Verdict.blamesDelivery() {

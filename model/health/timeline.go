@@ -31,7 +31,8 @@ func (d *Delays) Percentile(p int) (delay time.Duration, ok bool) {
 	}
 	rank := max((d.n*p+99)/100, 1)
 	for seconds, n := range d.fast {
-		if rank -= n; rank <= 0 {
+		rank -= n
+		if rank <= 0 {
 			return time.Duration(seconds) * time.Second, true
 		}
 	}

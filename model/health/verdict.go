@@ -63,9 +63,11 @@ const (
 
 // Reason is one finding in plain words. Text may quote the feed.
 type Reason struct {
-	Level Level
-	Cause Cause
-	Text  string
+	Level  Level
+	Cause  Cause
+	Text   string
+	Remedy model.Remedy // finishes Text
+	Then   string       // follows them
 }
 
 // Verdict answers: is it broken, whose problem is it, and what to do.
@@ -96,7 +98,13 @@ func (v Verdict) blamesDelivery() bool {
 
 func (v *Verdict) add(level Level, cause Cause, format string, args ...any) {
 	v.Level = max(v.Level, level)
-	v.Reasons = append(v.Reasons, Reason{level, cause, fmt.Sprintf(format, args...)})
+	v.Reasons = append(v.Reasons, Reason{Level: level, Cause: cause, Text: fmt.Sprintf(format, args...)})
+}
+
+// advise gives the last reason a remedy, and a sentence to follow that.
+func (v *Verdict) advise(remedy model.Remedy, then string) {
+	last := &v.Reasons[len(v.Reasons)-1]
+	last.Remedy, last.Then = remedy, then
 }
 
 // Level judges how long something has waited.
@@ -153,9 +161,11 @@ func (a *Assessment) judgeKnowledge(v *Verdict) {
 	case contact == RateLimited:
 		v.add(Unknown, Throttled, "Doorloom is rate limiting us; the next request is in %s. %s", model.Age(link.RetryAt.Sub(a.Now)), heard)
 	case contact == ArchiveUnusable:
-		v.add(Unknown, NoContact, "loomwatch can't use its archive: %s. %s", detail, heard)
+		v.add(Unknown, NoContact, "loomwatch can't use its archive: %s.", detail)
+		v.advise(link.Remedy, heard)
 	case contact == Unreachable:
-		v.add(Unknown, NoContact, "Can't read the feed: %s. %s", detail, heard)
+		v.add(Unknown, NoContact, "Can't read the feed: %s.", detail)
+		v.advise(link.Remedy, heard)
 	case contact == Connecting:
 		v.add(Unknown, NoContact, "Waiting for Doorloom's reply. %s", heard)
 	case contact == Silent:
@@ -177,7 +187,8 @@ func (a *Assessment) judgeKnowledge(v *Verdict) {
 	if run := s.Held; v.Level == OK && len(run) > 0 && run.Max() == s.Head {
 		for first := range s.Entries(run[len(run)-1]) {
 			if first.At != 0 {
-				text = fmt.Sprintf("Healthy since event %s, %s ago. %s", model.Number(first.Sequence), model.Age(first.At.Until(model.StampOf(a.Now))), text)
+				text = fmt.Sprintf("Healthy since event %s, %s ago. %s", model.Number(first.Sequence),
+					model.Age(first.At.Until(model.StampOf(a.Now))), text)
 				break
 			}
 		}
@@ -202,7 +213,8 @@ func (a *Assessment) describeHealth(v *Verdict, watched bool) {
 	v.add(OK, Healthy, "%s", text)
 	a.describeRecovery(v, recoveryIsNews)
 	if !watched {
-		v.add(OK, Unwatched, "Your application itself is not watched: see --consumer.")
+		v.add(OK, Unwatched, "Your application itself is not watched.")
+		v.advise(model.WatchConsumer, "")
 	}
 }
 
@@ -240,7 +252,8 @@ func (a *Assessment) judgeConsumer(v *Verdict, c ConsumerLag) {
 	case level > OK:
 		v.add(level, ConsumerLate, "%s is %s: %s", c.Name, c.State, c.describe())
 	case c.Lag != nil && *c.Lag > 0 && a.Snapshot.Pruned.Contains(*c.Cursor+1):
-		v.add(Unknown, ConsumerUnknown, "%s is %s behind, for how long is unknown: its next event was pruned.", c.Name, model.Count(*c.Lag, "event"))
+		v.add(Unknown, ConsumerUnknown, "%s is %s behind, for how long is unknown: its next event was pruned.", c.Name,
+			model.Count(*c.Lag, "event"))
 	}
 }
 

@@ -77,10 +77,11 @@ func (c *claims) cover(k model.Keys, struck func(u *unsettled, last bool)) {
 		kept := list[:0]
 		for _, cl := range list {
 			hit := cl.nights&mask != 0
-			if cl.nights &^= mask; cl.nights != 0 {
+			cl.nights &^= mask
+			if cl.nights != 0 {
 				kept = append(kept, cl)
-			} else if c.pages[cl.unsettled]--; c.pages[cl.unsettled] == 0 {
-				delete(c.pages, cl.unsettled)
+			} else {
+				c.dropPage(cl.unsettled)
 			}
 			if hit {
 				struck(cl.unsettled, cl.nights == 0 && c.pages[cl.unsettled] == 0)
@@ -90,6 +91,13 @@ func (c *claims) cover(k model.Keys, struck func(u *unsettled, last bool)) {
 			c.byPage[page] = kept
 			c.filter.add(page, int32(len(kept)-len(list)))
 		}
+	}
+}
+
+func (c *claims) dropPage(u *unsettled) {
+	c.pages[u]--
+	if c.pages[u] == 0 {
+		delete(c.pages, u)
 	}
 }
 
@@ -131,7 +139,8 @@ func Waits(s *index.Snapshot, from model.Stamp) iter.Seq[Wait] {
 				})
 				if w.Healed != 0 && e.Status != model.NoStatus {
 					unhealed.cover(k, func(u *unsettled, last bool) {
-						if u.healing = max(u.healing, w.Healed); last {
+						u.healing = max(u.healing, w.Healed)
+						if last {
 							emit(u.end(u.healing))
 						}
 					})
@@ -141,7 +150,8 @@ func Waits(s *index.Snapshot, from model.Stamp) iter.Seq[Wait] {
 					continue
 				}
 				u := &unsettled{Wait: w}
-				if unhealed.add(u, k); e.Status == model.Superseded {
+				unhealed.add(u, k)
+				if e.Status == model.Superseded {
 					unreplaced.add(u, k)
 				}
 			}

@@ -46,7 +46,8 @@ var (
 func readDate(text string) (date, bool) {
 	d := date{typed: text}
 	text = strings.ToLower(text)
-	if d.offset, d.relative = dayOffsets[text]; d.relative {
+	d.offset, d.relative = dayOffsets[text]
+	if d.relative {
 		return d, true
 	}
 	for _, form := range dateForms {

@@ -52,7 +52,8 @@ func Values(text, field string) []string {
 // removes them if there are none. The rest of the text stays as typed.
 func Set(text, field string, values ...string) string {
 	term := ""
-	if values = slices.DeleteFunc(slices.Clone(values), func(v string) bool { return v == "" }); len(values) > 0 {
+	values = slices.DeleteFunc(slices.Clone(values), func(v string) bool { return v == "" })
+	if len(values) > 0 {
 		term = spell(field, values...)
 	}
 	var parts []string

@@ -70,7 +70,8 @@ func (d *decoder) decode(envelope []byte) (text []byte, plain bool) {
 		// An accent at the start of the run belongs to the letter before it.
 		base := max(start-1, 0)
 		d.text = append(append(d.text, envelope[done:base]...), d.run(envelope[base:end], start-base)...)
-		if done = end; escape < end {
+		done = end
+		if escape < end {
 			escape = nextEscape(envelope, end)
 		}
 		if wide < end {

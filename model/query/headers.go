@@ -166,7 +166,8 @@ func flagged(flags []string, s *index.Snapshot, atRisk model.Ranges) test {
 func inRanges(b *index.Block, set model.Ranges) (bits index.Bits) {
 	whole := index.BlockRange(b.Number)
 	for _, r := range set[sort.Search(len(set), func(i int) bool { return set[i].To >= whole.From }):] {
-		if r = r.Intersect(whole); r == whole {
+		r = r.Intersect(whole)
+		if r == whole {
 			return firstBits(len(b.Headers))
 		} else if r.Len() == 0 {
 			break

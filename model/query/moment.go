@@ -22,11 +22,14 @@ type moment struct {
 var clockForm = regexp.MustCompile(`(?i)(?:^|[t ])(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)?(z|[+-]\d\d(?::?\d\d)?)?$`)
 
 func readMoment(text string) (m moment, ok bool) {
-	if m.age, m.isAge = readAge(text); m.isAge {
+	m.age, m.isAge = readAge(text)
+	if m.isAge {
 		return m, true
 	}
-	if m.clock = clockForm.FindStringSubmatch(text); m.clock != nil {
-		if text = strings.TrimSuffix(text, m.clock[0]); text == "" {
+	m.clock = clockForm.FindStringSubmatch(text)
+	if m.clock != nil {
+		text = strings.TrimSuffix(text, m.clock[0])
+		if text == "" {
 			return m, true
 		}
 	}

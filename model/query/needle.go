@@ -107,7 +107,8 @@ func containsPhone(text []byte, digits string) bool {
 		if skip < 0 {
 			return false
 		}
-		if at += skip; continues(text, at, digits, anchor, 1) && continues(text, at, digits, anchor, -1) {
+		at += skip
+		if continues(text, at, digits, anchor, 1) && continues(text, at, digits, anchor, -1) {
 			return true
 		}
 	}
@@ -117,7 +118,8 @@ func containsPhone(text []byte, digits string) bool {
 // the direction of step.
 func continues(text []byte, at int, digits string, i, step int) bool {
 	for i += step; uint(i) < uint(len(digits)); {
-		if at += step; uint(at) >= uint(len(text)) {
+		at += step
+		if uint(at) >= uint(len(text)) {
 			return false
 		}
 		switch text[at] {

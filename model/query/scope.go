@@ -68,7 +68,8 @@ func (f *Filter) periodRange() model.Range {
 	if seq := lastOutside(slices.All(f.snapshot.Blocks), slices.All, func(at int64) bool { return at < period.From-disorder }); seq != 0 {
 		r = model.Above(seq)
 	}
-	if seq := lastOutside(slices.Backward(f.snapshot.Blocks), slices.Backward, func(at int64) bool { return at > period.To+disorder }); seq != 0 {
+	if seq := lastOutside(slices.Backward(f.snapshot.Blocks), slices.Backward,
+		func(at int64) bool { return at > period.To+disorder }); seq != 0 {
 		r.To = min(r.To, seq-1)
 	}
 	return r
@@ -76,7 +77,8 @@ func (f *Filter) periodRange() model.Range {
 
 // lastOutside walks from one end of the archive for as long as events are
 // outside the period, and gives the last sequence it passed, or 0.
-func lastOutside(blocks iter.Seq2[int, *index.Block], walk func([]index.Header) iter.Seq2[int, index.Header], outside func(int64) bool) (seq int64) {
+func lastOutside(blocks iter.Seq2[int, *index.Block], walk func([]index.Header) iter.Seq2[int, index.Header],
+	outside func(int64) bool) (seq int64) {
 	var passed, boundary *index.Block
 	for _, b := range blocks {
 		if b.Newest == 0 {

@@ -61,7 +61,8 @@ type field struct {
 }
 
 var fields = []field{
-	{fieldProperty, "a Doorloom id or an alias", "902", []string{"alias", "villa", "listing", "property_id", "doorloom_id", "external_id"}, nil},
+	{fieldProperty, "a Doorloom id or an alias", "902",
+		[]string{"alias", "villa", "listing", "property_id", "doorloom_id", "external_id"}, nil},
 	{fieldType, "the event's type", "rates", []string{"kind", "event"}, typeOptions()},
 	{fieldStatus, "the delivery status", "failed", []string{"state", "delivery"}, []Option{
 		{"pending", "waiting to be sent"},

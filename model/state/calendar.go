@@ -117,7 +117,8 @@ func NewCalendar(ctx context.Context, s *index.Snapshot, r index.Reader, propert
 		night := nights.First + model.Night(i)
 		for t, v := range cells[i] {
 			cell := &c.Days[i].Cells[t]
-			if cell.Current = settings.of(records[v.newest], night); cell.Current.Record != nil && cell.Current.Status.Undelivered() {
+			cell.Current = settings.of(records[v.newest], night)
+			if cell.Current.Record != nil && cell.Current.Status.Undelivered() {
 				cell.Seen = settings.of(records[v.delivered], night)
 			}
 		}

@@ -53,7 +53,8 @@ func NightHistory(s *index.Snapshot, properties []int64, night model.Night) []St
 		before, known := last[stream]
 		last[stream] = e
 		if e.Status != model.Superseded {
-			if delete(current, stream); here(e) && !e.Cancelled {
+			delete(current, stream)
+			if here(e) && !e.Cancelled {
 				current[stream] = len(steps)
 			}
 		}
@@ -73,7 +74,8 @@ func NightHistory(s *index.Snapshot, properties []int64, night model.Night) []St
 func NightChanges(ctx context.Context, r index.Reader, steps []Step, night model.Night) ([]NightChange, error) {
 	var wanted []int64
 	for _, step := range steps {
-		if wanted = append(wanted, step.Sequence); step.Before != 0 {
+		wanted = append(wanted, step.Sequence)
+		if step.Before != 0 {
 			wanted = append(wanted, step.Before)
 		}
 	}

@@ -62,10 +62,17 @@ func (e Told) Envelope() []byte {
 		if e.Cancelled {
 			status = "cancelled"
 		}
-		data = fmt.Sprintf(`{"id":%d,"status":%q,"check_in":"%s","check_out":"%s","price":%d}`, e.Booking, status, e.Nights.First, e.Nights.End(), e.Price)
+		data = fmt.Sprintf(`{"id":%d,"status":%q,"check_in":"%s","check_out":"%s","price":%d}`, e.Booking, status, e.Nights.First,
+			e.Nights.End(), e.Price)
 	}
 	return fmt.Appendf(nil, `{"id":"E%d","type":%q,"version":"2026-09","sequence":%[1]d,"occurred_at":%[3]q,"property":%s,"window":%s,"data":%s}`,
-		e.Seq, e.Kind, After(e.At).Format(time.RFC3339), property, window, data)
+		e.Seq,
+		e.Kind,
+		After(e.At).Format(time.RFC3339),
+		property,
+		window,
+		data,
+	)
 }
 
 // Keys spells out everything the event speaks about.
@@ -96,7 +103,8 @@ type Story struct {
 func (s Story) String() string {
 	var b strings.Builder
 	for _, e := range s.Events {
-		fmt.Fprintf(&b, "%d at %d+%d: %s %s of %d, booking %d, %s+%d\n", e.Seq, e.At, e.Delay, e.Status, e.Kind, e.Property, e.Booking, e.Nights.First, e.Nights.Count)
+		fmt.Fprintf(&b, "%d at %d+%d: %s %s of %d, booking %d, %s+%d\n", e.Seq, e.At, e.Delay, e.Status, e.Kind, e.Property,
+			e.Booking, e.Nights.First, e.Nights.Count)
 	}
 	return fmt.Sprintf("%snow %d\n", &b, s.Now)
 }
@@ -120,9 +128,12 @@ func Stories(t *rapid.T) Story {
 		seq++
 		s.Now += rapid.SampledFrom([]int{0, 1, 20, 130}).Draw(t, "pause")
 		e := Told{
-			Seq: seq, At: s.Now,
-			Kind:     rapid.SampledFrom([]model.Type{model.Rates, model.Rates, model.Rates, model.Availability, model.Booking, model.Booking, model.Inventory, model.Ping}).Draw(t, "type"),
-			Status:   rapid.SampledFrom([]model.Status{model.Delivered, model.Delivered, model.Dead, model.Superseded, model.Failed, model.Pending}).Draw(t, "status"),
+			Seq: seq,
+			At:  s.Now,
+			Kind: rapid.SampledFrom([]model.Type{model.Rates, model.Rates, model.Rates, model.Availability, model.Booking,
+				model.Booking, model.Inventory, model.Ping}).Draw(t, "type"),
+			Status: rapid.SampledFrom([]model.Status{model.Delivered, model.Delivered, model.Dead, model.Superseded, model.Failed,
+				model.Pending}).Draw(t, "status"),
 			Property: rapid.SampledFrom([]int64{902, 902, 903}).Draw(t, "property"),
 			Alias:    rapid.SampledFrom([]string{"VILLA-9", "SEA-VIEW", ""}).Draw(t, "alias"),
 			Price:    rapid.IntRange(1, 3).Draw(t, "price"),

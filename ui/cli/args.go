@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model/query"
@@ -45,8 +47,8 @@ func takesQuery(cmd *cobra.Command) bool { return strings.Contains(cmd.Use, "QUE
 
 // explainFlagError says what a single dash may have been meant for.
 func explainFlagError(cmd *cobra.Command, err error) error {
-	switch {
-	case !strings.HasPrefix(err.Error(), "unknown shorthand"):
+	switch unknown, ok := errors.AsType[*pflag.NotExistError](err); {
+	case !ok || unknown.GetSpecifiedShortnames() == "":
 		return err
 	case takesQuery(cmd):
 		return usage("%w. Flags take two dashes; to leave out a word, put it last, after --", err)

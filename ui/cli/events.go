@@ -119,12 +119,14 @@ func explain(found *monitor.Found, link model.Connection) {
 }
 
 // keepPrinting prints each event once, when it first matches.
-func (e events) keepPrinting(ctx context.Context, m *monitor.Monitor, q *query.Query, x text.Exporter, found *monitor.Found, shown index.Selection) error {
+func (e events) keepPrinting(ctx context.Context, m *monitor.Monitor, q *query.Query, x text.Exporter, found *monitor.Found,
+	shown index.Selection) error {
 	printed, head := found.Ranges(), found.Snapshot.Head
 	window := model.Everything
 	if shown.Len() == e.limit {
 		// What --limit cut off stays cut off, also when it is read later.
-		if window = model.Above(head); e.limit > 0 {
+		window = model.Above(head)
+		if e.limit > 0 {
 			window.From = shown.At(0).Sequence
 		}
 	}

@@ -63,7 +63,8 @@ func gauge[N int | int64](out gauges, name, help string, value *N, labels ...str
 	for i := 0; i < len(labels); i += 2 {
 		names, values = append(names, labels[i]), append(values, strings.ToValidUTF8(labels[i+1], "?"))
 	}
-	out <- prometheus.MustNewConstMetric(prometheus.NewDesc("loomwatch_"+name, help, names, nil), prometheus.GaugeValue, float64(*value), values...)
+	out <- prometheus.MustNewConstMetric(prometheus.NewDesc("loomwatch_"+name, help, names, nil), prometheus.GaugeValue,
+		float64(*value), values...)
 }
 
 func truth(b bool) *int {
@@ -91,8 +92,10 @@ func (out gauges) collect(a *health.Assessment) {
 	gauge(out, "last_event_age_seconds", "Time since Doorloom's newest event.", st.LastEventAge)
 	gauge(out, "monitor_clock_offset_seconds", "Doorloom's clock minus this machine's.", st.Monitor.ClockOffset)
 	gauge(out, "at_risk_events", "Undelivered events that leave stale data at the receiver.", st.Delivery.AtRisk)
-	gauge(out, "api_limit_requests", "The API's rate limit: the requests allowed in one window.", when(a.Connection.Limit > 0, a.Connection.Limit))
-	gauge(out, "api_remaining_requests", "What is left of the rate limit in this window.", when(a.Connection.Limit > 0, a.Connection.Remaining))
+	gauge(out, "api_limit_requests", "The API's rate limit: the requests allowed in one window.",
+		when(a.Connection.Limit > 0, a.Connection.Limit))
+	gauge(out, "api_remaining_requests", "What is left of the rate limit in this window.",
+		when(a.Connection.Limit > 0, a.Connection.Remaining))
 	for kind, mix := range s.Counts {
 		for status, n := range mix {
 			documented := model.Type(kind) != model.OtherType && model.Status(status) != model.NoStatus && model.Status(status) != model.OtherStatus

@@ -58,7 +58,8 @@ func newMonitor() *cobra.Command {
 			if err := src.settle(cmd); err != nil {
 				return err
 			}
-			if options.Query = queryText(args); options.Query != "" && !terminal(os.Stdout) {
+			options.Query = queryText(args)
+			if options.Query != "" && !terminal(os.Stdout) {
 				note("With no terminal this is the status of the whole feed; `loomwatch events QUERY` lists the matches.")
 			}
 			return show(cmd.Context(), src.Config, options)

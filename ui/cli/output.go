@@ -54,7 +54,7 @@ var urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)\S+@`)
 
 // describe words an error, without any secret that was typed in the wrong place.
 func describe(err error) []string {
-	message := urlPassword.ReplaceAllString(err.Error(), "$1***@")
+	message := urlPassword.ReplaceAllString(text.Error(err), "$1***@")
 	for _, name := range []string{envKey, envSecret} {
 		if secret := strings.TrimSpace(os.Getenv(name)); len(secret) >= shortestSecret {
 			message = strings.ReplaceAll(message, secret, "***")

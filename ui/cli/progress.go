@@ -84,7 +84,7 @@ func (p progress) wait(link model.Connection, now time.Time) (waitKind, string) 
 	switch {
 	case elapsed < explainAfter:
 	case link.ErrorKind != model.NoError && retryIn >= longWait:
-		return forRetry, fmt.Sprintf("Trying again in %s: %s.", model.Age(retryIn), strings.TrimSuffix(link.Detail, "."))
+		return forRetry, fmt.Sprintf("Trying again in %s: %s.", model.Age(retryIn), strings.TrimSuffix(text.ConnectionError(link), "."))
 	case link.ErrorKind != model.NoError:
 	case awaited && max(elapsed, link.TimeFor(link.Awaited.Requests)) >= longWait:
 		if link.Awaited.Events > 0 && p.advice != "" {
@@ -100,7 +100,7 @@ func (p progress) wait(link model.Connection, now time.Time) (waitKind, string) 
 
 func (p progress) line(link model.Connection) string {
 	if link.ErrorKind != model.NoError {
-		return "retrying: " + text.Safe(link.Detail)
+		return "retrying: " + text.Safe(text.ConnectionError(link))
 	}
 	done, total := p.measure()
 	filled, rest := text.Bar(done, total, 20)
@@ -151,14 +151,15 @@ func logChanges(ctx context.Context, m *monitor.Monitor, log *slog.Logger) error
 		case model.NoError:
 			log.Info("reading the feed again")
 		default:
-			log.Warn("can't read the feed", "error", v.Connection.Detail)
+			log.Warn("can't read the feed", "error", text.ConnectionError(v.Connection))
 		}
-		if v.Connection.Notice != link.Notice && v.Connection.Notice != "" {
-			log.Warn("notice", "text", v.Connection.Notice)
+		if v.Connection.Notice != link.Notice && v.Connection.Notice.Text != "" {
+			log.Warn("notice", "text", text.Notice(v.Connection.Notice))
 		}
 		if !slices.EqualFunc(v.Verdict.Reasons, verdict.Reasons, sameCause) {
 			level := map[health.Level]slog.Level{health.Warning: slog.LevelWarn, health.Critical: slog.LevelError}[v.Verdict.Level]
-			log.Log(ctx, level, "verdict", "verdict", v.Verdict.Level, "head", v.Snapshot.Head, "open", v.Delivery.Open, "reasons", text.Reasons(v.Verdict))
+			log.Log(ctx, level, "verdict", "verdict", v.Verdict.Level, "head", v.Snapshot.Head, "open", v.Delivery.Open, "reasons",
+				text.Reasons(v.Verdict))
 		}
 		verdict, link = v.Verdict, v.Connection
 	}

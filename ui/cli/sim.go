@@ -31,8 +31,8 @@ func newSim() *cobra.Command {
 				c.Rate >= 0 && c.Rate <= maxSimRate && c.FaultRate >= 0 && c.FaultRate <= 1 && c.Expired >= 0 && c.Expired < 1<<62 &&
 				c.RateLimit >= 0 && c.Latency >= 0
 			if !inRange {
-				return usage("the limits are --events 0–%d, --properties 1–%d, --rate 0–%d, --fault-rate 0–1 and --expired 0–2^62, and nothing is negative",
-					maxSimEvents, maxSimProperties, maxSimRate)
+				return usage("the limits are --events 0–%d, --properties 1–%d, --rate 0–%d, --fault-rate 0–1 and --expired 0–2^62, "+
+					"and nothing is negative", maxSimEvents, maxSimProperties, maxSimRate)
 			}
 			if scenario != "" {
 				if c, err = sim.Scenario(scenario, c); err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model/health"
+	"loomwatch/ui/text"
 )
 
 // The environment variables. Each gives way to its flag, if it has one.
@@ -46,7 +47,8 @@ func (s *source) thresholdFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.Var((*duration)(&s.Limits.Warn), "warn-after", "waiting for `TIME`, such as 90s or 1h, is a warning")
 	f.Var((*duration)(&s.Limits.Critical), "critical-after", "waiting for `TIME` is critical")
-	f.Var(quietAfter{(*duration)(&s.Limits.Quiet)}, "quiet-after", "no event for `TIME` is a warning, or off (default: from the feed's history)")
+	f.Var(quietAfter{(*duration)(&s.Limits.Quiet)}, "quiet-after",
+		"no event for `TIME` is a warning, or off (default: from the feed's history)")
 }
 
 func (s *source) watchFlags(cmd *cobra.Command) {
@@ -132,7 +134,7 @@ func open(ctx context.Context, config monitor.Config, use func(context.Context, 
 		note("warning: %s", warning)
 	}
 	err = use(ctx, m)
-	if notice := m.Connection().Notice; notice != "" && !config.Follow {
+	if notice := text.Notice(m.Connection().Notice); notice != "" && !config.Follow {
 		note("%s", notice)
 	}
 	if config.Follow && ctx.Err() != nil && errors.Is(err, context.Canceled) {

@@ -100,7 +100,8 @@ func (x Exporter) format(rows []model.Row) []byte {
 			_ = sheet.Write(csvFields(row.Decode())) // a bytes.Buffer takes everything
 		default:
 			r := row.Decode()
-			b.WriteString(tableLine(strconv.FormatInt(r.Sequence, 10), Time(r.Event.At, x.Zone), Status(&row), Type(&r.Event), Safe(r.Event.Label()), Summary(&r)))
+			b.WriteString(tableLine(strconv.FormatInt(r.Sequence, 10), Time(r.Event.At, x.Zone), Status(&row), Type(&r.Event),
+				Safe(r.Event.Label()), Summary(&r)))
 		}
 	}
 	sheet.Flush()

@@ -25,8 +25,7 @@ func Ago(at model.Stamp, now time.Time) string {
 	if at == 0 {
 		return "never"
 	}
-	age := model.Age(at.Until(model.StampOf(now)))
-	return age[:strings.IndexAny(age, "dhms")+1] + " ago"
+	return model.RoughAge(at.Until(model.StampOf(now))) + " ago"
 }
 
 // Night spells a date, with its year unless that is the year of near.

@@ -7,7 +7,26 @@ import (
 )
 
 // remedies finish an error's sentence, so each starts with its punctuation.
-var remedies = map[model.Remedy]string{}
+var remedies = map[model.Remedy]string{
+	model.GiveKey: ". Set DOORLOOM_API_KEY, or put the key in a file and pass --key-file PATH.\n" +
+		"Use the key that production already has: rotating it cuts production off.\n" +
+		"To look around without one, run: loomwatch demo",
+	model.CheckKeyFile:         ". --key-file takes a path, not the key itself",
+	model.MoveKeyOutOfURL:      "; the key goes in DOORLOOM_API_KEY or --key-file",
+	model.CheckURL:             ": check that --url ends at /v1",
+	model.CheckURLAndProxy:     ": check --url and any proxy",
+	model.WaitOrGoOffline:      ": try later, or use --offline",
+	model.SyncOrNameArchive:    ": run `loomwatch sync` first, or name another directory with --archive",
+	model.ChooseArchive:        "; choose an archive with --integration SLUG, ID or FILE",
+	model.NameArchiveDirectory: ". --archive names a directory that you can use; --integration chooses a file in it",
+	model.FreeSpace:            ". Nothing stored is lost; free some disk space or choose another --archive",
+	model.CheckPermissions:     ". Check its permissions, or browse it with --offline",
+	model.ForcePrune:           ". Run `loomwatch sync` first; --force drops them unseen, with all that is at risk",
+	model.NameTarget:           ": wait for one, or name a --target",
+	model.NameOneReceiver:      ": with --receiver, give one --target, or several of which exactly one is a store",
+	model.SpellConsumer:        ": --consumer takes NAME=SOURCE, where NAME is one word and SOURCE is a number, file:PATH or cmd:COMMAND",
+	model.WatchConsumer:        ": see --consumer",
+}
 
 // Advised is a message with its remedy. It is not yet safe text.
 func Advised(message string, remedy model.Remedy) string {
@@ -19,3 +38,11 @@ func Advised(message string, remedy model.Remedy) string {
 
 // Error is an error's message with its remedy. It is not yet safe text.
 func Error(err error) string { return Advised(err.Error(), model.RemedyFor(err)) }
+
+// ConnectionError is the connection's latest error with its remedy. It is not yet safe text.
+func ConnectionError(c model.Connection) string { return Advised(c.Detail, c.Remedy) }
+
+// Notice is what the connection has to tell, or "". It is not yet safe text.
+func Notice(n model.Notice) string {
+	return n.Text + around(" The old events are kept: open them with --offline --integration ", n.KeptArchive, "")
+}

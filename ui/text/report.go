@@ -48,7 +48,8 @@ func (r *report) table(rows int, row func(i int) []string, columns ...string) {
 }
 
 // Report writes the facts of a period's incidents in Markdown.
-func Report(ctx context.Context, a *health.Assessment, c *index.Catalog, reader index.Reader, from, to model.Stamp, zone *time.Location) (string, error) {
+func Report(ctx context.Context, a *health.Assessment, c *index.Catalog, reader index.Reader, from, to model.Stamp,
+	zone *time.Location) (string, error) {
 	r := &report{Assessment: a, catalog: c, zone: zone}
 	s := a.Snapshot
 	r.line("# Doorloom delivery report: %s\n", inline(Safe(s.Integration.Slug)))
@@ -162,6 +163,7 @@ func (r *report) atRisk() {
 		if x.Standing == health.ResentOnly {
 			status += ", re-sent"
 		}
-		return []string{fmt.Sprint(x.Sequence), r.property(r.Snapshot.PropertyOf(x.Header)), x.Type.Short(), Stale(x, r.Now), status, Time(x.Since, r.zone)}
+		return []string{fmt.Sprint(x.Sequence), r.property(r.Snapshot.PropertyOf(x.Header)), x.Type.Short(), Stale(x, r.Now),
+			status, Time(x.Since, r.zone)}
 	}, "Event", "Property", "Type", "Nights", "Status", "Stale since")
 }

@@ -18,9 +18,18 @@ func Headline(v health.Verdict) string {
 func Reasons(v health.Verdict) string {
 	texts := make([]string, len(v.Reasons))
 	for i, r := range v.Reasons {
-		texts[i] = Safe(r.Text)
+		texts[i] = Reason(r)
 	}
 	return strings.Join(texts, " ")
+}
+
+// Reason is one reason of a verdict, with its remedy.
+func Reason(r health.Reason) string {
+	sentence := r.Text
+	if r.Remedy != model.NoRemedy {
+		sentence = Advised(r.Text, r.Remedy) + "."
+	}
+	return Safe(join(" ", sentence, r.Then))
 }
 
 // Mix lists the six statuses, and any others that occur.
@@ -75,7 +84,8 @@ func Overview(a *health.Assessment, zone *time.Location) []Fact {
 	facts = append(facts, Fact{"delivery", join(", ", delivery, some(d.Expired, 0, "expired while last seen open"))})
 	facts = append(facts, consumerFacts(a)...)
 	if !s.FromFiles {
-		facts = append(facts, Fact{"monitor", fmt.Sprintf("%s behind, %s held, history %d%% read", model.Number(a.MonitorLag()), model.Count(s.Len(), "event"), a.History())})
+		facts = append(facts, Fact{"monitor",
+			fmt.Sprintf("%s behind, %s held, history %d%% read", model.Number(a.MonitorLag()), model.Count(s.Len(), "event"), a.History())})
 	}
 	facts = append(facts, Fact{"statuses", Mix(s.Mix())})
 	if len(a.Gaps) > 0 {
@@ -88,7 +98,8 @@ func Overview(a *health.Assessment, zone *time.Location) []Fact {
 		facts = append(facts, Fact{"clock", ClockOffset(s.ClockOffset)})
 	}
 	if a.Connection.Limit > 0 {
-		facts = append(facts, Fact{"API", fmt.Sprintf("%s of %s requests left", model.Number(a.Connection.Remaining), model.Number(a.Connection.Limit))})
+		facts = append(facts, Fact{"API", fmt.Sprintf("%s of %s requests left", model.Number(a.Connection.Remaining),
+			model.Number(a.Connection.Limit))})
 	}
 	return facts
 }

@@ -22,7 +22,9 @@ func Type(e *model.Event) string {
 
 // Summary describes a payload in one line. Payload fields are known only second
 // hand, so whatever is absent is left out.
-func Summary(r *model.Record) string {
+func Summary(r *model.Record) string { return summary(r, window(&r.Event)) }
+
+func summary(r *model.Record, window string) string {
 	e := &r.Event
 	var parts []string
 	switch e.Type {
@@ -35,10 +37,10 @@ func Summary(r *model.Record) string {
 	case model.Ping:
 		parts = []string{cmp.Or(e.PingMessage(), "test event")}
 	case model.OtherType:
-		parts = []string{window(e), fieldNames(e.Data)}
+		parts = []string{window, fieldNames(e.Data)}
 	default:
 		nightly, _ := e.Nightly() // a summary takes the nights that are there
-		parts = []string{window(e), values(e.Type, nightly.Context, nightly.Dates...)}
+		parts = []string{window, values(e.Type, nightly.Context, nightly.Dates...)}
 	}
 	mark := around("[odd: ", strings.Join(r.Odd().List(), "; "), "]")
 	// The payload gives way to the mark.
@@ -60,7 +62,7 @@ func ShortSummary(r *model.Record) string {
 		}
 		return Cut(join("  ", Guest(e), state, stay), longestSummary)
 	}
-	return strings.Replace(Summary(r), window(e), Nights(e.Nights, e.At.Time()), 1)
+	return summary(r, Nights(e.Nights, e.At.Time()))
 }
 
 // join joins the parts that are not empty.
@@ -94,7 +96,8 @@ func bookingSummary(e *model.Event) []string {
 	details := e.BookingDetails()
 	var stay, id string
 	if e.Nights.Count > 0 {
-		stay = fmt.Sprintf("in %s, out %s (%s)", Night(e.Nights.First, e.At.Time()), Night(e.Nights.End(), e.At.Time()), model.Count(e.Nights.Count, "night"))
+		stay = fmt.Sprintf("in %s, out %s (%s)", Night(e.Nights.First, e.At.Time()), Night(e.Nights.End(), e.At.Time()),
+			model.Count(e.Nights.Count, "night"))
 	}
 	if e.BookingID != "" {
 		id = "booking " + e.BookingID
@@ -172,11 +175,13 @@ func values(t model.Type, context model.Value, entries ...model.Value) string {
 	}
 	switch t {
 	case model.Availability:
-		return join(", ", around("", all.spread(model.AvailableUnits), around(" of ", all.spread(model.TotalUnits), "")+" free"), all.flagged(model.IsBlocked, "blocked"))
+		return join(", ", around("", all.spread(model.AvailableUnits), around(" of ", all.spread(model.TotalUnits), "")+" free"),
+			all.flagged(model.IsBlocked, "blocked"))
 	case model.Rates:
 		return around(currency(context), all.spread(model.BasePrice), "")
 	default:
-		return join(", ", all.flagged(model.StopSell, "stop-sell"), around("min ", all.spread(model.MinNightsField), ""), around("max ", all.spread(model.MaxNightsField), ""))
+		return join(", ", all.flagged(model.StopSell, "stop-sell"), around("min ", all.spread(model.MinNightsField), ""),
+			around("max ", all.spread(model.MaxNightsField), ""))
 	}
 }
 
@@ -208,6 +213,18 @@ func Brief(s state.NightValue) string {
 	default:
 		return cmp.Or(night.flagged(model.StopSell, "stop"), around("min ", night.spread(model.MinNightsField), ""), "none")
 	}
+}
+
+// Bare is Brief without the unit that a value beside it has already given.
+func Bare(s state.NightValue) string {
+	night := nights{s.Entry.Object()}
+	switch {
+	case s.Record != nil && s.Event.Type == model.Rates:
+		return cmp.Or(night.spread(model.BasePrice), "?")
+	case s.Record != nil && s.Event.Type == model.Availability:
+		return cmp.Or(night.flagged(model.IsBlocked, "blocked"), night.spread(model.AvailableUnits), "?")
+	}
+	return Brief(s)
 }
 
 // Change spells one changed field.

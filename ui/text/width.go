@@ -45,7 +45,8 @@ func Width(s string) (width int) {
 func Prefix(s string, width int) (n int) {
 	for n < len(s) {
 		size, w := next(s[n:])
-		if width -= w; width < 0 {
+		width -= w
+		if width < 0 {
 			break
 		}
 		n += size

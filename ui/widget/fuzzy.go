@@ -12,7 +12,8 @@ import (
 // FindLabels ranks labels by a fuzzy pattern; an empty one keeps all, in order.
 // A label with the pattern as a whole word comes first: VILLA-9 before VILLA-91.
 func FindLabels(pattern string, labels []string) fuzzy.Matches {
-	if pattern = strings.TrimSpace(pattern); pattern == "" {
+	pattern = strings.TrimSpace(pattern)
+	if pattern == "" {
 		all := make(fuzzy.Matches, len(labels))
 		for i, label := range labels {
 			all[i] = fuzzy.Match{Str: label, Index: i}

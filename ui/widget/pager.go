@@ -24,7 +24,8 @@ func NewPager(doc text.Doc, width int) Pager {
 		for {
 			n := text.Prefix(rest, max(width, 2))
 			p.Lines = append(p.Lines, [2]int{at, at + n})
-			if rest, at = rest[n:], at+n; rest == "" {
+			rest, at = rest[n:], at+n
+			if rest == "" {
 				break
 			}
 		}
@@ -59,7 +60,8 @@ func (p Pager) Draw(t *Theme, top, height int, matches [][]int, current int) []s
 			}
 			look := t.class[p.Classes[i]]
 			if m < len(matches) && i >= matches[m][0] {
-				if look = t.Inverse; m == current {
+				look = t.Inverse
+				if m == current {
 					look = t.match + t.Inverse
 				}
 			}

@@ -40,7 +40,8 @@ func terminal(built func() (string, error)) func(*testscript.TestScript, bool, [
 			_ = exec.Command("tmux", "-S", socket, "kill-server").Run() // it may never have started
 			_ = os.RemoveAll(dir)
 		})
-		ts.Check(ts.Exec("tmux", "-u", "-S", socket, "-f", os.DevNull, "new-session", "-d", "-x", args[0], "-y", args[1], "env", "PS1=ready> ", "sh"))
+		ts.Check(ts.Exec("tmux", "-u", "-S", socket, "-f", os.DevNull, "new-session", "-d", "-x", args[0], "-y", args[1], "env",
+			"PS1=ready> ", "sh"))
 		see(ts, false, []string{"^ready>"})
 	}
 }
