@@ -93,7 +93,7 @@ func (f *Follower) waitForHead(r reply, now time.Time) {
 		return
 	}
 	f.postpone(r, now, model.Unreachable, fmt.Errorf("the feed's head is %s and was %s before: waiting for it to catch up, "+
-		"or for an event that shows a reset", model.Number(r.head), model.Number(r.snapshot.Head)))
+		"or for an event that shows a reset", model.Sequence(r.head), model.Sequence(r.snapshot.Head)))
 	if f.selector.onTrial() {
 		f.search(r, endsEarly, now) // another archive may be the feed's
 	}

@@ -159,7 +159,7 @@ func TestAFeedThatStartsAboveTheArchiveWithOlderEventsIsAnother(t *testing.T) {
 		must(r, r.sync())
 		r.use(sim.New(sim.Config{Seed: 2, Events: 500, Expired: 1000}), testKey)
 		must(r, r.sync())
-		if held := r.snapshot().Held; held.String() != "1,001–1,500" || len(r.archives()) != 2 {
+		if held := r.snapshot().Held; held.String() != "1001–1500" || len(r.archives()) != 2 {
 			r.Errorf("holds %v, among %v", held, r.archives())
 		}
 	})

@@ -75,7 +75,7 @@ func TestOneBadPageDoesNotHoldUpTheRest(t *testing.T) {
 		})
 		r.follow()
 		n := len(r.requests(func() { time.Sleep(time.Minute) }))
-		if unread := r.snapshot().Unread(); unread.String() != "2,001–2,200" || n > 80 {
+		if unread := r.snapshot().Unread(); unread.String() != "2001–2200" || n > 80 {
 			r.Errorf("unread %v after %d requests", unread, n)
 		}
 	})
@@ -126,7 +126,7 @@ func TestOnlyTheEventPastALimitIsLeftOut(t *testing.T) {
 				return
 			}
 			must(r, err)
-			if s := r.snapshot(); s.Unread().String() != model.Number(seq) || !strings.Contains(text.Notice(r.linkState().Notice), "over the limit") {
+			if s := r.snapshot(); s.Unread().String() != model.Sequence(seq) || !strings.Contains(text.Notice(r.linkState().Notice), "over the limit") {
 				r.Errorf("unread %v; notice %q", s.Unread(), text.Notice(r.linkState().Notice))
 			}
 			r.follow()

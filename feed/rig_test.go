@@ -174,7 +174,7 @@ func (r *rig) differs() string {
 				rows = rows[1:]
 			}
 		}
-		switch name := "event " + model.Number(want.Sequence); {
+		switch name := "event " + model.Sequence(want.Sequence); {
 		case len(rows) == 0 || rows[0].Sequence != want.Sequence || !bytes.Equal(rows[0].Envelope, want.Envelope):
 			return name + " is missing or is another"
 		case rows[0].StatusText == "dead" && want.Status == "superseded":

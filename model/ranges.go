@@ -40,9 +40,9 @@ func (r Range) Intersect(o Range) Range { return Range{max(r.From, o.From), min(
 
 func (r Range) String() string {
 	if r.From == r.To {
-		return Number(r.From)
+		return Sequence(r.From)
 	}
-	return Number(r.From) + "–" + Number(r.To)
+	return Sequence(r.From) + "–" + Sequence(r.To)
 }
 
 // Ranges is a set of sequences as sorted ranges that do not touch. No method but

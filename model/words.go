@@ -44,12 +44,16 @@ func ageParts(d time.Duration) (large, small string, round bool) {
 	return fmt.Sprintf("%dd", s/secondsPerDay), fmt.Sprintf("%dh", s%secondsPerDay/3600), s%secondsPerDay < 3600
 }
 
-// Number spells a count or a sequence with thousands separators.
+// Number spells a count with thousands separators.
 func Number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
+
+// Sequence spells a sequence or a cursor. It has no separators, so that it can be
+// pasted into a query, where a comma means or.
+func Sequence(n int64) string { return strconv.FormatInt(n, 10) }
 
 var sequenceText = regexp.MustCompile(`^(\d+|\d{1,3}(,\d{3})+)$`)
 
-// ParseSequence reads a sequence or a cursor, also as Number spells it.
+// ParseSequence reads a sequence or a cursor, with or without thousands separators.
 func ParseSequence(text string) (int64, bool) {
 	text = strings.TrimSpace(text)
 	n, err := strconv.ParseInt(strings.ReplaceAll(text, ",", ""), 10, 64)

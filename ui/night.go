@@ -202,7 +202,7 @@ func (n *nightScreen) draw() []string {
 		sent += t.Faint.Of("; ") + t.Info.Of(done)
 	}
 	return append(widget.Fill(lines, widget.Size{Width: n.room.Width, Height: n.height() + 2}),
-		t.Rule(t.Heading.Of("Event "+model.Number(r.Sequence)), t.Accent.Of("● ")+t.Faint.Of("a current value or stay"), n.room.Width),
+		t.Rule(t.Heading.Of("Event "+model.Sequence(r.Sequence)), t.Accent.Of("● ")+t.Faint.Of("a current value or stay"), n.room.Width),
 		" "+read[r.Sequence].change,
 		" "+sent,
 		" "+t.status[r.Status].Of(delivery))

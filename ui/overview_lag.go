@@ -25,7 +25,7 @@ func (o *overview) lagPanel(s widget.Size) []string {
 	t, v := o.theme, o.view
 	head := "head unknown"
 	if v.Snapshot.HeadKnown {
-		head = "head " + model.Number(v.Snapshot.Head)
+		head = "head " + model.Sequence(v.Snapshot.Head)
 	}
 	return t.Box("Sequence lag", t.Faint.Of(head), "", o.lagRows(s.Inner().Width), s)
 }

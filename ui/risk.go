@@ -100,7 +100,7 @@ func (r *riskScreen) advice() []string {
 	case after == nil || len(r.view.Risk.AtRisk) == 0:
 		return nil
 	}
-	start := " " + t.Accent.Of("→") + " " + t.Strong.Of("Replay after "+model.Number(*after))
+	start := " " + t.Accent.Of("→") + " " + t.Strong.Of("Replay after "+model.Sequence(*after))
 	return []string{widget.Fitting(r.room.Width,
 		start+t.Faint.Of(", not from your high-water mark: webhooks can raise that above an event that never arrived."),
 		start+t.Faint.Of(", not from your own high-water mark."))}

@@ -83,7 +83,7 @@ func TestApplyStopsBeforeAGapUnlessItIsAccepted(t *testing.T) {
 		r, err := d.Apply(d.Context(), stores[0], Job{AcceptGap: true})
 		d.ok(err)
 		lines := Outcome(stores[0], r)
-		d.same("outcome", lines[len(lines)-2:], []string{"Events 1–999 are recorded as a gap.", "The cursor moved to 1,049."})
+		d.same("outcome", lines[len(lines)-2:], []string{"Events 1–999 are recorded as a gap.", "The cursor moved to 1049."})
 		_, err = d.Apply(d.Context(), stores[0], Job{DryRun: true, Follow: true})
 		d.same("a dry run that follows is a mistake", IsUsage(err), true)
 	})

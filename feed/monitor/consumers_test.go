@@ -77,7 +77,7 @@ func TestAConsumerAheadOfTheHeadIsCriticalButOneAheadOfOurPollIsNot(t *testing.T
 		})
 		d.same("it was ahead of a poll", wasAhead, true)
 		d.write("cursor", 9000)
-		d.says(d.until(20*time.Second, "alarm", verdict(health.Critical, health.ConsumerAhead)), "pms is at 9,000")
+		d.says(d.until(20*time.Second, "alarm", verdict(health.Critical, health.ConsumerAhead)), "pms is at 9000")
 	})
 }
 

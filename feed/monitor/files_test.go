@@ -36,7 +36,7 @@ func TestSavedFilesMergeInAnyOrderAndAFinalStatusWins(t *testing.T) {
 		d.same("mix", v.Snapshot.Mix(), model.Mix{model.Delivered: 300, model.Failed: 100, model.NoStatus: 200})
 		d.same("holes called gaps or unread", len(v.Gaps)+len(v.Unread), 0)
 		d.same("not live", v.Verdict.Has(health.NotLive), true)
-		r, err := d.Lookup(d.Context(), model.Number(rows[0].Sequence))
+		r, err := d.Lookup(d.Context(), model.Sequence(rows[0].Sequence))
 		d.ok(err)
 		d.same("envelope", string(r.Envelope), string(rows[0].Envelope))
 		_, err = d.Ack(v, v.Risk.Sequences, "", false)

@@ -48,8 +48,8 @@ func Outcome(t *Target, r Result) []string {
 	s.say(len(r.Gaps) > 0, "Events %s %s as a gap.", r.Gaps, s.tense("are recorded", "would be recorded"))
 	if after := r.CursorAfter; after != nil {
 		moved := r.CursorBefore == nil || *r.CursorBefore != *after
-		s.say(moved && *after > 0, "The cursor %s %s.", s.tense("moved to", "would move to"), model.Number(*after))
-		s.say(!moved, "The cursor stays at %s.", model.Number(*after))
+		s.say(moved && *after > 0, "The cursor %s %s.", s.tense("moved to", "would move to"), model.Sequence(*after))
+		s.say(!moved, "The cursor stays at %s.", model.Sequence(*after))
 	}
 	return s.lines
 }

@@ -89,7 +89,7 @@ type UnreadError struct {
 
 func (e *UnreadError) Error() string {
 	return fmt.Sprintf("event %s is not in the archive and could not be read from Doorloom; "+
-		"run loomwatch sync, then apply again", model.Number(e.Sequence))
+		"run loomwatch sync, then apply again", model.Sequence(e.Sequence))
 }
 
 // DeliveryError is an event that the webhook handler did not accept.
@@ -101,7 +101,7 @@ type DeliveryError struct {
 
 func (e *DeliveryError) Error() string {
 	const remedy = "fix the handler and apply again, or pass --keep-going"
-	seq := model.Number(e.Sequence)
+	seq := model.Sequence(e.Sequence)
 	switch {
 	case e.Status == nil:
 		return fmt.Sprintf("event %s got no reply: %s; %s", seq, e.Reply, remedy)

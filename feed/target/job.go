@@ -43,7 +43,7 @@ func (j Job) check(head int64) error {
 		return errorf(ErrUsage, "--after takes a sequence, 0 or more")
 	case *j.After > head:
 		return errorf(ErrUsage, "--after %s is above the feed's head; give a sequence up to %s",
-			model.Number(*j.After), model.Number(head))
+			model.Sequence(*j.After), model.Sequence(head))
 	}
 	return nil
 }

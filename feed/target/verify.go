@@ -25,7 +25,7 @@ func (s *store) verify(src Source, now state) error {
 		}
 		if id != "" && id != m.id {
 			return errorf(ErrReset, "the feed was reset: %s took event %q as %s, where the feed now has %q. %s",
-				s.spec, m.id, model.Number(m.sequence), id, resetRemedy)
+				s.spec, m.id, model.Sequence(m.sequence), id, resetRemedy)
 		}
 	}
 	if now.exists && !snap.FromFiles {
@@ -42,10 +42,10 @@ func (s *store) verifyHead(snap *index.Snapshot, now state) error {
 		return nil
 	case unixMilli(snap.PolledAt) < now.polledAt:
 		return errorf(ErrAhead, "%s has reached %s, past the head of %s that was last read here: either the archive is "+
-			"out of date or the feed was reset; run loomwatch sync, then apply again", s.spec, model.Number(reached), model.Number(head))
+			"out of date or the feed was reset; run loomwatch sync, then apply again", s.spec, model.Sequence(reached), model.Sequence(head))
 	}
 	return errorf(ErrReset, "the feed was reset: %s has reached %s, but the head is %s. %s",
-		s.spec, model.Number(reached), model.Number(head), resetRemedy)
+		s.spec, model.Sequence(reached), model.Sequence(head), resetRemedy)
 }
 
 func (s *store) sameIntegration(own, other int64) error {

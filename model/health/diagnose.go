@@ -144,7 +144,7 @@ func (a *Assessment) remedy() string {
 	text := fmt.Sprintf("%s %s %s.", model.Count(n, noun), verb, state)
 	expired := a.Risk.Sequences.Within(model.Range{From: 1, To: a.Snapshot.Expired}).Len()
 	if after := a.Risk.ReplayAfter; after != nil && expired < a.Risk.Sequences.Len() {
-		text += " Replay after " + model.Number(*after) + "."
+		text += " Replay after " + model.Sequence(*after) + "."
 	}
 	if expired > 0 {
 		text += " Replay can't reach " + model.Count(expired, "expired event") + ": use `loomwatch apply is:at-risk`."

@@ -187,7 +187,7 @@ func (a *Assessment) judgeKnowledge(v *Verdict) {
 	if run := s.Held; v.Level == OK && len(run) > 0 && run.Max() == s.Head {
 		for first := range s.Entries(run[len(run)-1]) {
 			if first.At != 0 {
-				text = fmt.Sprintf("Healthy since event %s, %s ago. %s", model.Number(first.Sequence),
+				text = fmt.Sprintf("Healthy since event %s, %s ago. %s", model.Sequence(first.Sequence),
 					model.Age(first.At.Until(model.StampOf(a.Now))), text)
 				break
 			}
@@ -237,7 +237,7 @@ func (a *Assessment) judgeConsumer(v *Verdict, c ConsumerLag) {
 		v.add(Unknown, ConsumerUnknown, "The cursor of %s is unknown: %s.", c.Name, cmp.Or(strings.TrimSuffix(c.Problem, "."), "not read yet"))
 	case c.State == Ahead:
 		v.add(Critical, ConsumerAhead, "%s is at %s, ahead of the head (%s), so it would drop new events. "+
-			"It follows another integration, or the feed was reset.", c.Name, model.Number(*c.Cursor), model.Number(a.Snapshot.Head))
+			"It follows another integration, or the feed was reset.", c.Name, model.Sequence(*c.Cursor), model.Sequence(a.Snapshot.Head))
 	case c.Lost.Len() > 0:
 		text := "Replay can't complete the picture: a snapshot or full sync is needed."
 		if len(model.RangesOf(c.Lost).Minus(a.Snapshot.Held)) == 0 {
@@ -246,7 +246,7 @@ func (a *Assessment) judgeConsumer(v *Verdict, c ConsumerLag) {
 		v.add(Critical, ConsumerExpired, "%s needs events %s, which Doorloom has dropped. %s", c.Name, c.Lost, text)
 	case c.State == Rewound:
 		v.add(max(level, Warning), ConsumerRewound, "%s was rewound from %s to %s: %s",
-			c.Name, model.Number(c.Peak), model.Number(*c.Cursor), c.describe())
+			c.Name, model.Sequence(c.Peak), model.Sequence(*c.Cursor), c.describe())
 	case level > OK && c.State == Behind:
 		v.add(level, ConsumerLate, "%s is %s", c.Name, c.describe())
 	case level > OK:

@@ -38,7 +38,7 @@ func (s *Snapshot) WhyMissing(seq int64) string {
 	case seq < 1:
 		return "does not exist: sequences start at 1"
 	case seq > s.Head:
-		return "is past the head, which was " + model.Number(s.Head) + " at the last poll"
+		return "is past the head, which was " + model.Sequence(s.Head) + " at the last poll"
 	case s.Pruned.Contains(seq):
 		return "was pruned from the archive"
 	case seq <= s.Expired:

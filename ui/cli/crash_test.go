@@ -187,7 +187,7 @@ func TestFollowersAndReadersShareAnArchive(t *testing.T) {
 	for seq := int64(3001); seq <= 3500; seq++ {
 		u.feed.SetStatus(seq, "delivered")
 	}
-	await("caught up, cursor 3,500", "status", "--target", store)
+	await("caught up, cursor 3500", "status", "--target", store)
 	await(" 0 open", "status")
 	for _, p := range followers {
 		if err := p.Process.Signal(syscall.SIGTERM); err != nil {

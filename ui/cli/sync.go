@@ -43,7 +43,7 @@ func syncOnce(ctx context.Context, m *monitor.Monitor) error {
 	}
 	s := m.Snapshot()
 	note("Synced in %s: the archive holds %s and the head is %s.",
-		time.Since(began).Round(10*time.Millisecond), model.Count(s.Len(), "event"), model.Number(s.Head))
+		time.Since(began).Round(10*time.Millisecond), model.Count(s.Len(), "event"), model.Sequence(s.Head))
 	if gaps := s.Gaps(); len(gaps) > 0 {
 		note("Gap: events %s.", model.Gap(gaps))
 	}

@@ -57,7 +57,7 @@ func Overview(a *health.Assessment, zone *time.Location) []Fact {
 	s, d := a.Snapshot, a.Delivery
 	head := "head unknown"
 	if s.HeadKnown {
-		head = "head " + model.Number(s.Head)
+		head = "head " + model.Sequence(s.Head)
 	}
 	if a.Polled() {
 		head += ", polled at " + Time(model.StampOf(s.PolledAt), zone)
@@ -73,7 +73,7 @@ func Overview(a *health.Assessment, zone *time.Location) []Fact {
 	}
 	delivery += ", " + model.Number(len(a.Risk.AtRisk)) + " at risk"
 	if after := a.Risk.ReplayAfter; after != nil {
-		delivery += ", replay after " + model.Number(*after)
+		delivery += ", replay after " + model.Sequence(*after)
 	}
 	if len(a.Unread) > 0 {
 		delivery += " so far"
@@ -126,9 +126,9 @@ func Consumer(c health.ConsumerLag) string {
 	case c.Cursor == nil:
 		return join(": ", "unknown", Safe(c.Problem))
 	case c.Lag == nil:
-		return "cursor " + model.Number(*c.Cursor) + ", lag unknown"
+		return "cursor " + model.Sequence(*c.Cursor) + ", lag unknown"
 	}
-	parts := []string{string(c.State), "cursor " + model.Number(*c.Cursor)}
+	parts := []string{string(c.State), "cursor " + model.Sequence(*c.Cursor)}
 	if *c.Lag > 0 {
 		parts = append(parts, model.Number(*c.Lag)+" behind", "oldest "+Duration(c.Age))
 	}
