@@ -57,10 +57,25 @@ linters:
           list-mode: lax
           allow: [loomwatch/model$, loomwatch/model/index$, loomwatch/model/health$, loomwatch/feed/archive$, loomwatch/feed/web$]
           deny: [{ pkg: loomwatch, desc: imports run downwards }]
-        target:
-          files: ["**/feed/target/*.go", "!$test"]
+        database:
+          files: ["**/feed/database/*.go", "!$test"]
           list-mode: lax
-          allow: [loomwatch/model$, loomwatch/model/index$, loomwatch/model/health$, loomwatch/feed/web$]
+          allow: [loomwatch/feed/web$]
+          deny: [{ pkg: loomwatch, desc: databases know nothing of events }]
+        apply:
+          files: ["**/feed/apply/*.go", "!$test"]
+          list-mode: lax
+          allow: [loomwatch/model$, loomwatch/model/index$, loomwatch/feed/database$, loomwatch/feed/web$]
+          deny: [{ pkg: loomwatch, desc: imports run downwards }]
+        store:
+          files: ["**/feed/apply/store/*.go", "!$test"]
+          list-mode: lax
+          allow: [loomwatch/model$, loomwatch/model/index$, loomwatch/feed/apply$, loomwatch/feed/database$]
+          deny: [{ pkg: loomwatch, desc: imports run downwards }]
+        webhook:
+          files: ["**/feed/apply/webhook/*.go", "!$test"]
+          list-mode: lax
+          allow: [loomwatch/model$, loomwatch/model/index$, loomwatch/model/health$, loomwatch/feed/apply$, loomwatch/feed/web$]
           deny: [{ pkg: loomwatch, desc: imports run downwards }]
         widget:
           files: ["**/ui/widget/*.go", "!$test"]
@@ -75,7 +90,7 @@ linters:
         cli:
           files: ["**/ui/cli/*.go", "!$test"]
           list-mode: lax
-          allow: [loomwatch/model, loomwatch/feed/monitor$, loomwatch/feed/sim$, loomwatch/ui$, loomwatch/ui/text$]
+          allow: [loomwatch/model, loomwatch/feed/monitor$, loomwatch/feed/sim$, loomwatch/feed/web$, loomwatch/ui$, loomwatch/ui/text$]
           deny: [{ pkg: loomwatch, desc: commands reach the feed only through feed/monitor }]
         main:
           files: ["**/main.go", "!$test"]

@@ -10,8 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"loomwatch/feed/apply"
+	"loomwatch/feed/apply/store"
 	"loomwatch/feed/archive"
-	"loomwatch/feed/target"
 	"loomwatch/model"
 	"loomwatch/model/index"
 )
@@ -143,10 +144,10 @@ func (c *chaos) apply(ctx context.Context, p *process) error {
 	if a.Path() == "" {
 		return errors.New("no archive is known to be this key's")
 	}
-	spec, err := target.Parse(c.storeOf(a))
+	spec, err := apply.Parse(c.storeOf(a))
 	must(c, err)
-	store := target.New(spec, target.Options{})
-	_, err = store.Apply(ctx, source{a, p.Follower}, target.Job{AcceptGap: true})
+	store := store.New(spec.Database)
+	_, err = store.Apply(ctx, source{a, p.Follower}, apply.Job{AcceptGap: true})
 	return errors.Join(err, store.Close())
 }
 

@@ -25,7 +25,6 @@ const DefaultURL = "https://api.doorloom.com/api/integrations/v1"
 const (
 	masked         = "[key]"
 	requestTimeout = 20 * time.Second
-	shortestSecret = 4 // a shorter key is a placeholder, and masking it would garble every word
 )
 
 // Client calls GET /events, the only call loomwatch makes to Doorloom.
@@ -111,10 +110,7 @@ func (c *Client) Events(ctx context.Context, p Params) (model.Page, Quota, *Erro
 	page, quota, err := c.get(ctx, p, key)
 	if err != nil {
 		// A server may quote the request back, at any length, or in a redirect's URL.
-		if len(key) >= shortestSecret {
-			err.Message = strings.NewReplacer(key, masked, url.QueryEscape(key), masked, url.PathEscape(key), masked).Replace(err.Message)
-		}
-		err.Message = fmt.Sprintf("%.600s", err.Message)
+		err.Message = fmt.Sprintf("%.600s", web.Scrub(err.Message, masked, key))
 		return model.Page{}, quota, err
 	}
 	return page, quota, nil

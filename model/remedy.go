@@ -25,6 +25,15 @@ const (
 	NameOneReceiver
 	SpellConsumer
 	WatchConsumer
+	GiveStart
+	CorrectStart
+	StartInQuery
+	PassGap
+	RereadOrPassGap
+	FixHandler
+	GiveFinalURL
+	Rebind
+	RewriteBinding
 )
 
 type remedied struct {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/charmbracelet/bubbles/key"
@@ -128,17 +127,19 @@ func (d *applyDialog) over(s scene, body []string) []string {
 	var lines []string
 	switch run := d.run; {
 	case run != nil && run.finished:
-		target, label, lines = run.target, run.label, t.outcome(run.target, run.outcome, width)
+		target, label, lines = run.target, run.label, t.outcome(run.outcome, width)
 		if resent := run.unconfirmed(d.view); len(resent) > 0 {
-			offer := fmt.Sprintf("Once the application shows them, press x to acknowledge the %s at risk.", model.Count(resent.Len(), "event"))
+			offer := fmt.Sprintf("Once the application shows them, press x to acknowledge the %s at risk.",
+				model.Count(resent.Len(), "event"))
 			lines = slices.Concat(lines, []string{""}, widget.Paragraphs(t.Strong, width, offer))
 		}
 	case run != nil:
-		target, label, lines = run.target, run.label, []string{run.progressLine(t), t.Faint.Of("The monitor stays live. Cancelling keeps what is done.")}
+		target, label = run.target, run.label
+		lines = []string{run.progressLine(t), t.Faint.Of("The monitor stays live. Cancelling keeps what is done.")}
 	case !d.preview.ready:
 		lines = []string{t.Faint.Of("Working out what would happen; nothing is written."), d.meter.draw(t)}
 	default:
-		lines = t.outcome(target, d.preview.value, width)
+		lines = t.outcome(d.preview.value, width)
 		if d.preview.value.err == nil {
 			lines = append(lines, "", t.Strong.Of("Nothing is written until you press y."))
 		}
@@ -157,26 +158,42 @@ func (d *applyDialog) over(s scene, body []string) []string {
 		head = append(head, t.Faint.Of([...]string{"Target  ", "        "}[min(i, 1)])+t.Strong.Of(line))
 	}
 	if !slices.ContainsFunc(d.targets, (*monitor.Target).Webhook) && d.run == nil && len(d.view.Risk.AtRisk) > 0 {
-		lines = append(lines, widget.Paragraphs(t.Faint, width, "To re-send to your webhook handler, start loomwatch with --target https://… --receiver")...)
+		const hint = "To re-send to your webhook handler, start loomwatch with --target https://… --receiver"
+		lines = append(lines, widget.Paragraphs(t.Faint, width, hint)...)
 	}
 	return t.Dialog(body, room, "Apply", slices.Concat(head, []string{text.Spaces(8) + t.Faint.Of(kind), ""}, lines))
 }
 
-func (t *theme) outcome(target *monitor.Target, o outcome, width int) []string {
+func (t *theme) outcome(o outcome, width int) []string {
 	var lines []string
 	switch gap, isGap := monitor.Gap(o.err); {
 	case isGap:
-		lines = widget.Paragraphs(t.Warn, width, fmt.Sprintf("Events %s are %s. The run stops before them unless you accept the gap.", gap.Range, gap.Cause()))
+		const stops = "Events %s are %s. The run stops before them unless you accept the gap."
+		lines = widget.Paragraphs(t.Warn, width, fmt.Sprintf(stops, gap.Range, gap.Cause()))
 	case errors.Is(o.err, context.Canceled):
 		lines = widget.Paragraphs(t.Warn, width, "Cancelled. What was done until then is kept.")
 	case o.err != nil:
-		lines = widget.Paragraphs(t.Bad, width, text.Safe(strings.TrimSuffix(o.err.Error(), ", or pass --keep-going")))
+		lines = widget.Paragraphs(t.Bad, width, text.Safe(applyError(o.err)))
 		if len(o.result.Accepted) == 0 {
 			return lines
 		}
 	}
-	for _, sentence := range monitor.Outcome(target, o.result) {
+	for _, sentence := range text.Outcome(o.result.ApplyResult) {
 		lines = append(lines, text.Wrap(text.Safe(sentence), width)...)
 	}
 	return lines
+}
+
+// applyRemedies replace those that name a flag of the apply command.
+var applyRemedies = map[model.Remedy]string{
+	model.FixHandler: "; fix the handler and apply again",
+	model.GiveStart:  "; choose some events instead, or set its cursor once with `loomwatch apply --after N`",
+}
+
+// applyError is an error with a remedy that can be followed from here. It is not yet safe text.
+func applyError(err error) string {
+	if remedy, ok := applyRemedies[model.RemedyFor(err)]; ok {
+		return err.Error() + remedy
+	}
+	return text.Error(err)
 }

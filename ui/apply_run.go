@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -75,7 +76,9 @@ func (a *app) startApply(msg startApplyMsg) tea.Cmd {
 	d := msg.dialog
 	chosen, acceptGap := d.scopes[d.choice.scope], d.choice.acceptGap
 	ctx, cancel := context.WithCancel(a.terminal.ctx)
-	run := &applyRun{meter: meter{began: time.Now()}, target: d.target(), reader: d.view.Reader(), label: chosen.label, cancel: cancel}
+	run := &applyRun{
+		meter: meter{began: time.Now()}, target: d.target(), reader: d.view.Reader(), label: chosen.label, cancel: cancel,
+	}
 	a.applying = run
 	return a.terminal.runBeforeExit(func() tea.Msg {
 		defer cancel()
@@ -94,9 +97,9 @@ func (a *app) announce(run *applyRun, d *applyDialog) tea.Msg {
 	if _, shown := a.feed.modal.(*applyDialog); shown {
 		return nil
 	}
-	told := say("%s", strings.Join(monitor.Outcome(run.target, run.outcome.result), " "))
+	told := say("%s", strings.Join(text.Outcome(run.outcome.result.ApplyResult), " "))
 	if run.outcome.err != nil {
-		told = complaint(run.outcome.err)
+		told = complaint(errors.New(applyError(run.outcome.err)))
 	}
 	// A handler's answers need reading, and may call for an acknowledgement.
 	if len(run.unconfirmed(a.feed.view)) > 0 {
@@ -111,8 +114,9 @@ func (r *applyRun) progressLine(t *theme) string {
 	case round == nil:
 		return r.draw(t)
 	case round.err != nil:
-		return t.Warn.Of("▲ " + name + ", will try again: " + text.Safe(round.err.Error()))
+		return t.Warn.Of("▲ " + name + ", will try again: " + text.Safe(applyError(round.err)))
 	default:
-		return t.Good.Of("● following") + " into " + name + t.Faint.Of(" · "+model.Count(round.result.Applied+round.result.Resent, "event")+" so far")
+		done := model.Count(round.result.Applied+round.result.Resent, "event")
+		return t.Good.Of("● following") + " into " + name + t.Faint.Of(" · "+done+" so far")
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"loomwatch/feed/apply/webhook"
 	"loomwatch/feed/sim"
-	"loomwatch/feed/target"
 	"loomwatch/model"
 )
 
@@ -118,7 +118,7 @@ func (d *desk) reach(url string, app *application) *Target {
 	t, err := d.Target(url)
 	d.ok(err)
 	if t.Webhook() {
-		t.Target = target.New(t.Spec(), target.Options{Cursors: cursors{d.Monitor}, Transport: app, RetryWait: time.Millisecond})
+		t.Target = webhook.New(t.Spec(), webhook.Options{Cursors: cursors{d.Monitor}, Transport: app, RetryWait: time.Millisecond})
 	}
 	return t
 }

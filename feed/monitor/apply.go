@@ -9,23 +9,22 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"loomwatch/feed"
+	"loomwatch/feed/apply"
 	"loomwatch/feed/archive"
-	"loomwatch/feed/target"
 	"loomwatch/model"
 	"loomwatch/model/query"
 )
 
 // Progress counts a run's events.
-type Progress = target.Progress
+type Progress = apply.Progress
 
 // GapError is how a run stops before events that the archive will never hold.
-type GapError = target.GapError
+type GapError = apply.GapError
 
 // Result is what a run did, or in a dry run would do.
 type Result struct {
-	target.Result
-	Found     *Found `json:"-"` // the query's matches, if there was one
-	FromFiles bool   `json:"-"` // so nothing is recorded, and no other event is known
+	model.ApplyResult
+	Found *Found `json:"-"` // the query's matches, if there was one
 }
 
 // Job says what to apply. With neither Query nor Only, it catches up from the
@@ -56,7 +55,7 @@ type run struct {
 	job    Job
 
 	found   *Found
-	total   target.Result
+	total   model.ApplyResult
 	changed <-chan struct{} // taken before a pass, so that what arrives during it is not missed
 
 	archive  *archive.Archive // the feed that these count in:
@@ -67,9 +66,9 @@ type run struct {
 
 // Apply applies events to a target. The result is valid beside an error too.
 func (m *Monitor) Apply(ctx context.Context, t *Target, job Job) (Result, error) {
-	r := &run{m: m, target: t, job: job, total: target.Result{Target: t.String(), DryRun: job.DryRun}}
+	r := &run{m: m, target: t, job: job, total: model.ApplyResult{Target: t.String(), DryRun: job.DryRun}}
 	if job.DryRun && job.Follow {
-		return Result{Result: r.total}, Usage(errors.New("a dry run moves no cursor, so it can't follow the feed"))
+		return Result{ApplyResult: r.total}, Usage(errors.New("a dry run moves no cursor, so it can't follow the feed"))
 	}
 	if !job.DryRun && job.fromCursor() && m.config.Follow {
 		if c := m.addTarget(t, true); c != nil {
@@ -83,8 +82,9 @@ func (m *Monitor) Apply(ctx context.Context, t *Target, job Job) (Result, error)
 	if err == nil {
 		err = r.pass(ctx)
 	}
-	if errors.Is(err, target.ErrAhead) && !job.Follow {
-		if err = r.prepare(ctx); err == nil {
+	if errors.Is(err, apply.ErrAhead) && !job.Follow {
+		err = r.prepare(ctx)
+		if err == nil {
 			err = r.pass(ctx)
 		}
 	}
@@ -94,7 +94,11 @@ func (m *Monitor) Apply(ctx context.Context, t *Target, job Job) (Result, error)
 	return r.result(), errors.Join(err, r.log(true), r.checkAfterwards(ctx))
 }
 
-func (r *run) result() Result { return Result{r.total, r.found, r.m.Snapshot().FromFiles} }
+func (r *run) result() Result {
+	result := Result{r.total, r.found}
+	result.ToHandler, result.Receiver, result.FromFiles = r.target.Webhook(), r.target.Receiver, r.m.Snapshot().FromFiles
+	return result
+}
 
 // prepare reads the head, and the statuses that may have turned superseded.
 func (r *run) prepare(ctx context.Context) (err error) {
@@ -104,7 +108,8 @@ func (r *run) prepare(ctx context.Context) (err error) {
 		}
 		return r.m.readToApply(ctx)
 	}
-	if r.found, err = r.m.gatherAll(ctx, r.job.Query, r.m.readStatusesToApply); err != nil || r.found.Len() == 0 || !r.target.Webhook() {
+	r.found, err = r.m.gatherAll(ctx, r.job.Query, r.m.readStatusesToApply)
+	if err != nil || r.found.Len() == 0 || !r.target.Webhook() {
 		return err
 	}
 	// A handler is also sent the later events that overlap the chosen ones.
@@ -114,7 +119,7 @@ func (r *run) prepare(ctx context.Context) (err error) {
 func (r *run) follow(ctx context.Context, err error) error {
 	pause := &backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: 30 * time.Second}
 	for ctx.Err() == nil {
-		if err != nil && (IsUsage(err) || !target.Retryable(err)) {
+		if err != nil && (IsUsage(err) || !apply.Retryable(err)) {
 			return err
 		}
 		if r.job.Round != nil {
@@ -154,19 +159,21 @@ func (r *run) pass(ctx context.Context) (err error) {
 		}
 		r.archive, r.done, r.unsent = a, nil, nil
 	}
-	job := target.Job{
+	job := apply.Job{
 		Cursors: a, After: r.job.After, AcceptGap: r.job.AcceptGap, DryRun: r.job.DryRun, KeepGoing: r.job.KeepGoing,
 		Receiver: r.target.Receiver, Needed: r.needed, Progress: r.job.Progress,
 	}
 	if r.target.Webhook() {
-		if job.Accepting, err = r.guardHandler(a.Snapshot().Feed); err != nil {
+		job.Accepting, err = r.guardHandler(a.Snapshot().Feed)
+		if err != nil {
 			r.total.Integration = a.Snapshot().NamedIntegration()
 			return err
 		}
 	}
 	chosen := r.job.Only
 	if r.job.Query != nil {
-		if r.found, err = r.m.searchToApply(ctx, r.job.Query, r.found); err != nil {
+		r.found, err = r.m.searchToApply(ctx, r.job.Query, r.found)
+		if err != nil {
 			return err
 		}
 		chosen = r.found.Ranges()
@@ -207,7 +214,7 @@ func (r *run) guardHandler(feed model.Feed) (bind func() error, err error) {
 	}, nil
 }
 
-// needed implements target.Job.Needed.
+// needed implements apply.Job.Needed.
 func (r *run) needed(ctx context.Context, properties []int64) (needed, unread model.Ranges, err error) {
 	if properties != nil {
 		err = r.m.read(ctx, feed.Need{Range: model.Everything, Properties: properties})
@@ -216,7 +223,8 @@ func (r *run) needed(ctx context.Context, properties []int64) (needed, unread mo
 	if err == nil && v.archive != r.archive {
 		err = errFeedChanged
 	}
-	if unread = v.Connection.Holes; !v.Connection.Online {
+	unread = v.Connection.Holes
+	if !v.Connection.Online {
 		unread = v.Unread
 	}
 	return v.Needed().Minus(r.done), unread, err

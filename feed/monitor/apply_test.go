@@ -9,6 +9,7 @@ import (
 	"loomwatch/feed/sim"
 	"loomwatch/model"
 	"loomwatch/model/health"
+	"loomwatch/ui/text"
 )
 
 // keepApplying follows the feed into a store until the returned function is called.
@@ -82,7 +83,7 @@ func TestApplyStopsBeforeAGapUnlessItIsAccepted(t *testing.T) {
 		d.same("gap", gap.Range, model.Range{From: 1, To: 999})
 		r, err := d.Apply(d.Context(), stores[0], Job{AcceptGap: true})
 		d.ok(err)
-		lines := Outcome(stores[0], r)
+		lines := text.Outcome(r.ApplyResult)
 		d.same("outcome", lines[len(lines)-2:], []string{"Events 1–999 are recorded as a gap.", "The cursor moved to 1049."})
 		_, err = d.Apply(d.Context(), stores[0], Job{DryRun: true, Follow: true})
 		d.same("a dry run that follows is a mistake", IsUsage(err), true)

@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"loomwatch/feed/apply"
 	"loomwatch/feed/archive"
-	"loomwatch/feed/target"
 	"loomwatch/model"
 )
 
@@ -38,12 +38,12 @@ type OtherFeedError struct {
 }
 
 func (e *OtherFeedError) Error() string {
-	return fmt.Sprintf("%s takes the events of %s, and these are of %s. Nothing was sent. Check the key and the API's URL; "+
-		"if the handler is meant to take these from now on, apply once with --rebind", e.Handler, feedName(e.Own), feedName(e.Other))
+	return fmt.Sprintf("%s takes the events of %s, and these are of %s. Nothing was sent",
+		e.Handler, feedName(e.Own), feedName(e.Other))
 }
 
 // Unwrap makes it a refusal, which no retry cures.
-func (e *OtherFeedError) Unwrap() error { return target.ErrIntegration }
+func (e *OtherFeedError) Unwrap() error { return apply.ErrIntegration }
 
 func feedName(feed model.Feed) string {
 	if feed.BaseURL == "" {
@@ -81,10 +81,12 @@ func checkBindingFile(path string, t *Target, feed model.Feed) (bound bool, err 
 		err = json.Unmarshal(text, &b)
 	}
 	if err != nil {
-		return false, fmt.Errorf("can't tell which feed %s belongs to: %s: %w. Apply once with --rebind to write that file again", t, path, err)
+		err = fmt.Errorf("can't tell which feed %s belongs to: %s: %w", t, path, err)
+		return false, model.WithRemedy(err, model.RewriteBinding)
 	}
 	if !b.admits(feed) {
-		return false, &OtherFeedError{t.String(), model.Feed{Integration: b.Integration, BaseURL: b.BaseURL}, feed}
+		own := model.Feed{Integration: b.Integration, BaseURL: b.BaseURL}
+		return false, model.WithRemedy(&OtherFeedError{t.String(), own, feed}, model.Rebind)
 	}
 	return b.BaseURL != "" || feed.BaseURL == "", nil
 }

@@ -66,12 +66,12 @@ func (m *Monitor) loadFile(a *archive.Archive, name string) error {
 			if scattered(waiting) && len(waiting) < shuffledBatch {
 				continue
 			}
-			if err := store(a, name, waiting); err != nil {
+			if err := storeRecords(a, name, waiting); err != nil {
 				return err
 			}
 			waiting = nil
 		}
-		return store(a, name, waiting)
+		return storeRecords(a, name, waiting)
 	})
 	if err := g.Wait(); err != nil {
 		return err
@@ -91,7 +91,7 @@ func scattered(records []model.Record) bool {
 	return jumps > len(records)/2
 }
 
-func store(a *archive.Archive, name string, records []model.Record) error {
+func storeRecords(a *archive.Archive, name string, records []model.Record) error {
 	const remedy = "sequences belong to one feed, so open such files separately"
 	integration := a.Snapshot().Integration
 	for i := range records {

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"loomwatch/feed/apply/webhook"
 	"loomwatch/feed/sim"
-	"loomwatch/feed/target"
 	"loomwatch/model"
 	"loomwatch/model/health"
 )
@@ -57,7 +57,7 @@ func (d *desk) handler(posted func()) *Target {
 		posted()
 		return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody, Request: r}, nil
 	}
-	t.Target = target.New(t.Spec(), target.Options{Transport: roundTrip(accept)})
+	t.Target = webhook.New(t.Spec(), webhook.Options{Transport: roundTrip(accept)})
 	return t
 }
 

@@ -9,10 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"loomwatch/feed/apply"
 	"loomwatch/feed/sim"
-	"loomwatch/feed/target"
 	"loomwatch/model"
 	"loomwatch/model/health"
+	"loomwatch/ui/text"
 )
 
 const production = "http://127.0.0.1/production"
@@ -51,9 +52,9 @@ func (d *desk) receiver(app *application) *Target {
 	return t
 }
 
-func (d *desk) tells(t *Target, r Result, phrases ...string) {
+func (d *desk) tells(r Result, phrases ...string) {
 	d.Helper()
-	told := strings.Join(Outcome(t, r), "\n")
+	told := strings.Join(text.Outcome(r.ApplyResult), "\n")
 	for _, phrase := range phrases {
 		if !strings.Contains(told, phrase) {
 			d.Fatalf("%q is not in:\n%s", phrase, told)
@@ -68,7 +69,7 @@ func TestAHandlerThatIsNotTheReceiverClearsNothing(t *testing.T) {
 		d = d.open(Config{})
 		before := d.synced()
 		developer := d.reach("http://127.0.0.1/dev", newApplication(rightly))
-		d.tells(developer, d.send(developer, Job{After: new(int64(0))}), "not marked --receiver, so no alarm changes")
+		d.tells(d.send(developer, Job{After: new(int64(0))}), "not marked --receiver, so no alarm changes")
 		v := d.View()
 		d.same("level", v.Verdict.Level, health.Critical)
 		d.same("at risk", v.Risk.Sequences, before.Risk.Sequences)
@@ -88,8 +89,8 @@ func TestAReSendIsAWarningUntilSomeoneAcknowledgesIt(t *testing.T) {
 		app.takeDeliveries(d.doorloom.Rows())
 		receiver := d.receiver(app)
 		result := d.send(receiver, Job{Query: d.query("is:at-risk"), Note: "after the deploy"})
-		d.same("replies", result.Replies, target.Replies{{Status: 200, Body: `{"result":"duplicate"}`, Count: result.Resent}})
-		d.tells(receiver, result, `times: 200 {"result":"duplicate"}`, "acme-pms (integration 12)", "were unsigned", "no proof")
+		d.same("replies", result.Replies, model.HandlerReplies{{Status: 200, Body: `{"result":"duplicate"}`, Count: result.Resent}})
+		d.tells(result, `times: 200 {"result":"duplicate"}`, "acme-pms (integration 12)", "were unsigned", "no proof")
 
 		v := d.View()
 		d.same("verdict", verdict(health.Warning, health.ResentUnconfirmed)(v), true)
@@ -166,16 +167,16 @@ func TestAQuerySendsEarlierEventsOfItsPropertiesFirst(t *testing.T) {
 		d = d.open(Config{}) // it has read nothing yet
 		receiver := d.receiver(app)
 		result := d.send(receiver, Job{Query: d.query("is:at-risk since:5h")})
-		d.tells(receiver, result, "earlier events of the same properties")
+		d.tells(result, "earlier events of the same properties")
 		d.same("in order", slices.IsSorted(app.posted), true)
-		d.same("replies", result.Replies, target.Replies{{Status: 200, Body: `{"result":"applied"}`, Count: result.Resent}})
+		d.same("replies", result.Replies, model.HandlerReplies{{Status: 200, Body: `{"result":"applied"}`, Count: result.Resent}})
 		v := d.synced()
 		d.same("left for later", len(health.MustGoBefore(v.Snapshot, v.Snapshot.Only(result.Accepted), v.Risk.Sequences)), 0)
 
 		// Now the newest re-send stands in the way of the others.
 		preview := d.send(receiver, Job{Query: d.query("is:at-risk"), DryRun: true})
 		d.same("may be dropped", preview.MayDrop.Contains(result.Accepted[0].From), true)
-		d.tells(receiver, preview, "already delivered or re-sent", "will be unsigned")
+		d.tells(preview, "already delivered or re-sent", "will be unsigned")
 	})
 }
 
@@ -218,14 +219,14 @@ func TestAHandlerIsBoundToTheFeedThatItFirstAccepted(t *testing.T) {
 		}
 		for _, alike := range []string{production + "/", production + "?token=2"} {
 			_, err := staging.Apply(d.Context(), staging.reach(alike, app), job)
-			d.same(alike, errors.Is(err, target.ErrIntegration), true)
+			d.same(alike, errors.Is(err, apply.ErrIntegration), true)
 		}
 		d.same("posted", len(app.got()), 0)
 
 		job.Rebind = true
 		staging.send(staging.reach(production, app), job)
 		_, err := prod.Apply(d.Context(), prod.reach(production, app), Job{Query: job.Query})
-		d.same("production's events are refused now", errors.Is(err, target.ErrIntegration), true)
+		d.same("production's events are refused now", errors.Is(err, apply.ErrIntegration), true)
 	})
 }
 

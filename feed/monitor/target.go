@@ -8,18 +8,24 @@ import (
 	"sync"
 
 	"loomwatch/feed"
+	"loomwatch/feed/apply"
+	"loomwatch/feed/apply/store"
+	"loomwatch/feed/apply/webhook"
 	"loomwatch/feed/archive"
-	"loomwatch/feed/target"
 	"loomwatch/model"
 	"loomwatch/model/index"
 )
 
 // Target is somewhere to apply events.
 type Target struct {
-	*target.Target
+	apply.Target
 	Receiver bool // it is the production application's, so what it takes is evidence
 	url      string
+	spec     apply.Spec
 }
+
+// Spec is the target's URL, parsed.
+func (t *Target) Spec() apply.Spec { return t.spec }
 
 // Webhook reports whether the target is a handler rather than a store.
 func (t *Target) Webhook() bool { return t.Spec().Webhook() }
@@ -29,7 +35,7 @@ func (t *Target) String() string { return t.Spec().String() }
 
 // Target prepares the target at a URL, without touching it.
 func (m *Monitor) Target(url string) (*Target, error) {
-	spec, err := target.Parse(url)
+	spec, err := apply.Parse(url)
 	if err != nil {
 		return nil, err
 	}
@@ -40,9 +46,18 @@ func (m *Monitor) Target(url string) (*Target, error) {
 			return t, nil
 		}
 	}
-	t := &Target{Target: target.New(spec, target.Options{Secret: m.config.Secret, Cursors: cursors{m}, Transport: m.config.HandlerTransport}), url: url}
+	t := &Target{Target: m.newTarget(spec), url: url, spec: spec}
 	m.targets = append(m.targets, t)
 	return t, nil
+}
+
+func (m *Monitor) newTarget(spec apply.Spec) apply.Target {
+	if !spec.Webhook() {
+		return store.New(spec.Database)
+	}
+	return webhook.New(spec, webhook.Options{
+		Secret: m.config.Secret, Cursors: cursors{m}, Transport: m.config.HandlerTransport,
+	})
 }
 
 // Targets lists those in use or, if there are none, a SQLite store beside the archive.
@@ -55,7 +70,8 @@ func (m *Monitor) Targets() ([]*Target, error) {
 	}
 	integration := m.Snapshot().NamedIntegration()
 	if integration == nil {
-		return nil, errors.New("no event has named the integration yet, so it has no store of its own: wait for one, or name a --target")
+		err := errors.New("no event has named the integration yet, so it has no store of its own")
+		return nil, model.WithRemedy(err, model.NameTarget)
 	}
 	t, err := m.Target("sqlite:" + filepath.Join(m.config.Archive, fmt.Sprintf("store-%d.sqlite", integration.ID)))
 	return []*Target{t}, err
@@ -84,7 +100,7 @@ type source struct {
 	ahead int64 // everything from here up is being read; 0 before the first Await
 }
 
-// Await implements target.Source.
+// Await implements apply.Source.
 func (s *source) Await(ctx context.Context, seq int64) (*index.Snapshot, error) {
 	s.mu.Lock()
 	if s.ahead == 0 || seq < s.ahead {

@@ -3,7 +3,7 @@ package monitor
 import (
 	"errors"
 
-	"loomwatch/feed/target"
+	"loomwatch/feed/apply"
 )
 
 // UsageError is a mistake in what the user asked for.
@@ -17,5 +17,5 @@ func (e UsageError) Unwrap() error { return e.error }
 // IsUsage reports whether err is a mistake in what the user asked for.
 func IsUsage(err error) bool {
 	_, usage := errors.AsType[UsageError](err)
-	return usage || errors.Is(err, target.ErrUsage)
+	return usage || errors.Is(err, apply.ErrUsage)
 }

@@ -1,5 +1,5 @@
-// Package web holds the HTTP rules that the feed's client and the senders to
-// webhook handlers share.
+// Package web holds the rules about URLs and HTTP that all our clients share: what is
+// loopback, how long to wait, and which secrets are never shown.
 package web
 
 import (

@@ -88,7 +88,7 @@ func (a apply) run(ctx context.Context, m *monitor.Monitor, t *monitor.Target) e
 	case a.json:
 		err = errors.Join(err, printJSON(result))
 	case err == nil || gap || len(result.Accepted) > 0 || result.Failed > 0:
-		lines := monitor.Outcome(t, result)
+		lines := text.Outcome(result.ApplyResult)
 		for i := range lines {
 			lines[i] = text.Safe(lines[i])
 		}
@@ -129,7 +129,7 @@ func (a apply) follow(ctx context.Context, m *monitor.Monitor, t *monitor.Target
 	var logged int64
 	a.job.Round = func(r monitor.Result, err error) {
 		if err != nil {
-			log.Warn("can't apply; will try again", "error", err)
+			log.Warn("can't apply; will try again", "error", text.Error(err))
 		} else if n := r.Applied + r.Resent + r.SetAside + r.Failed; n != logged {
 			logged = n
 			log.Info("applied", "applied", r.Applied, "resent", r.Resent, "set_aside", r.SetAside, "failed", r.Failed,

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"loomwatch/feed/database/dbtest"
 	"loomwatch/feed/sim"
-	"loomwatch/feed/target/dbtest"
 	"loomwatch/ui/cli/clitest"
 )
 

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"testing"
 
+	"loomwatch/feed/database/dbtest"
 	"loomwatch/feed/sim"
-	"loomwatch/feed/target/dbtest"
 	"loomwatch/ui/cli/clitest"
 )
 

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/term"
 
+	"loomwatch/feed/web"
 	"loomwatch/model"
 	"loomwatch/ui/text"
 )
@@ -47,17 +47,15 @@ type advice struct{ error }
 
 func (a advice) Unwrap() error { return a.error }
 
-// A shorter secret is a placeholder, and masking it would garble ordinary words.
+// A shorter secret is a placeholder, and masking it would garble our own sentences.
 const shortestSecret = 8
-
-var urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)\S+@`)
 
 // describe words an error, without any secret that was typed in the wrong place.
 func describe(err error) []string {
-	message := urlPassword.ReplaceAllString(text.Error(err), "$1***@")
+	message := web.HidePasswords(text.Error(err))
 	for _, name := range []string{envKey, envSecret} {
 		if secret := strings.TrimSpace(os.Getenv(name)); len(secret) >= shortestSecret {
-			message = strings.ReplaceAll(message, secret, "***")
+			message = web.Scrub(message, web.Hidden, secret)
 		}
 	}
 	if _, ours := err.(advice); ours { //nolint:errorlint // what wraps it may add feed text

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"loomwatch/feed/database/dbtest"
 	"loomwatch/feed/sim"
-	"loomwatch/feed/target/dbtest"
 )
 
 func TestADatabasePasswordIsNeverShown(t *testing.T) {

@@ -26,7 +26,20 @@ var remedies = map[model.Remedy]string{
 	model.NameOneReceiver:      ": with --receiver, give one --target, or several of which exactly one is a store",
 	model.SpellConsumer:        ": --consumer takes NAME=SOURCE, where NAME is one word and SOURCE is a number, file:PATH or cmd:COMMAND",
 	model.WatchConsumer:        ": see --consumer",
+	model.GiveStart:            "; give a query such as is:at-risk, or --after N to send everything after N",
+	model.CorrectStart:         "; give --after a sequence from 0 to the head",
+	model.StartInQuery:         "; use seq:N.. in the query instead of --after",
+	model.PassGap:              passGap,
+	model.RereadOrPassGap:      ". --archive with an empty directory starts one" + passGap,
+	model.FixHandler:           "; fix the handler and apply again, or pass --keep-going",
+	model.GiveFinalURL:         "; give the handler's final URL",
+	model.Rebind: ". Check the key and the API's URL; " +
+		"if the handler is meant to take these from now on, apply once with --rebind",
+	model.RewriteBinding: ". Apply once with --rebind to write that file again",
 }
+
+const passGap = ". After a snapshot or full sync, pass --after with the sequence it was taken at, " +
+	"or pass --accept-gap to go on without one"
 
 // Advised is a message with its remedy. It is not yet safe text.
 func Advised(message string, remedy model.Remedy) string {

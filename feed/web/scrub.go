@@ -1,0 +1,53 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Hidden stands where a secret was.
+const Hidden = "***"
+
+// Hiding every "1" would ruin a text and keep nothing secret.
+const shortestSecret = 4
+
+// Scrub puts mask in the place of each secret, as it is or as a URL would spell it.
+// It is for text written by others, such as an error page that quotes the request.
+func Scrub(text, mask string, secrets ...string) string {
+	longestFirst := func(a, b string) int { return len(b) - len(a) }
+	for _, secret := range slices.SortedFunc(slices.Values(secrets), longestFirst) {
+		if len(secret) >= shortestSecret {
+			text = strings.NewReplacer(secret, mask, url.QueryEscape(secret), mask, url.PathEscape(secret), mask).Replace(text)
+		}
+	}
+	return text
+}
+
+var urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)\S+@`)
+
+// HidePasswords hides the password of every URL in a text.
+func HidePasswords(text string) string { return urlPassword.ReplaceAllString(text, "$1"+Hidden+"@") }
+
+// Secrets lists what any URL may hide: its password, its query and each value in that.
+func Secrets(u *url.URL) []string {
+	password, _ := u.User.Password()
+	secrets := []string{password, u.RawQuery}
+	for _, values := range u.Query() {
+		secrets = append(secrets, values...)
+	}
+	return secrets
+}
+
+// ErrBadURL stands for the parser's own error, which repeats the URL with its password.
+var ErrBadURL = errors.New("not a valid URL; write scheme://user:password@host:port/path, " +
+	"and percent-encode any / ? # @ or % inside a part")
+
+// PasswordSpills reports whether an unescaped / ? or # may have cut a password
+// short, leaving its pieces in parts of the URL that are shown.
+func PasswordSpills(u *url.URL) bool {
+	return strings.Contains(cmp.Or(u.RawPath, u.Path)+u.RawQuery+u.Fragment, "@")
+}
