@@ -159,7 +159,7 @@ func (e *eventsScreen) noMatch() []string {
 		details = append(details, text.Safe(note))
 	}
 	if !strings.Contains(e.query, ":") {
-		details = append(details, "Plain words are looked for in the envelope's text. For a night, try property:villa-9 night:13 Oct.")
+		details = append(details, "For a night, try property:villa-9 night:13 Oct.")
 	}
 	if e.search.fetching() {
 		details = append(details, "Asking Doorloom for it now, ahead of other history…")

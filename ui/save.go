@@ -23,16 +23,12 @@ var exportFormats = map[string]text.Format{".jsonl": text.JSONL, ".ndjson": text
 func (s scene) export(events index.Selection) tea.Msg {
 	const hint = "End the name in .jsonl for the API's rows, which --file opens again, or in .csv for a spreadsheet."
 	return askForFile("Export "+model.Count(events.Len(), "event"), hint, "events.jsonl", func(path string) (contents, error) {
-		x := text.Exporter{Format: exportFormats[strings.ToLower(filepath.Ext(path))], Zone: s.zone}
-		header := x.Header()
-		switch x.Format {
-		case "":
+		x := text.Exporter{Format: exportFormats[strings.ToLower(filepath.Ext(path))], Zone: s.zone, BOM: true}
+		if x.Format == "" {
 			return nil, errors.New("end the name in .jsonl or .csv")
-		case text.CSV:
-			header = "\ufeff" + header // without it, Excel garbles ₹ and guests' names
 		}
 		return func(ctx context.Context, w io.Writer) error {
-			_, err := io.WriteString(w, header)
+			_, err := io.WriteString(w, x.Header())
 			return cmp.Or(err, x.Write(ctx, w, s.view.Reader(), events))
 		}, nil
 	})

@@ -57,7 +57,7 @@ func (s *search) sync(in scene, typed string) tea.Cmd {
 		}
 		a.Found, err = v.Search(ctx, q, previous, func(hits index.Selection) { partial.Store(&hits) })
 		if err == nil && a.Len() == 0 {
-			a.notes = a.Filter.Notes()
+			a.notes = a.Filter.WhyEmpty()
 		}
 		return a, err
 	})}

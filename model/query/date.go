@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -19,7 +18,8 @@ type date struct {
 	year, day int // 0 when left out
 	month     time.Month
 	relative  bool
-	offset    model.Night // from today, if relative
+	offset    model.Night   // from today, if relative
+	weekday   *time.Weekday // alone, or before a date that it must agree with
 }
 
 // Years beside a month's name start with 20, so that the price in
@@ -33,11 +33,10 @@ const (
 var (
 	dateForms = []*regexp.Regexp{
 		regexp.MustCompile(`^(?P<year>\d{4})[-/](?P<month>\d{1,2})(?:[-/](?P<day>\d{1,2}))?$`),
-		regexp.MustCompile(`^` + dayPattern + `[- ]?` + monthPattern + `(?:,?[- ]?` + yearPattern + `)?$`),
-		regexp.MustCompile(`^` + monthPattern + `[- ]?` + dayPattern + `(?:,?[- ]` + yearPattern + `)?$`),
+		regexp.MustCompile(`^` + dayPattern + `[- ]?` + monthPattern + `(?:[- ]?` + yearPattern + `)?$`),
+		regexp.MustCompile(`^` + monthPattern + `[- ]?` + dayPattern + `(?:[- ]` + yearPattern + `)?$`),
 		regexp.MustCompile(`^` + monthPattern + `(?:[- ]?` + yearPattern + `)?$`),
 	}
-	bareDay     = regexp.MustCompile(`^` + dayPattern + `$`)
 	numericDate = regexp.MustCompile(`^(\d{1,2})[-/.](\d{1,2})(?:[-/.](\d{4}|\d{2}))?$`)
 	dayOffsets  = map[string]model.Night{"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
 )
@@ -45,10 +44,17 @@ var (
 // readDate recognises the form of a date; the calendar has its say later.
 func readDate(text string) (date, bool) {
 	d := date{typed: text}
-	text = strings.ToLower(text)
+	text = strings.ToLower(singleSpaced(text))
 	d.offset, d.relative = dayOffsets[text]
 	if d.relative {
 		return d, true
+	}
+	first, rest, _ := strings.Cut(text, " ")
+	if d.weekday = readWeekday(first); d.weekday != nil {
+		text = rest
+		if text == "" {
+			return d, true
+		}
 	}
 	for _, form := range dateForms {
 		m := form.FindStringSubmatch(text)
@@ -57,11 +63,26 @@ func readDate(text string) (date, bool) {
 		}
 		d.year, d.month = number(m[form.SubexpIndex("year")]), readMonth(m[form.SubexpIndex("month")])
 		if i := form.SubexpIndex("day"); i >= 0 && m[i] != "" {
-			d.day = cmp.Or(number(m[i]), -1) // a typed 0 must not mean the whole month
+			d.day = readDay(m[i])
 		}
-		return d, d.month != 0
+		return d, d.month != 0 && (d.weekday == nil || d.day != 0)
 	}
 	return d, false
+}
+
+// singleSpaced parts a date's words by one space each, and drops its commas.
+func singleSpaced(text string) string { return strings.Join(strings.FieldsFunc(text, separates), " ") }
+
+// readDay gives -1 for a typed 0, which must not mean the whole month.
+func readDay(digits string) int { return cmp.Or(number(digits), -1) }
+
+func readWeekday(text string) *time.Weekday {
+	for day := time.Sunday; day <= time.Saturday; day++ {
+		if len(text) >= len("mon") && strings.HasPrefix(strings.ToLower(day.String()), text) {
+			return &day
+		}
+	}
+	return nil
 }
 
 // number reads digits that a pattern has already checked, or gives 0.
@@ -94,6 +115,9 @@ func (d date) nights(today, anchor model.Night, choice yearChoice) (model.Span, 
 	if d.relative {
 		return model.Span{First: today + d.offset, Count: 1}, nil
 	}
+	if d.month == 0 {
+		return model.Span{First: weekdayFrom(anchor, *d.weekday, choice), Count: 1}, nil
+	}
 	best := d.in(d.year)
 	if d.year == 0 {
 		const leapYearGap = 8
@@ -110,11 +134,23 @@ func (d date) nights(today, anchor model.Night, choice yearChoice) (model.Span, 
 		}
 	}
 	if best.Count == 0 {
-		d.day = 0
+		d.day, d.weekday = 0, nil
 		month, _ := d.nights(today, anchor, choice)
 		return best, &badValue{why: fmt.Sprintf("the calendar has no %s", d.typed), fix: month.Last().String()}
 	}
+	if day := best.First.Time(); d.weekday != nil && day.Weekday() != *d.weekday {
+		return best, &badValue{why: fmt.Sprintf("%s is a %s", day.Format("2 Jan 2006"), day.Weekday()), fix: best.First.String()}
+	}
 	return best, nil
+}
+
+// weekdayFrom is the anchor if it is that weekday, and otherwise the next one or, for notAfter, the last.
+func weekdayFrom(anchor model.Night, weekday time.Weekday, choice yearChoice) model.Night {
+	ahead := model.Night(weekday-anchor.Time().Weekday()+7) % 7
+	if choice == notAfter && ahead > 0 {
+		ahead -= 7
+	}
+	return anchor + ahead
 }
 
 // in is the date's nights in one year; none if that year lacks the day.
@@ -126,56 +162,7 @@ func (d date) in(year int) model.Span {
 	return month.Intersect(model.Span{First: month.First + model.Night(d.day-1), Count: 1})
 }
 
-// readNights recognises a date or a range. An open end has no typed text.
-func readNights(text string) (first, last date, err error) {
-	from, to := cutRange(text)
-	first, okFirst := readDate(from)
-	last, okLast := readDate(to)
-	// In 12..15 Oct and Oct 12..15, one month serves both ends.
-	if m := bareDay.FindStringSubmatch(from); m != nil && okLast && last.day != 0 {
-		first, okFirst = date{typed: text, year: last.year, month: last.month, day: cmp.Or(number(m[1]), -1)}, true
-	} else if m := bareDay.FindStringSubmatch(to); m != nil && okFirst && first.day != 0 {
-		last, okLast = date{typed: text, year: first.year, month: first.month, day: cmp.Or(number(m[1]), -1)}, true
-	}
-	switch {
-	case !okFirst && (from != "" || to == ""):
-		err = notADate(from, "a date such as 2026-10-13, 13 Oct or today")
-	case !okLast && to != "":
-		err = notADate(to, "a date such as 2026-10-13, 13 Oct or today")
-	}
-	return first, last, err
-}
-
-func parseNights(text string, today model.Night) (model.Range, error) {
-	first, last, err := readNights(text)
-	if err != nil {
-		return model.Range{}, err
-	}
-	// The end that knows its year places the other.
-	ends, choice := [2]date{first, last}, notBefore
-	lead := 0
-	if first.typed == "" || first.floats() && last.typed != "" && !last.floats() {
-		lead, choice = 1, notAfter
-	}
-	if first.month == last.month && last.day != 0 && last.day < first.day {
-		choice = nearestYear // 20 Oct..12 Oct is a slip, not most of a year
-	}
-	spans := [2]model.Span{{First: math.MinInt32 / 2, Count: 1}, {First: math.MaxInt32 / 2, Count: 1}}
-	if spans[lead], err = ends[lead].nights(today, today, nearestYear); err != nil {
-		return model.Range{}, err
-	}
-	if other := 1 - lead; ends[other].typed != "" {
-		anchor := [2]model.Night{spans[0].First, spans[1].Last()}[lead]
-		if spans[other], err = ends[other].nights(today, anchor, choice); err != nil {
-			return model.Range{}, err
-		}
-	}
-	if spans[1].Last() < spans[0].First {
-		return model.Range{}, &badValue{why: "the range runs backwards", fix: spans[1].First.String() + ".." + spans[0].Last().String()}
-	}
-	return model.Range{From: int64(spans[0].First), To: int64(spans[1].Last())}, nil
-}
-
+// floats reports whether the date needs another to say which year or week it is in.
 func (d date) floats() bool { return d.year == 0 && !d.relative }
 
 // notADate explains why text was refused, where want says what would do.
@@ -207,14 +194,4 @@ func notADate(text, want string) error {
 		why = "a date that starts with two numbers can be ambiguous, so name the month"
 	}
 	return &badValue{why: why, fix: readings[0]}
-}
-
-// looksLikeDate reports whether text has the form of a value of a dated field.
-func looksLikeDate(field, text string) bool {
-	if field == fieldNight {
-		_, _, err := readNights(text)
-		return err == nil
-	}
-	_, ok := readMoment(text)
-	return ok
 }

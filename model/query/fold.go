@@ -25,6 +25,25 @@ func fold(text string) string {
 	return norm.NFC.String(lookalikes.Replace(cases.Fold().String(text)))
 }
 
+// unaccented are the letters whose mark Unicode does not split off.
+var unaccented = strings.NewReplacer("ø", "o", "ł", "l", "đ", "d", "ı", "i", "æ", "ae", "œ", "oe")
+
+// foldText is fold without the accents of Latin, Greek and Cyrillic, which people
+// leave out when they search. The vowel signs of Indian scripts are no accents.
+func foldText(text string) string {
+	text = fold(text)
+	if isASCII(text) {
+		return text
+	}
+	bare := strings.Map(func(r rune) rune {
+		if r >= '\u0300' && r <= '\u036f' {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(text))
+	return norm.NFC.String(unaccented.Replace(bare))
+}
+
 // foldsTo reports whether fold(text) is folded, without allocating for ASCII.
 func foldsTo(text, folded string) bool {
 	if isASCII(text) {
@@ -89,7 +108,7 @@ func (d *decoder) run(raw []byte, lead int) string {
 	}
 	// The error only reports half an emoji, which comes back as U+FFFD.
 	text, _ := jsontext.AppendUnquote(bytes.Clone(raw[:lead]), []byte(`"`+string(raw[lead:])+`"`))
-	folded := fold(string(text))
+	folded := foldText(string(text))
 	if d.runs == nil || len(d.runs) == maxCachedRuns {
 		d.runs = map[string]string{}
 	}

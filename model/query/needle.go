@@ -2,34 +2,55 @@ package query
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"strings"
 )
 
 // needle is one piece of text to look for.
 type needle struct {
-	text  string // folded, and never empty
-	phone bool   // text is digits, between which separators may stand
-	wide  bool   // text is not all ASCII, so no plain envelope has it
+	text string // folded, and never empty
+	kind needleKind
+	wide bool // text is not all ASCII, so no plain envelope has it
 }
 
+type needleKind int
+
+const (
+	anywhere    needleKind = iota
+	phoneNumber            // digits, between which separators may stand
+	wholeWords             // words or numbers that must all be there, none as part of a longer one
+	trueField              // a field's name in quotes, whose value must be true
+)
+
 func newNeedle(word string) needle {
-	text := fold(word)
+	text := cmp.Or(foldText(word), word) // an accent alone finds nothing
 	if digits := phoneDigits(text); digits != "" {
-		return needle{text: digits, phone: true}
+		return needle{text: digits, kind: phoneNumber}
 	}
 	return needle{text: text, wide: !isASCII(text)}
 }
 
 // implies reports whether finding n means that o is there too.
 func (n needle) implies(o needle) bool {
-	return (!n.phone || o.phone) && strings.Contains(n.text, o.text)
+	byContent := n.kind == anywhere && o.kind == anywhere || (n.kind == anywhere || n.kind == phoneNumber) && o.kind == phoneNumber
+	return n == o || byContent && strings.Contains(n.text, o.text)
 }
 
 // in looks for the needle in text that is folded but for its ASCII capitals.
 func (n needle) in(text []byte) bool {
-	if n.phone {
+	switch n.kind {
+	case phoneNumber:
 		return containsPhone(text, n.text)
+	case trueField:
+		return containsTrue(text, n.text)
+	case wholeWords:
+		for whole := range strings.FieldsSeq(n.text) {
+			if !containsWhole(text, whole) {
+				return false
+			}
+		}
+		return true
 	}
 	return containsFolded(text, n.text)
 }

@@ -46,7 +46,10 @@ type term struct {
 // clock, and typed times are in now's zone. The error is an *Error.
 func Parse(text string, now time.Time) (*Query, error) {
 	q := &Query{now: now}
-	tokens := tokenize(text)
+	tokens, err := withoutForeign(text, tokenize(text))
+	if err != nil {
+		return nil, err
+	}
 	for _, tok := range tokens {
 		if tok.field == "" {
 			continue
@@ -198,19 +201,14 @@ func parseWord(f field, typed string) (string, error) {
 	return "", bad
 }
 
-// cutRange splits a..b, of which either end may be left out. A single value is both ends.
-func cutRange(text string) (from, to string) {
-	from, to, isRange := strings.Cut(text, "..")
-	if !isRange {
-		to = from
-	}
-	return strings.TrimSpace(from), strings.TrimSpace(to)
-}
-
-var dashedRange = regexp.MustCompile(`^(\d+)[-–](\d+)$`)
+// sequenceRange is one sequence or a range. Only two dots may leave an end out.
+var sequenceRange = regexp.MustCompile(`(?i)^(?:(\d+)|(\d*) ?\.\. ?(\d*)|(\d+) ?(?:[-–—]|to) ?(\d+))$`)
 
 func parseSequences(text string) (model.Range, error) {
-	from, to := cutRange(text)
+	var from, to string
+	if m := sequenceRange.FindStringSubmatch(strings.TrimSpace(text)); m != nil {
+		from, to = m[1]+m[2]+m[4], m[1]+m[3]+m[5]
+	}
 	end := func(text string, open int64) (int64, bool) {
 		if text == "" {
 			return open, true
@@ -221,8 +219,6 @@ func parseSequences(text string) (model.Range, error) {
 	first, okFirst := end(from, 0)
 	last, okLast := end(to, math.MaxInt64)
 	switch {
-	case dashedRange.MatchString(text):
-		return model.Range{}, &badValue{why: "a range is written with two dots", fix: dashedRange.ReplaceAllString(text, "$1..$2")}
 	case !okFirst || !okLast || from+to == "":
 		return model.Range{}, fmt.Errorf("%q is not a sequence or a range of them", text)
 	case last < first:
@@ -233,12 +229,9 @@ func parseSequences(text string) (model.Range, error) {
 	return model.Range{From: max(first, 1), To: last}, nil
 }
 
-// groupedNumber is a number with thousands separators, Indian ones included.
-const groupedNumber = `\d{1,3}(,\d{2,3})*,\d{3}`
-
 var groupedRange = regexp.MustCompile(`^(\d*\.\.)?` + groupedNumber + `(\.\.(` + groupedNumber + `|\d*))?$`)
 
-// groupedSequences recognises a sequence copied from the screen, such as 48,101.
+// groupedSequences recognises a sequence with thousands separators, such as 48,101.
 func (t *term) groupedSequences() (ungrouped string, ok bool) {
 	return strings.Join(t.texts(), ""), t.field == fieldSeq && groupedRange.MatchString(strings.Join(t.texts(), ","))
 }

@@ -100,7 +100,6 @@ func TestMistakesNameTheTermAndAValidOne(t *testing.T) {
 		{"since:2", "unit", "since:2h"},
 		{"since:25:00", "time of day", "since:2h"},
 		{"seq:9..3", "backwards", "seq:3..9"},
-		{"seq:3-9", "two dots", "seq:3..9"},
 		{"seq:48,101..48,213", "comma", "seq:48101..48213"},
 		{"seq:99999999999999999999", "not a sequence", "seq:100..200"},
 		{"property:id=x", "is a number", "property:902"},
@@ -219,7 +218,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		if filter, err := q.Bind(a.Snapshot, nil); err == nil {
-			filter.Notes()
+			filter.WhyEmpty()
 			filter.Scope()
 			if _, err := filter.Search(context.Background(), a, nil, nil); err != nil {
 				t.Fatal(err)

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -63,7 +64,7 @@ func (w *world) escaped(text string) (spelled string) {
 }
 
 func naiveFold(text string) string {
-	return norm.NFC.String(cases.Fold().String(norm.NFD.String(text)))
+	return norm.NFC.String(strings.ReplaceAll(cases.Fold().String(norm.NFD.String(text)), "\u0301", ""))
 }
 
 func (w *world) add(seq int64) model.Record {
@@ -168,9 +169,9 @@ func (w *world) value(field string) naiveTerm {
 var naivePhone = regexp.MustCompile(`^\d([ -]*\d){5,}[ -]*$`)
 
 func (w *world) text(typed string) naiveTerm {
-	pattern := regexp.QuoteMeta(naiveFold(typed))
-	if naivePhone.MatchString(typed) {
-		digits := strings.NewReplacer(" ", "", "-", "").Replace(typed)
+	pattern := regexp.QuoteMeta(cmp.Or(naiveFold(typed), typed))
+	if naivePhone.MatchString(naiveFold(typed)) {
+		digits := strings.NewReplacer(" ", "", "-", "").Replace(naiveFold(typed))
 		if len(digits) == 11 {
 			digits = strings.TrimPrefix(digits, "0")
 		}

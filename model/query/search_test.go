@@ -23,7 +23,7 @@ func TestFreeText(t *testing.T) {
 	a := newArchive(events...)
 	for text, want := range map[string][]int64{
 		"asha": {1}, "“asha rao”": {1}, "'asha rao'": {1}, `"asha r`: {1}, `"rao asha"`: nil, "rao asha": {1},
-		"आशा": {2, 3}, "josé": {4, 5}, "JOSE\u0301": {4, 5}, "jose": nil, "asha,josé": {1, 4, 5},
+		"आशा": {2, 3}, "josé": {4, 5}, "JOSE\u0301": {4, 5}, "jose": {4, 5}, "आश": {2, 3}, "आशी": nil, "asha,josé": {1, 4, 5},
 		"a/b": {6}, "https://x": {6}, "😀": {7}, "STRASSE": {7}, "half": {8},
 		"0936": nil, "d83d": nil, "0906": {11}, `\u0906`: {11},
 		"9876543210": {9, 10}, `"98765 43210"`: {9, 10}, "+91 987 654 3210": {9, 10}, "09876-543210": {9, 10}, "9876543211": nil,

@@ -13,6 +13,10 @@ type expression []clause
 type clause struct {
 	negated bool
 	needles []needle
+
+	typed   string
+	words   []string // the alternatives as typed, without quotes
+	meaning string   // of a word from a summary, which is more than its letters
 }
 
 const (
@@ -24,7 +28,6 @@ var (
 	phoneForm  = regexp.MustCompile(`^\(?\+?\(?\d[\d ()-]*$`)
 	phoneWord  = regexp.MustCompile(`^[\d()+-]+$`)
 	datePrefix = regexp.MustCompile(`\b(19|20)\d\d-[01]\d\b`)
-	amount     = regexp.MustCompile(`^` + groupedNumber + `$`)
 )
 
 func parseText(text string, tokens []token) expression {
@@ -35,20 +38,31 @@ func parseText(text string, tokens []token) expression {
 		if t.field != "" || len(words) == 0 {
 			continue
 		}
-		// 3,100 is a price as the screen shows it, not 3 or 100.
-		if typed := text[t.values[0].start:t.end]; amount.MatchString(typed) {
-			words = []string{typed, strings.Join(words, "")}
-		}
-		c := clause{negated: t.negated}
-		for _, word := range words {
-			c.needles = append(c.needles, newNeedle(word))
+		c := clause{negated: t.negated, typed: t.in(text), words: words}
+		// As a whole first: 3,100 is a price as the screen shows it, not 3 or 100.
+		c.needles, c.meaning = printedNeedles(text[t.values[0].start:t.end])
+		if c.needles == nil {
+			c.needles = alternatives(t.values)
 		}
 		if phones[i] != "" {
-			c.needles = append(c.needles, needle{text: phones[i], phone: true})
+			c.needles = append(c.needles, needle{text: phones[i], kind: phoneNumber})
 		}
 		e = append(e, c)
 	}
 	return e
+}
+
+func alternatives(values []value) (needles []needle) {
+	for _, v := range values {
+		switch printed, _ := printedNeedles(v.text); {
+		case v.text == "":
+		case printed != nil && !v.quoted:
+			needles = append(needles, printed...)
+		default:
+			needles = append(needles, newNeedle(v.text))
+		}
+	}
+	return needles
 }
 
 // splitPhones finds phone numbers typed with spaces and no quotes, and gives

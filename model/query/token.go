@@ -27,6 +27,7 @@ type value struct {
 	start    int
 	quoted   bool
 	unclosed bool
+	spaced   bool // a space came before it
 }
 
 // fieldName leaves 15:04 alone; readToken also spares URLs.
@@ -44,53 +45,6 @@ func tokenize(text string) []token {
 		tokens, words = append(tokens, t), words[used:]
 	}
 	return tokens
-}
-
-// gather extends a term over the following words that belong to its value, as
-// in `type: rates, booking` and `night:13 Oct`.
-func gather(words []token) (t token, used int) {
-	// The longest run of words that one date or range can add.
-	const lookahead = 6
-	t, used = words[0], 1
-	if t.field == "" {
-		return t, used
-	}
-	longer := t
-	for n := 1; n < len(words) && n < used+lookahead && words[n].field == "" && !words[n].negated; n++ {
-		dangling := longer.last().text == "" && !longer.last().quoted
-		if !dangling && (!takesDates(t.field) || longer.last().quoted || words[n].values[0].quoted) {
-			break
-		}
-		longer = longer.followedBy(words[n])
-		if dangling && used == n || longer.looksDated() {
-			t, used = longer, n+1
-		}
-	}
-	return t, used
-}
-
-var bareYear = regexp.MustCompile(`^20\d\d$`)
-
-func (t token) followedBy(next token) token {
-	n := len(t.values) - 1
-	joint := next.values[0]
-	if takesDates(t.field) && t.values[n].text == "" && n > 0 && bareYear.MatchString(joint.text) {
-		n-- // the comma of "Oct 13, 2026"
-	}
-	if before := t.values[n]; before.text != "" {
-		joint = value{text: before.text + " " + joint.text, start: before.start}
-	}
-	t.values, t.end = append(append(t.values[:n:n], joint), next.values[1:]...), next.end
-	return t
-}
-
-func (t token) looksDated() bool {
-	for _, v := range t.texts() {
-		if !looksLikeDate(t.field, v) {
-			return false
-		}
-	}
-	return true
 }
 
 func (t token) last() value { return t.values[len(t.values)-1] }

@@ -21,7 +21,7 @@ var Terms = []Term{
 	{"status:failed,dead", "delivery statuses"},
 	{"status:any", "superseded events too"},
 	{"night:13 Oct  night:today", "windows and stays with that night"},
-	{"night:2026-10-12..2026-10-20", "or with any night of a range"},
+	{"night:12-20 Oct  night:fri..sun", "or with any night of a range"},
 	{"since:2h  until:2026-10-01T15:00", "when the event occurred"},
 	{"seq:100..200  seq:100..", "sequences, both ends included"},
 	{"booking:55", "a booking's id or external id"},

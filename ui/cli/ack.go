@@ -107,7 +107,7 @@ func (a ack) run(ctx context.Context, m *monitor.Monitor, q *query.Query, typed 
 	case q.Empty():
 		note("No gap is acknowledged.")
 	default:
-		notes(append([]string{"Nothing that matches is " + state + "."}, filter.Notes()...)...)
+		notes(append([]string{"Nothing that matches is " + state + "."}, filter.WhyEmpty()...)...)
 		if others := v.Alarming(); len(others) > 0 && !a.undo && q.UsesRisk() {
 			note("Other events do raise an alarm: %s.", others)
 		}

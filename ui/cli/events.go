@@ -18,10 +18,12 @@ import (
 )
 
 type events struct {
-	format string
-	count  bool
-	limit  int
-	follow bool
+	format  string
+	count   bool
+	limit   int
+	follow  bool
+	reverse bool
+	bom     bool
 }
 
 func newEvents() *cobra.Command {
@@ -46,6 +48,10 @@ func newEvents() *cobra.Command {
 				return usage("--limit must be 0 or more")
 			case e.follow && (e.count || len(src.Files) > 0):
 				return usage("--follow goes with neither --count nor --file")
+			case e.follow && e.reverse:
+				return usage("--follow prints events as they come, so it does not go with --reverse")
+			case e.bom && text.Format(e.format) != text.CSV:
+				return usage("--bom goes with --format csv")
 			case !limited:
 				e.limit = -1
 			}
@@ -59,12 +65,18 @@ func newEvents() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&e.format, "format", "table", "write `FORMAT`: table, jsonl (the API's rows) or csv")
+	bomFlag(cmd, &e.bom)
 	cmd.Flags().BoolVar(&e.count, "count", false, "print only the number of matches")
 	cmd.Flags().IntVar(&e.limit, "limit", 0, "keep only the newest `N`")
+	cmd.Flags().BoolVar(&e.reverse, "reverse", false, "list the newest first")
 	cmd.Flags().BoolVar(&e.follow, "follow", false, "go on printing events as they come to match")
 	src.thresholdFlags(cmd)
 	src.flags(cmd)
 	return cmd
+}
+
+func bomFlag(cmd *cobra.Command, bom *bool) {
+	cmd.Flags().BoolVar(bom, "bom", false, "start CSV with the byte-order mark that Excel needs")
 }
 
 func gather(ctx context.Context, m *monitor.Monitor, q *query.Query, limit int) (*monitor.Found, error) {
@@ -85,7 +97,7 @@ func (e events) run(ctx context.Context, m *monitor.Monitor, q *query.Query) err
 	if e.limit >= 0 {
 		matches = matches.Newest(e.limit)
 	}
-	x := text.Exporter{Format: text.Format(e.format), Zone: time.Local, Terminal: terminal(os.Stdout)}
+	x := text.Exporter{Format: text.Format(e.format), Zone: time.Local, Terminal: terminal(os.Stdout), Reverse: e.reverse, BOM: e.bom}
 	switch {
 	case e.count:
 		err = output(fmt.Sprintln(matches.Len()))
@@ -103,7 +115,7 @@ func (e events) run(ctx context.Context, m *monitor.Monitor, q *query.Query) err
 func explain(found *monitor.Found, link model.Connection) {
 	s := found.Snapshot
 	if found.Len() == 0 {
-		lines := append(found.Filter.Notes(), text.Coverage(s, time.Local)...)
+		lines := append(found.Filter.WhyEmpty(), text.Coverage(s, time.Local)...)
 		lines[0] = "No match. " + lines[0]
 		notes(lines...)
 		return

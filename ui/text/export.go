@@ -3,9 +3,9 @@ package text
 import (
 	"bytes"
 	"context"
-	"encoding/csv"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -32,6 +32,8 @@ type Exporter struct {
 	Format   Format
 	Zone     *time.Location
 	Terminal bool // JSON Lines go to a terminal, so raw control characters are escaped
+	Reverse  bool // the newest first
+	BOM      bool // CSV starts with a byte-order mark
 }
 
 // Header is the line that comes before the events, if the format has one.
@@ -40,7 +42,8 @@ func (x Exporter) Header() string {
 	case Table:
 		return tableLine("SEQUENCE", "OCCURRED", "STATUS", "TYPE", "PROPERTY", "SUMMARY")
 	case CSV:
-		return "sequence,status,delivered_at,id,type,occurred_at,property_id,property_alias,first_night,last_night,booking_id,summary\n"
+		return CSVHeader(x.BOM, "sequence", "status", "delivered_at", "id", "type", "occurred_at", "property_id", "property_alias",
+			"first_night", "last_night", "booking_id", "summary")
 	default:
 		return ""
 	}
@@ -56,7 +59,7 @@ func (x Exporter) Write(ctx context.Context, w io.Writer, r index.Reader, events
 	queue := make(chan chan formatted, 2*model.Workers())
 	g.Go(func() error {
 		defer close(queue)
-		for _, part := range events.Parts() {
+		for _, part := range inOrder(events.Parts(), x.Reverse) {
 			done := make(chan formatted, 1)
 			select {
 			case queue <- done:
@@ -65,7 +68,7 @@ func (x Exporter) Write(ctx context.Context, w io.Writer, r index.Reader, events
 			}
 			g.Go(func() error {
 				rows, err := part.Rows(r)
-				done <- formatted{x.format(rows), err}
+				done <- formatted{x.format(inOrder(rows, x.Reverse)), err}
 				return nil
 			})
 		}
@@ -86,9 +89,17 @@ func (x Exporter) Write(ctx context.Context, w io.Writer, r index.Reader, events
 	return g.Wait()
 }
 
+func inOrder[T any](list []T, reverse bool) []T {
+	if reverse {
+		list = slices.Clone(list)
+		slices.Reverse(list)
+	}
+	return list
+}
+
 func (x Exporter) format(rows []model.Row) []byte {
 	var b bytes.Buffer
-	sheet := csv.NewWriter(&b)
+	var sheet [][]string
 	if x.Format == JSONL && len(rows) > 0 {
 		b.Grow(len(rows) * (len(rows[0].Envelope) + 400))
 	}
@@ -97,14 +108,14 @@ func (x Exporter) format(rows []model.Row) []byte {
 		case JSONL:
 			b.Write(appendRow(b.AvailableBuffer(), row))
 		case CSV:
-			_ = sheet.Write(csvFields(row.Decode())) // a bytes.Buffer takes everything
+			sheet = append(sheet, csvFields(row.Decode()))
 		default:
 			r := row.Decode()
 			b.WriteString(tableLine(strconv.FormatInt(r.Sequence, 10), Time(r.Event.At, x.Zone), Status(&row), Type(&r.Event),
 				Safe(r.Event.Label()), Summary(&r)))
 		}
 	}
-	sheet.Flush()
+	b.WriteString(CSVLines(sheet...))
 	if x.Format == JSONL && x.Terminal {
 		return []byte(SafeJSON(b.String()))
 	}
@@ -155,16 +166,7 @@ func csvFields(r model.Record) []string {
 		first, last = e.Nights.First.String(), e.Nights.Last().String()
 	}
 	return []string{
-		strconv.FormatInt(r.Sequence, 10), cell(Status(&r.Row)), cell(r.DeliveredAt), cell(e.ID), cell(e.TypeName), occurred,
-		property, cell(e.Alias), first, last, cell(e.BookingID), cell(Summary(&r)),
+		strconv.FormatInt(r.Sequence, 10), Status(&r.Row), r.DeliveredAt, e.ID, e.TypeName, occurred,
+		property, e.Alias, first, last, e.BookingID, Summary(&r),
 	}
-}
-
-// cell keeps a spreadsheet from running feed text as a formula.
-func cell(s string) string {
-	s = Safe(s)
-	if start := strings.TrimSpace(s); start != "" && strings.ContainsRune("=+-@＝＋－＠", []rune(start)[0]) {
-		return "'" + s
-	}
-	return s
 }
