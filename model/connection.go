@@ -19,6 +19,7 @@ const (
 type Connection struct {
 	Online    bool // false for an archive that is only read, and for saved files
 	Verified  bool // a poll has shown that the archive belongs to this feed
+	PipeOpen  bool // saved events come from a pipe that may bring more
 	ErrorKind ErrorKind
 	Detail    string    // the latest error; it may quote the server
 	Remedy    Remedy    // for that error

@@ -25,6 +25,8 @@ const (
 	NameOneReceiver
 	SpellConsumer
 	WatchConsumer
+	UnpackFile
+	TrustEmbedded
 	GiveStart
 	CorrectStart
 	StartInQuery

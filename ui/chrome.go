@@ -104,6 +104,9 @@ func (c chrome) linkState() (long, short string) {
 	look, word := t.Good, "● live"
 	switch v.Contact {
 	case health.FromFiles:
+		if link.PipeOpen {
+			return t.Faint.Of("● reading a pipe "), t.Faint.Of("● pipe ")
+		}
 		return t.Faint.Of("■ saved events "), t.Faint.Of("■ saved events ")
 	case health.KeyRejected:
 		look, word = t.Bad, "✖ key rejected"

@@ -181,6 +181,9 @@ func (e *eventsScreen) queryLine() string {
 func (e *eventsScreen) tally() string {
 	t, n := e.theme, e.search.matches().Len()
 	count, state := model.Count(n, "event"), t.Good.Of("following")
+	if e.view.Snapshot.FromFiles && !e.view.Connection.PipeOpen {
+		state = t.Faint.Of("saved")
+	}
 	if !e.list.Following {
 		count, state = model.Number(min(e.list.At+1, n))+" of "+model.Number(n), t.Warn.Of("held")
 	}

@@ -1,13 +1,16 @@
 // Package file reads events that people have saved: replay pages, rows and bare
-// envelopes, one after another or in arrays.
+// envelopes, on their own or inside logs and tables.
 //
 // Bytes are unpacked and turned into UTF-8 (source.go), and pass through a
-// window that holds a few megabytes at a time (window.go). The reader steps over
-// whatever stands between JSON objects (layout.go) and hands each object to
-// model's decoder (objects.go). Records leave in batches, in the file's order.
+// window that holds a few megabytes at a time (window.go, pipe.go). The reader steps
+// from value to value (layout.go) and hands each object to model's decoder
+// (objects.go). Any other line is searched for the events embedded in it (lines.go,
+// embedded.go), and what gives none is counted (summary.go). Records leave in batches,
+// in the file's order.
 package file
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -20,63 +23,78 @@ import (
 // batchSize is the most records in one call of emit.
 const batchSize = 4096
 
-// Summary is what a file held besides its events.
-type Summary struct {
-	Records       int      // duplicates included
-	Head          int64    // the highest latest_sequence of any page; 0 without one
-	RetentionDays int      // 0 when unknown
-	Warnings      []string // each names the file
+// Read streams every event of r to emit, which may keep them. name is only for
+// messages. On an error, the events before the fault have been emitted; an
+// error from emit comes back as it is. A file that is merely cut off, or has
+// torn or foreign lines among its events, gives a warning.
+func Read(name string, r io.Reader, emit func([]model.Record) error) (Summary, error) {
+	return Options{}.Read(name, r, emit)
 }
 
-// Read streams the events of r to emit, which may keep them. name is only for
-// messages. On an error, the events before the fault have been emitted; an
-// error from emit comes back as it is. A file that is merely cut off gives a
-// warning.
-func Read(name string, r io.Reader, emit func([]model.Record) error) (Summary, error) {
-	d := &reader{name: name, emit: emit, window: window{source: open(r)}}
-	err := d.readAll()
-	d.flush()
-	if d.emitErr != nil {
-		return d.summary, d.emitErr
-	}
-	if err = d.conclude(err); err != nil {
-		err = fmt.Errorf("%s: %w", name, err)
-	}
-	return d.summary, err
+// Options change what a read takes.
+type Options struct {
+	// SkipEmbedded only counts the events that stand inside other text or JSON.
+	SkipEmbedded bool
+}
+
+// Read is the package's Read with options.
+func (o Options) Read(name string, r io.Reader, emit func([]model.Record) error) (Summary, error) {
+	d := &reader{Options: o, name: name, emit: emit, window: window{source: open(r)}}
+	return d.run()
+}
+
+// Follow is Read for a pipe that may stay open: events are emitted as they come, and
+// after them progress is given the summary so far. It returns when ctx ends, even
+// while a read of r is blocked.
+func (o Options) Follow(ctx context.Context, name string, r io.Reader, emit func([]model.Record) error,
+	progress func(Summary)) (Summary, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	p := newPipe(ctx, r)
+	d := &reader{Options: o, name: name, emit: emit, progress: progress, window: window{source: p, pipe: p}}
+	return d.run()
 }
 
 type reader struct {
+	Options
 	window
-	name    string
-	emit    func([]model.Record) error
-	emitErr error
-	batch   []model.Record
-	summary Summary
+	name     string
+	emit     func([]model.Record) error
+	emitErr  error
+	progress func(Summary) // may be nil
+	batch    []model.Record
+	tally    tally
 
-	depth   int   // of the arrays around the current value
-	shape   shape // of the last object, which the next most likely shares
-	framer  jsontext.Decoder
-	begun   bool // some JSON has been seen
-	pages   int
-	refused oddity // error replies
-	strays  oddity // values that are not events
-}
-
-// oddity counts things that were stepped over, and describes the first.
-type oddity struct {
-	count int
-	first string
-}
-
-func (o *oddity) add(n int, describe func() string) {
-	if o.count == 0 && n > 0 {
-		o.first = describe()
-	}
-	o.count += n
+	depth     int   // of the arrays around the current value
+	lineDepth int   // the same at the start of the current line
+	indent    int   // of the current line
+	shape     shape // of the last object, which the next most likely shares
+	framer    jsontext.Decoder
 }
 
 // errCut ends the reading of a file that stops in the middle of something.
 var errCut = errors.New("cut off")
+
+func (d *reader) run() (Summary, error) {
+	err := d.readAll()
+	d.flush()
+	if errors.Is(err, errCut) || errors.Is(d.err, io.ErrUnexpectedEOF) {
+		d.tally.cutAt = d.place(len(d.buf))
+	}
+	switch {
+	case d.emitErr != nil:
+		return d.tally.summary(d.name), d.emitErr
+	case err != nil && !errors.Is(err, errCut):
+	case !unfinished(d.err):
+		err = d.fault(len(d.buf), d.err)
+	default:
+		err = d.tally.whyNoEvents()
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", d.name, err)
+	}
+	return d.tally.summary(d.name), err
+}
 
 func (d *reader) add(r model.Record) {
 	if r.StatusText == "" {
@@ -93,7 +111,7 @@ func (d *reader) add(r model.Record) {
 
 func (d *reader) flush() {
 	if len(d.batch) > 0 && d.emitErr == nil {
-		d.summary.Records += len(d.batch)
+		d.tally.Records += len(d.batch)
 		d.emitErr = d.emit(d.batch)
 	}
 	d.batch = nil
@@ -105,46 +123,16 @@ func (d *reader) more() bool {
 		return false
 	}
 	d.flush()
+	if d.progress != nil {
+		d.progress(d.tally.summary(d.name))
+	}
 	return d.emitErr == nil && d.extend()
 }
 
-// conclude turns the way that reading ended into warnings or an error.
-func (d *reader) conclude(err error) error {
-	warn := func(format string, args ...any) {
-		d.summary.Warnings = append(d.summary.Warnings, d.name+": "+fmt.Sprintf(format, args...))
-	}
-	cut := errors.Is(err, errCut) || errors.Is(d.err, io.ErrUnexpectedEOF)
-	switch empty := d.summary.Records == 0 && d.pages == 0; {
-	case err != nil && !errors.Is(err, errCut):
-		return err
-	case !unfinished(d.err):
-		return fmt.Errorf("%s: %w", d.place(len(d.buf)), d.err)
-	case empty && d.refused.count > 0:
-		return fmt.Errorf("this is an error reply, not events (%s); mend the request and save it again", d.refused.first)
-	case cut:
-		warn("the file is cut off at %s; the whole events before that were read", d.place(len(d.buf)))
-	case empty && d.begun:
-		return errors.New("this JSON holds no events with a whole-number sequence; " + expected)
-	case empty:
-		return errors.New("the file is empty; " + expected)
-	case d.summary.Records == 0:
-		warn("the saved page has no events")
-	}
-	if d.refused.count > 0 {
-		warn("skipped %s (%s); events may be missing there", plural(d.refused.count, "error reply", "error replies"), d.refused.first)
-	}
-	if d.strays.count > 0 {
-		warn("skipped %s (%s)", plural(d.strays.count, "value that is not an event with a sequence",
-			"values that are not events with a sequence"), d.strays.first)
-	}
-	return nil
-}
+// ended reports whether the window holds all the text that there will be.
+func (d *reader) ended() bool { return d.err != nil || d.emitErr != nil }
 
-const expected = "save replay pages, their rows or bare envelopes as JSON or JSON Lines"
+// here names the place being read.
+func (d *reader) here() string { return d.place(d.at) }
 
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}
+func (d *reader) fault(at int, err error) error { return fmt.Errorf("%s: %w", d.place(at), err) }

@@ -202,13 +202,16 @@ func TestMessagesNameTheCause(t *testing.T) {
 		{`"sequence";"status";"type"`, 0, true, "CSV"},
 		{"PK\x03\x04", 0, true, "zip"},
 		{string(damaged), 1, true, "gzip"},
-		{list(900, row, "\n") + "\n{oops}\n" + row(901), 900, true, "line 901, byte 2: broken JSON"},
-		{row(1) + "\n" + row(2)[:50] + "\n" + row(3) + "\n" + row(4), 1, true, "line 2, byte 51: broken JSON"},
-		{page(row(1) + ",\n" + row(2) + "\n" + row(3)), 2, true, "line 3: broken JSON"},
-		{row(1) + "\ncurl: (6) failed", 1, true, `line 2: "curl: (6) failed" is not`},
+		{"\x28\xb5\x2f\xfd\x04\x58" + row(1), 0, true, "not text"},
+		{utf16(row(1), unicode.LittleEndian)[2:], 0, true, "not text"},
+		{"10:00 hook {'id': 'e1', 'sequence': 1}\n", 0, true, "the one at line 1 is torn or not JSON"},
+		{list(900, row, "\n") + "\n{oops}\n" + row(901), 901, false, "skipped 1 line or value with no event (first at line 901)"},
+		{row(1) + "\n" + row(2)[:50] + "\n" + row(2) + "\n" + row(3), 3, false, "skipped 1 torn or unreadable event (first at line 2)"},
+		{page(row(1) + ",\n" + row(2) + "\n" + row(3)), 3, false, "torn or unreadable event"},
+		{row(1) + "\ncurl: (6) failed", 1, false, "first at line 2"},
 		{page(""), 0, false, "has no events"},
 		{pageOfThree(1) + "\n" + refusal + pageOfThree(2), 6, false, "skipped 1 error reply (line 2"},
-		{row(1) + "\n{}\nnull\n" + row(2), 2, false, "skipped 2 values that are not events with a sequence (first at line 2)"},
+		{row(1) + "\n{}\nnull\n" + row(2), 2, false, "skipped 2 lines or values with no event (first at line 2)"},
 	} {
 		records, summary, err := readText(c.text)
 		got := strings.Join(summary.Warnings, "\n")
@@ -266,6 +269,9 @@ func FuzzRead(f *testing.F) {
 	for _, seed := range []string{list(3, row, "\n"), "[" + list(3, envelope, ",") + "]", "HTTP/2 200\n\n" + list(2, pageOfThree, ""), gzipped(row(1)), utf16(row(1), unicode.LittleEndian)} {
 		f.Add(seed)
 	}
+	for _, wrap := range wrappings {
+		f.Add(wrap(hook(1)) + "\n" + wrap(hook(2))[:90] + "\n" + wrap(hook(3)))
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		records, summary, err := readText(text)
 		if summary.Records != len(records) || err == nil && len(records) == 0 && summary.Warnings == nil {
@@ -275,6 +281,10 @@ func FuzzRead(f *testing.F) {
 			if r.Sequence <= 0 || r.Envelope != nil && !json.Valid(r.Envelope) {
 				t.Fatalf("event %d: %q", r.Sequence, r.Envelope)
 			}
+		}
+		direct, _ := Options{SkipEmbedded: true}.Read("-", strings.NewReader(text), func([]model.Record) error { return nil })
+		if direct.Records != summary.Records-summary.Embedded {
+			t.Fatal(direct, summary)
 		}
 	})
 }

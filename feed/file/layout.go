@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -14,9 +15,10 @@ import (
 const (
 	byteOrderMark = "\ufeff"
 	statusLine    = "HTTP/"
+	space         = " \t\r\n"
 	// debris is what may follow the point at which a file was cut: a line end,
 	// the zeros of a crash, or half a UTF-16 character.
-	debris = " \t\r\n\x00\ufffd"
+	debris = space + "\x00\ufffd"
 )
 
 // readAll walks the text from value to value. Arrays only group events, so their
@@ -25,22 +27,25 @@ func (d *reader) readAll() error {
 	for d.emitErr == nil && d.skipFiller() {
 		var err error
 		switch rest := d.rest(); {
+		case rest[0] == '{' && spellingOf(rest) == plainJSON, d.startsWith("null"):
+			err = d.readValue()
 		case rest[0] == '[' && d.depth == model.MaxNesting:
 			err = d.fault(d.at, fmt.Errorf("JSON nesting is %w of %d levels", model.ErrLimit, model.MaxNesting))
-		case rest[0] == '[':
-			d.at, d.depth, d.begun = d.at+1, d.depth+1, true
+		case rest[0] == '[' && opensArray(rest):
+			d.at, d.depth = d.at+1, d.depth+1
 		case rest[0] == ']' && d.depth > 0:
 			d.at, d.depth = d.at+1, d.depth-1
-		case rest[0] == '{' || d.depth > 0 || d.startsWith("null"):
-			d.begun = true
-			err = d.readValue()
 		case d.startsWith(statusLine):
 			err = d.skipHeaders()
-		case d.begun && d.err != nil && len(bytes.TrimRight(rest, debris)) == 0:
+		case d.tally.begun && d.ended() && len(bytes.TrimLeft(rest, debris)) == 0:
 			err = errCut
+		case rest[0] == 0:
+			d.skipZeros()
+			continue
 		default:
-			err = d.notJSON()
+			err = d.readLine()
 		}
+		d.tally.begun = true
 		if err != nil {
 			return err
 		}
@@ -51,15 +56,25 @@ func (d *reader) readAll() error {
 	return nil
 }
 
+// opensArray tells an array of events from a log's "[2026-10-01 15:04:11]" or "[812]".
+func opensArray(text []byte) bool {
+	inside := bytes.TrimLeft(text[1:], debris)
+	return len(inside) == 0 || bytes.ContainsAny(inside[:1], "{[]") || bytes.HasPrefix(inside, []byte("null"))
+}
+
 // skipFiller moves to the next byte that matters, and reports whether there is
 // one. It leaves enough in the window to tell what that byte starts.
 func (d *reader) skipFiller() bool {
-	for {
+	for indenting := d.at == 0 || d.buf[d.at-1] == '\n'; ; {
 		if len(d.rest()) < len(statusLine) && !d.more() && len(d.rest()) == 0 {
 			return false
 		}
 		switch c := d.buf[d.at]; {
-		case c == ' ' || c == '\n' || c == '\r' || c == '\t' || c == ',':
+		case c == '\n':
+			d.at, d.lineDepth, d.indent, indenting = d.at+1, d.depth, 0, true
+		case indenting && (c == ' ' || c == '\t'):
+			d.at, d.indent = d.at+1, d.indent+1
+		case c == ' ' || c == '\r' || c == '\t' || c == ',':
 			d.at++
 		case c == 0x1e: // jq --seq starts each value with it
 			d.at++
@@ -73,25 +88,39 @@ func (d *reader) skipFiller() bool {
 
 func (d *reader) startsWith(prefix string) bool { return bytes.HasPrefix(d.rest(), []byte(prefix)) }
 
-// skipHeaders steps over what curl -i writes before a reply.
+// skipZeros steps over what a crash leaves in place of lost text. At the start of a
+// file nothing was lost: logrotate's copytruncate leaves them there.
+func (d *reader) skipZeros() {
+	if d.tally.begun {
+		d.tally.torn.add(1, d.here)
+	}
+	for more := true; more; more = len(d.rest()) == 0 && d.more() {
+		d.at, d.lastEnd = len(d.buf)-len(bytes.TrimLeft(d.rest(), "\x00")), 0
+	}
+}
+
+var headerLine = regexp.MustCompile(`^(HTTP/|[\w-]+:)`)
+
+// skipHeaders steps over what curl -i writes before a reply, and over nothing else:
+// in a log, no blank line need follow a status line.
 func (d *reader) skipHeaders() error {
-	for {
+	for first := true; ; {
 		line, _, whole := bytes.Cut(d.rest(), []byte("\n"))
 		switch {
-		case whole:
-			d.at += len(line) + 1
-			if len(bytes.TrimSpace(line)) == 0 {
-				return nil
-			}
-		case len(line) > firstWindow:
-			return d.notJSON()
-		case !d.more():
+		case !whole && len(line) <= firstWindow && (len(line) == 0 || headerLine.Match(line)) && d.more():
+		case whole && headerLine.Match(line) && !bytes.Contains(line, sequenceName):
+			d.at, first = d.at+len(line)+1, false
+		case len(line) == 0 && !whole:
 			return errCut
+		case first:
+			return d.readLine()
+		default:
+			return nil
 		}
 	}
 }
 
-// readValue consumes one JSON value.
+// readValue consumes one JSON value, or the line that it turns out to be part of.
 func (d *reader) readValue() error {
 	if guess := d.guess(); guess != nil {
 		if d.take(guess) {
@@ -101,17 +130,41 @@ func (d *reader) readValue() error {
 		}
 		d.irregular = true
 	}
+	d.lastEnd = 0
 	value, err := d.frame()
-	if err == nil && !d.take(value) {
-		err = d.explain(value)
-	}
-	if err != nil {
+	switch {
+	case errors.Is(err, model.ErrLimit):
 		d.salvage(value)
 		return err
+	case err != nil:
+		return d.skipBroken(d.salvage(value), unfinished(err))
+	case !d.standsAlone(len(value)):
+		return d.readLine()
+	case d.take(value):
+		d.at += len(value)
+		d.lastEnd = d.at
+		return nil
 	}
-	d.at += len(value)
-	d.lastEnd = d.at
-	return nil
+	return d.readOther(value)
+}
+
+// standsAlone reports whether only more JSON follows the next n bytes on their line.
+// Anything else, such as "rejected" or a table's next column, makes it a line of a log.
+func (d *reader) standsAlone(n int) bool {
+	after := func() []byte { return bytes.TrimLeft(d.rest()[n:], " \t,") }
+	if len(after()) < len(statusLine) && !d.paused {
+		d.more()
+	}
+	next := after()
+	if len(next) == 0 || bytes.IndexByte([]byte("\r\n{[]\x00\x1e"), next[0]) >= 0 {
+		return true
+	}
+	for _, start := range []string{statusLine, byteOrderMark, "\ufffd", "null"} {
+		if bytes.HasPrefix(next, []byte(start)) {
+			return true
+		}
+	}
+	return false
 }
 
 // frame finds the end of the next value, extending the window as needed. With
@@ -120,60 +173,40 @@ func (d *reader) frame() ([]byte, error) {
 	for {
 		rest := d.rest()
 		text := rest[:min(len(rest), model.MaxReply)]
-		value, err := d.firstValue(text)
-		if err != nil && !unfinished(err) {
+		value, err := firstValue(&d.framer, text)
+		if err != nil && !unfinished(err) && d.ended() {
 			// Debris may be all that is wrong, and then the value is only cut off.
 			text = bytes.TrimRight(text, debris)
-			value, err = d.firstValue(text)
+			value, err = firstValue(&d.framer, text)
 		}
 		switch {
 		case err == nil:
-			return rest[:len(value):len(value)], nil
+			return value, nil
 		case !unfinished(err):
-			return text, d.broken(text, err)
+			// model tells nesting that is too deep from other faults.
+			if _, limit := model.DecodeRow(text); errors.Is(limit, model.ErrLimit) {
+				err = d.fault(d.at, limit)
+			}
+			return text, err
 		case len(rest) > model.MaxReply:
-			return text, d.fault(d.at, fmt.Errorf("this JSON value is %w of %d MiB; save one page or event after another",
-				model.ErrLimit, model.MaxReply>>20))
-		case !d.more():
-			return text, errCut
+			return text, d.tooLong("JSON value")
+		case d.ended():
+			return text, err
 		}
+		d.more()
 	}
 }
 
-func (d *reader) firstValue(text []byte) (jsontext.Value, error) {
-	d.framer.Reset(bytes.NewBuffer(text), model.Lenient)
-	return d.framer.ReadValue()
+// firstValue is the JSON value that text starts with, as a slice of it.
+func firstValue(dec *jsontext.Decoder, text []byte) ([]byte, error) {
+	dec.Reset(bytes.NewBuffer(text), model.Lenient)
+	value, err := dec.ReadValue()
+	return text[:len(value):len(value)], err
 }
 
 func unfinished(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
 
-func (d *reader) fault(at int, err error) error { return fmt.Errorf("%s: %w", d.place(at), err) }
-
-func (d *reader) broken(text []byte, err error) error {
-	// model tells nesting that is too deep from other faults.
-	if _, limit := model.DecodeRow(text); errors.Is(limit, model.ErrLimit) {
-		return d.fault(d.at, limit)
-	}
-	at := d.at
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		at, err = at+int(syntax.ByteOffset), syntax.Err
-	}
-	return d.fault(at, fmt.Errorf("broken JSON: %w; mend that place or save the file again", err))
-}
-
-// notJSON names what the text is instead, where that is easy to see.
-func (d *reader) notJSON() error {
-	line, _, _ := bytes.Cut(d.rest()[:min(len(d.rest()), 200)], []byte("\n"))
-	what := fmt.Sprintf("%.40q is not a JSON object or array", bytes.TrimSpace(line))
-	switch {
-	case line[0] == '<':
-		what = "this is HTML or XML, perhaps an error or sign-in page (check the URL and send Accept: application/json)"
-	case d.begun:
-	case d.startsWith("PK\x03\x04"):
-		what = "this is a zip archive or a spreadsheet"
-	case max(bytes.Count(line, []byte(",")), bytes.Count(line, []byte(";")), bytes.Count(line, []byte("\t"))) >= 2 &&
-		!bytes.Contains(line, []byte("{")):
-		what = "this looks like CSV, which cannot be read back"
-	}
-	return d.fault(d.at, errors.New(what+"; "+expected))
+func (d *reader) tooLong(what string) error {
+	return d.fault(d.at, fmt.Errorf("this %s is %w of %d MiB; save one page or event on each line",
+		what, model.ErrLimit, model.MaxReply>>20))
 }

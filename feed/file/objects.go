@@ -48,17 +48,65 @@ func (d *reader) take(value []byte) bool {
 
 func (d *reader) takeRow(value []byte) bool {
 	r, err := model.DecodeRow(value)
-	if err != nil || r.Sequence <= 0 || r.Envelope == nil {
+	if err != nil || r.Sequence <= 0 || r.Envelope == nil || !isRow(value, r.Envelope) {
 		return false
 	}
-	d.add(r)
+	d.addRow(r, value)
 	return true
+}
+
+// isRow tells a row from a line of a log that has a field named "event".
+func isRow(value, envelope []byte) bool {
+	if bytes.HasPrefix(value, []byte(`{"sequence"`)) {
+		return true
+	}
+	before, after, _ := bytes.Cut(value, envelope)
+	if name := []byte(`"sequence"`); bytes.Contains(before, name) || bytes.Contains(after, name) {
+		return true
+	}
+	return hasOnly(value, "event", "status", "delivered_at")
+}
+
+func hasOnly(object model.Value, names ...string) bool {
+	return !slices.ContainsFunc(object.Object(), func(m model.Member) bool { return !slices.Contains(names, string(m.Name)) })
+}
+
+// addRow adds a row. If its event is no object, the envelope may be in text, which
+// is the row or that event.
+func (d *reader) addRow(r model.Record, text []byte) {
+	if r.Event.Odd&model.OddEnvelope != 0 {
+		if found, ok := d.ownEnvelope(text, r.Sequence); ok {
+			r.Envelope, r.Event = found.Envelope, found.Event
+			d.addEmbedded([]model.Record{r})
+			return
+		}
+	}
+	d.add(r)
+}
+
+// ownEnvelope finds the embedded envelope that has a sequence.
+func (d *reader) ownEnvelope(value []byte, sequence int64) (model.Record, bool) {
+	found := finds{framer: &d.framer}
+	if bytes.Contains(value, []byte("integration")) {
+		found.inValue(value, 0)
+	}
+	if i := slices.IndexFunc(found.records, func(r model.Record) bool { return r.Sequence == sequence }); i >= 0 {
+		return found.records[i], true
+	}
+	return model.Record{}, false
 }
 
 func (d *reader) takeEnvelope(value []byte) bool {
 	e := model.Decode(value)
 	if !isEnvelope(&e) || len(value) > model.MaxEnvelope {
 		return false
+	}
+	if e.Integration.ID == 0 {
+		// A table's row may repeat enough of its event's fields to look like one.
+		if found, ok := d.ownEnvelope(value, e.Sequence); ok {
+			d.addEmbedded([]model.Record{found})
+			return true
+		}
 	}
 	d.add(model.Record{Row: model.Row{Sequence: e.Sequence, Envelope: value}, Event: e})
 	return true
@@ -77,68 +125,76 @@ func (d *reader) takePage(value []byte) bool {
 		return false
 	}
 	for _, r := range p.Records {
-		d.add(r)
+		d.addRow(r, r.Envelope)
 	}
-	d.pages++
-	d.strays.add(p.Unnumbered, func() string { return "first in the page at " + d.place(d.at) })
-	if p.HasCursor && p.Head >= d.summary.Head {
-		d.summary.Head, d.summary.RetentionDays = p.Head, cmp.Or(p.RetentionDays, d.summary.RetentionDays)
+	d.tally.pages++
+	d.tally.foreign.add(p.Unnumbered, func() string { return "the page at " + d.here() })
+	if p.HasCursor && p.Head >= d.tally.Head {
+		d.tally.Head, d.tally.RetentionDays = p.Head, cmp.Or(p.RetentionDays, d.tally.RetentionDays)
 	}
 	return true
 }
 
-// explain accounts for valid JSON that take refused. Only a limit is an error:
+// readOther consumes valid JSON that take refused. Only a limit is an error:
 // a loop that saves pages also saves the refusals that it retried.
-func (d *reader) explain(value []byte) error {
-	var page model.Page
-	if value[0] == '{' {
-		var pageErr error
-		page, pageErr = model.DecodePage(value)
-		_, rowErr := model.DecodeRow(value)
-		if err := cmp.Or(pageErr, rowErr); errors.Is(err, model.ErrLimit) {
-			return d.fault(d.at, err)
-		}
-		if e := model.Decode(value); isEnvelope(&e) {
-			return d.fault(d.at, fmt.Errorf("the envelope of event %d is %w of %d MiB", e.Sequence, model.ErrLimit, model.MaxEnvelope>>20))
-		}
-		if !page.Success || page.Message != "" && !page.HasRows {
-			d.refused.add(1, func() string { return fmt.Sprintf("%s: %.200q", d.place(d.at), cmp.Or(page.Message, "no message")) })
-			return nil
-		}
+func (d *reader) readOther(value []byte) error {
+	page, pageErr := model.DecodePage(value)
+	_, rowErr := model.DecodeRow(value)
+	if err := cmp.Or(pageErr, rowErr); errors.Is(err, model.ErrLimit) {
+		return d.fault(d.at, err)
 	}
-	d.strays.add(1, func() string { return "first at " + d.place(d.at) })
+	if e := model.Decode(value); isEnvelope(&e) {
+		return d.fault(d.at, fmt.Errorf("the envelope of event %d is %w of %d MiB", e.Sequence, model.ErrLimit, model.MaxEnvelope>>20))
+	}
+	// Lines of a log have a message too, so a refusal has nothing else but what Laravel adds.
+	refusal := !page.Success || page.Message != "" && hasOnly(value, "message", "errors", "exception", "file", "line", "trace")
+	if !refusal && d.depth == 0 && value[0] == '{' {
+		return d.readLine() // it may be the prefix of what follows
+	}
+	found := finds{framer: &d.framer}
+	found.inValue(value, 0)
+	if refusal && len(found.records) == 0 && !found.torn {
+		d.tally.refused.add(1, func() string { return fmt.Sprintf("%s: %.200q", d.here(), cmp.Or(page.Message, "no message")) })
+	} else {
+		d.account(found, value)
+	}
+	d.at += len(value)
 	return nil
 }
 
-// salvage keeps the whole rows at the start of a page that is cut off or broken.
-func (d *reader) salvage(text []byte) {
+// salvage keeps the whole rows at the start of a page that is cut off or broken, and
+// gives the end of the last.
+func (d *reader) salvage(text []byte) (end int) {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(text), model.Lenient)
 	enter := func(bracket jsontext.Kind) bool {
 		token, err := dec.ReadToken()
 		return err == nil && token.Kind() == bracket
 	}
 	if !enter('{') {
-		return
+		return 0
 	}
 	for {
 		name, err := dec.ReadValue()
 		if err == nil && string(name) == `"data"` {
 			break
 		}
-		if err != nil || dec.SkipValue() != nil {
-			return
+		if envelope := string(name) == `"id"`; err != nil || envelope || dec.SkipValue() != nil {
+			return 0
 		}
 	}
 	for more := enter('['); more; {
-		row, err := dec.ReadValue()
+		value, err := dec.ReadValue()
 		if err != nil {
-			return
+			break
 		}
-		end := int(dec.InputOffset())
-		r, err := model.DecodeRow(text[end-len(row) : end])
+		offset := int(dec.InputOffset())
+		row := text[offset-len(value) : offset]
+		r, err := model.DecodeRow(row)
 		more = err == nil
 		if more && r.Sequence > 0 && r.Envelope != nil {
-			d.add(r)
+			d.addRow(r, row)
+			end = offset
 		}
 	}
+	return end
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"time"
 
 	"loomwatch/model"
 )
@@ -18,6 +19,8 @@ const (
 // buffer is never written twice.
 type window struct {
 	source io.Reader
+	pipe   *pipe // source again, if it is being followed
+	paused bool  // the pipe had no more when buf was filled
 	err    error // why source gives no more; io.EOF at a clean end
 	buf    []byte
 	at     int // the first byte not yet consumed
@@ -38,13 +41,25 @@ func (w *window) extend() bool {
 	size := max(firstWindow, min(2*len(w.buf), fullWindow), min(4*len(rest), model.MaxReply+1))
 	buf := make([]byte, size)
 	filled := copy(buf, rest)
-	for filled < size && w.err == nil {
+	filled += w.fill(buf[filled:])
+	w.buf, w.at, w.lastEnd, w.irregular = buf[:filled], 0, 0, false
+	return filled > len(rest)
+}
+
+// fill reads until buf is full or the source ends. From a pipe it takes what has come.
+func (w *window) fill(buf []byte) (filled int) {
+	for began := time.Now(); filled < len(buf) && w.err == nil; {
+		if w.pipe != nil && filled > 0 {
+			w.paused = !w.pipe.await(time.After(pause))
+			if w.paused || time.Since(began) > longestFill {
+				break
+			}
+		}
 		var n int
 		n, w.err = w.source.Read(buf[filled:])
 		filled += n
 	}
-	w.buf, w.at, w.lastEnd, w.irregular = buf[:filled], 0, 0, false
-	return filled > len(rest)
+	return filled
 }
 
 // position counts from 0.

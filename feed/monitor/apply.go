@@ -70,6 +70,9 @@ func (m *Monitor) Apply(ctx context.Context, t *Target, job Job) (Result, error)
 	if job.DryRun && job.Follow {
 		return Result{ApplyResult: r.total}, Usage(errors.New("a dry run moves no cursor, so it can't follow the feed"))
 	}
+	if err := m.checkSaved(); err != nil {
+		return Result{ApplyResult: r.total}, err
+	}
 	if !job.DryRun && job.fromCursor() && m.config.Follow {
 		if c := m.addTarget(t, true); c != nil {
 			m.watch(c)

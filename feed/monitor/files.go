@@ -1,114 +1,196 @@
 package monitor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
-
-	"golang.org/x/sync/errgroup"
+	"path/filepath"
+	"strings"
+	"sync"
 
 	"loomwatch/feed/archive"
 	"loomwatch/feed/file"
 	"loomwatch/model"
-	"loomwatch/model/index"
 )
 
-// Rows in random order rewrite nearly every block they touch, so they are merged
-// in large batches.
-const shuffledBatch = 100_000
+// Embedded says what becomes of events that were found inside other text or JSON. A log
+// may hold requests that were rejected as forged.
+type Embedded uint8
 
-// loadFiles fills a throwaway archive, decoding on one core and storing on another.
+// The choices.
+const (
+	ShowEmbedded  Embedded = iota // they are read, and then nothing can be applied
+	SkipEmbedded                  // they are only counted
+	TrustEmbedded                 // they are events like any other
+)
+
+// input is one saved file or pipe. Monitor.mu guards it once it is listed there.
+type input struct {
+	name     string
+	summary  file.Summary
+	err      error
+	open     bool // it is a pipe that has not ended
+	followed bool // it was still open when the monitor was
+}
+
+// Saved is what is known of the saved files, apart from their events.
+type Saved struct {
+	Names   []string // with the files of a directory in its place
+	Torn    int      // places where an event was lost
+	Skipped int      // embedded events that were left out
+	Piped   bool     // a pipe is among them, and is read as it comes
+	Err     error    // why such a pipe could not be read to its end
+}
+
+// Saved describes the saved files as far as they have been read.
+func (m *Monitor) Saved() Saved {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	s := Saved{Piped: m.piped}
+	for _, in := range m.inputs {
+		s.Names, s.Torn = append(s.Names, in.name), s.Torn+in.summary.Torn
+		if m.config.Embedded == SkipEmbedded {
+			s.Skipped += in.summary.Embedded
+		}
+		if in.followed && (!errors.Is(in.err, file.ErrNoEvents) || m.local[0].Snapshot().Len() == 0) {
+			s.Err = cmp.Or(s.Err, in.err)
+		}
+	}
+	return s
+}
+
+// checkSaved refuses to apply events that nobody has vouched for.
+func (m *Monitor) checkSaved() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, in := range m.inputs {
+		switch {
+		case m.config.Embedded != ShowEmbedded:
+		case in.summary.Embedded > 0:
+			return in.embeddedError()
+		case in.open:
+			return Usage(fmt.Errorf("%s is still open, so what it will bring is unknown: save it to a file, and apply that", in.name))
+		}
+	}
+	return nil
+}
+
+func (in *input) embeddedError() error {
+	return Usage(model.WithRemedy(fmt.Errorf("%s has %s inside other text or JSON, and a log may hold forged requests",
+		in.name, model.Count(in.summary.Embedded, "event")), model.TrustEmbedded))
+}
+
+// loadFiles fills a throwaway archive. A monitor that follows goes on reading pipes.
 func (m *Monitor) loadFiles() error {
 	a, err := archive.Throwaway(model.Feed{FromFiles: true})
 	if err != nil {
 		return err
 	}
 	m.local = append(m.local, a)
-	for _, name := range m.config.Files {
-		if err := m.loadFile(a, name); err != nil {
-			return err
-		}
+	paths, err := expandDirectories(m.config.Files)
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-func (m *Monitor) loadFile(a *archive.Archive, name string) error {
-	source := m.config.Stdin
-	if name == "-" {
-		name = "standard input"
-	} else {
-		f, err := os.Open(name)
+	var pipes sync.WaitGroup
+	for _, path := range paths {
+		in, source, err := m.openInput(path)
 		if err != nil {
 			return err
 		}
-		defer func() { _ = f.Close() }()
-		source = f
+		if in.open {
+			pipes.Add(1)
+			m.spawn(func() {
+				defer pipes.Done()
+				m.followPipe(a, in, source)
+			})
+			continue
+		}
+		summary, err := m.loadFile(a, in.name, source)
+		_ = source.Close() // it was only read
+		if err != nil && !errors.Is(err, file.ErrNoEvents) {
+			return err
+		}
+		m.update(func() { in.summary, in.err = summary, err })
 	}
-	batches := make(chan []model.Record, 1)
-	g, ctx := errgroup.WithContext(m.ctx)
-	var summary file.Summary
-	g.Go(func() (err error) {
-		defer close(batches)
-		summary, err = file.Read(name, source, func(records []model.Record) error {
-			select {
-			case batches <- records:
-				return nil
-			case <-ctx.Done():
-				return ctx.Err()
+	awaitBriefly(&pipes)
+	return m.judgeInputs(a.Snapshot().Len())
+}
+
+// expandDirectories puts the files under each directory in its place, hidden ones apart.
+func expandDirectories(paths []string) (files []string, _ error) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
+			files = append(files, path)
+			continue
+		}
+		before := len(files)
+		err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+			hidden := err == nil && name != "." && strings.HasPrefix(entry.Name(), ".")
+			if hidden && entry.IsDir() {
+				return fs.SkipDir
 			}
+			name = filepath.Join(path, name)
+			if info, statErr := os.Stat(name); !hidden && (statErr != nil || info.Mode().IsRegular()) {
+				files = append(files, name)
+			}
+			return err
 		})
-		return err
-	})
-	g.Go(func() error {
-		var waiting []model.Record
-		for records := range batches {
-			waiting = append(waiting, records...)
-			if scattered(waiting) && len(waiting) < shuffledBatch {
-				continue
-			}
-			if err := storeRecords(a, name, waiting); err != nil {
-				return err
-			}
-			waiting = nil
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", path, err)
+		case len(files) == before:
+			return nil, fmt.Errorf("%s: the directory has no files", path)
 		}
-		return storeRecords(a, name, waiting)
-	})
-	if err := g.Wait(); err != nil {
-		return err
 	}
-	m.warnings = append(m.warnings, summary.Warnings...)
-	return a.Merge(&archive.Page{Head: summary.Head})
+	return files, nil
 }
 
-// scattered reports whether most records lie in another block than the one before.
-func scattered(records []model.Record) bool {
-	jumps := 0
-	for i := 1; i < len(records); i++ {
-		if index.BlockOf(records[i].Sequence) != index.BlockOf(records[i-1].Sequence) {
-			jumps++
+func (m *Monitor) openInput(path string) (*input, io.ReadCloser, error) {
+	in, source := &input{name: "standard input"}, io.NopCloser(m.config.Stdin)
+	piped := isPipe(m.config.Stdin)
+	if path != "-" {
+		f, err := os.Open(path)
+		if err != nil {
+			return nil, nil, err
 		}
+		in.name, source, piped = path, f, isPipe(f)
 	}
-	return jumps > len(records)/2
+	in.open = piped && m.config.Follow
+	m.update(func() { m.inputs, m.piped = append(m.inputs, in), m.piped || in.open })
+	return in, source, nil
 }
 
-func storeRecords(a *archive.Archive, name string, records []model.Record) error {
-	const remedy = "sequences belong to one feed, so open such files separately"
-	integration := a.Snapshot().Integration
-	for i := range records {
-		named := records[i].Event.Integration
-		if integration.ID == 0 {
-			integration = named
-		}
-		if named.ID != 0 && named.ID != integration.ID {
-			return fmt.Errorf("%s: event %d is from integration %d, and others are from %d; %s",
-				name, records[i].Sequence, named.ID, integration.ID, remedy)
+// judgeInputs decides what is an error and what a warning. A file with no events is an
+// error only if the others have none either.
+func (m *Monitor) judgeInputs(events int64) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var failure error
+	hope := events > 0
+	for _, in := range m.inputs {
+		in.followed = in.open
+		switch {
+		case in.open:
+			hope = true
+		case in.err != nil && !errors.Is(in.err, file.ErrNoEvents):
+			return in.err
+		case in.err != nil:
+			failure, m.warnings = cmp.Or(failure, in.err), append(m.warnings, in.err.Error())
+		case events == 0 && in.summary.Embedded > 0 && m.config.Embedded == SkipEmbedded:
+			return in.embeddedError()
+		default:
+			m.warnings = append(m.warnings, in.summary.Warnings...)
 		}
 	}
-	page := a.Prepare(records)
-	page.Integration = integration
-	err := a.Merge(page)
-	if errors.Is(err, archive.ErrOtherFeed) {
-		return fmt.Errorf("%s: %w; %s", name, err, remedy)
+	if hope {
+		return nil
 	}
-	return err
+	return failure
+}
+
+func (m *Monitor) fileOptions() file.Options {
+	return file.Options{SkipEmbedded: m.config.Embedded == SkipEmbedded}
 }

@@ -73,3 +73,14 @@ func TestFilesFromDifferentFeedsAreNotMixed(t *testing.T) {
 		}
 	})
 }
+
+func TestTheScreenAppliesNothingFoundInALog(t *testing.T) {
+	story(t, quiet, func(d *desk) {
+		d = d.open(Config{Files: []string{d.write("app.log", "rejected: "+saved(d.doorloom.Rows()[:1], ""))}})
+		d.same("events shown", d.Snapshot().Len(), int64(1))
+		store, err := d.Target(d.write("store.db", ""))
+		d.ok(err)
+		_, err = d.Apply(d.Context(), store, Job{})
+		d.same("remedy", model.RemedyFor(err), model.TrustEmbedded)
+	})
+}

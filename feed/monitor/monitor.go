@@ -37,8 +37,9 @@ type Config struct {
 	Offline     bool
 	Integration string // which archive, when offline
 
-	Files []string // saved events instead; "-" is Stdin
-	Stdin io.Reader
+	Files    []string // saved events instead; "-" is Stdin
+	Stdin    io.Reader
+	Embedded Embedded
 
 	// Follow keeps everything fresh and never gives up. Without it, nothing is
 	// read until a method asks for it.
@@ -66,6 +67,8 @@ type Monitor struct {
 	mu        sync.Mutex
 	changed   chan struct{}      // closed and replaced at every change
 	local     []*archive.Archive // without a follower: those opened, the current one last
+	inputs    []*input           // the saved files
+	piped     bool               // one of them is a pipe that is read as it comes
 	problem   error              // why the archive could not be refreshed
 	consumers []*consumer
 	targets   []*Target
@@ -227,7 +230,7 @@ func (m *Monitor) source() (a *archive.Archive, link model.Connection) {
 	if m.follower != nil {
 		a, link = m.follower.State()
 	} else {
-		a = m.local[len(m.local)-1]
+		a, link = m.local[len(m.local)-1], m.pipeState()
 	}
 	if m.problem != nil && link.ErrorKind == model.NoError {
 		link.ErrorKind, link.Detail, link.Remedy = model.Storage, m.problem.Error(), model.RemedyFor(m.problem)

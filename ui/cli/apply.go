@@ -22,12 +22,13 @@ func newApply() *cobra.Command {
 	var src source
 	var a apply
 	var after int64
+	var embedded bool
 	cmd := &cobra.Command{
 		Use:   "apply [QUERY] --target URL",
 		Short: "Apply events to a store, or re-send them to your webhook handler",
 		Long: "Apply events to a store, or re-send them to your webhook handler. Without a query it goes on from the\n" +
-			"target's cursor; with a query or --file it leaves the cursor alone. It exits 3 when it meets a gap\n" +
-			"or sets events aside.",
+			"target's cursor; with a query or --file it leaves the cursor alone. It exits 3 when it meets a gap,\n" +
+			"sets events aside, or leaves out torn or embedded events of a file.",
 		Example: `  loomwatch apply --target doorloom.db --dry-run
   loomwatch apply --target postgres://loomwatch@db.internal/pms --follow
   loomwatch apply is:at-risk --target https://pms.example.com/webhooks/doorloom --receiver`,
@@ -46,8 +47,14 @@ func newApply() *cobra.Command {
 				return usage("the query is empty; leave it out to go on from the target's cursor")
 			case a.job.Follow && (a.job.DryRun || len(src.Files) > 0):
 				return usage("--follow goes with neither --dry-run nor --file")
+			case embedded && len(src.Files) == 0:
+				return usage("--embedded needs --file")
 			case !q.Empty():
 				a.job.Query = q
+			}
+			src.Embedded = monitor.SkipEmbedded
+			if embedded {
+				src.Embedded = monitor.TrustEmbedded
 			}
 			a.job.After, src.Follow = when(cmd.Flags().Changed("after"), after), a.job.Follow
 			return open(cmd.Context(), src.Config, func(ctx context.Context, m *monitor.Monitor) error {
@@ -68,6 +75,7 @@ func newApply() *cobra.Command {
 	f.BoolVar(&a.job.KeepGoing, "keep-going", false, "pass events that the handler will not accept")
 	f.BoolVar(&src.Receiver, "receiver", false, "the target is your production application's, so what it takes counts in the verdict")
 	f.BoolVar(&a.job.Rebind, "rebind", false, "the handler takes this feed's events from now on, instead of another's")
+	f.BoolVar(&embedded, "embedded", false, "with --file, also apply events found inside logs and tables, which may be forged")
 	f.StringVar(&a.job.Note, "note", "", "record `TEXT` with the re-sent events")
 	f.BoolVar(&a.json, "json", false, "print the result as JSON")
 	src.thresholdFlags(cmd)
@@ -97,6 +105,9 @@ func (a apply) run(ctx context.Context, m *monitor.Monitor, t *monitor.Target) e
 	if found := result.Found; found != nil && err == nil {
 		explain(found, m.Connection())
 		noteOldStatuses(found, m.Connection())
+	}
+	if leftOut := savedEventsLeftOut(m.Saved()); leftOut != nil && err == nil {
+		return exit{exitPartial, leftOut}
 	}
 	if gap || err == nil && result.SetAside+result.Failed > 0 {
 		return exit{exitPartial, err}

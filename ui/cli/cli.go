@@ -36,7 +36,7 @@ func usage(format string, args ...any) error { return monitor.Usage(fmt.Errorf(f
 // Run runs a command line and returns the exit code.
 func Run(ctx context.Context, args []string) int {
 	root := newRoot()
-	root.SetArgs(protectNegations(root, args))
+	root.SetArgs(protectNegations(root, spreadFiles(args)))
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	cmd, err := root.ExecuteContextC(ctx)

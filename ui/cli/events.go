@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -46,8 +47,8 @@ func newEvents() *cobra.Command {
 				return usage("--format is table, jsonl or csv")
 			case e.limit < 0:
 				return usage("--limit must be 0 or more")
-			case e.follow && (e.count || len(src.Files) > 0):
-				return usage("--follow goes with neither --count nor --file")
+			case e.follow && e.count:
+				return usage("--follow does not go with --count")
 			case e.follow && e.reverse:
 				return usage("--follow prints events as they come, so it does not go with --reverse")
 			case e.bom && text.Format(e.format) != text.CSV:
@@ -57,7 +58,10 @@ func newEvents() *cobra.Command {
 			}
 			src.Follow = e.follow
 			return src.with(cmd, func(ctx context.Context, m *monitor.Monitor) error {
-				if e.follow {
+				if e.follow && len(src.Files) > 0 && !m.Saved().Piped {
+					return usage("--follow needs --file to be a pipe, as in: tail -F hooks.log | loomwatch events --follow --file -")
+				}
+				if e.follow && len(src.Files) == 0 {
 					return logWhile(ctx, m, newLogger(), func() error { return e.run(ctx, m, q) })
 				}
 				return e.run(ctx, m, q)
@@ -98,6 +102,9 @@ func (e events) run(ctx context.Context, m *monitor.Monitor, q *query.Query) err
 		matches = matches.Newest(e.limit)
 	}
 	x := text.Exporter{Format: text.Format(e.format), Zone: time.Local, Terminal: terminal(os.Stdout), Reverse: e.reverse, BOM: e.bom}
+	x.OnCompact = sync.OnceFunc(func() {
+		note("Envelopes that span lines are compacted, so their bytes differ; `loomwatch show` gives the exact ones.")
+	})
 	switch {
 	case e.count:
 		err = output(fmt.Sprintln(matches.Len()))
@@ -142,6 +149,7 @@ func (e events) keepPrinting(ctx context.Context, m *monitor.Monitor, q *query.Q
 			window.From = shown.At(0).Sequence
 		}
 	}
+	var told model.Notice
 	for v := m.View(); ; {
 		var err error
 		if v, err = m.Next(ctx, v); err != nil {
@@ -163,5 +171,19 @@ func (e events) keepPrinting(ctx context.Context, m *monitor.Monitor, q *query.Q
 			return err
 		}
 		printed = printed.Plus(fresh...)
+		if !v.Snapshot.FromFiles {
+			continue
+		}
+		if err := m.Saved().Err; err != nil && !v.Connection.PipeOpen {
+			return err
+		}
+		if notice := v.Connection.Notice; notice != told {
+			note("warning: %s", notice.Text)
+			told = notice
+		}
+		if !v.Connection.PipeOpen {
+			explain(found, v.Connection)
+			return nil
+		}
 	}
 }

@@ -39,7 +39,7 @@ func (s *source) flags(cmd *cobra.Command) {
 	f.StringVar(&s.Archive, "archive", "", "keep archives in `DIR` (LOOMWATCH_ARCHIVE; default: your data directory)")
 	f.BoolVar(&s.Offline, "offline", false, "use the archive alone, with no key")
 	f.StringVar(&s.Integration, "integration", "", "offline, the archive to use: a `SLUG`, id or file name")
-	f.StringArrayVar(&s.Files, "file", nil, "read saved events from `PATH` instead; repeatable; - is stdin")
+	f.StringArrayVar(&s.Files, "file", nil, "read saved events instead: one `PATH` or several, a directory, or - for stdin")
 }
 
 func (s *source) thresholdFlags(cmd *cobra.Command) {
@@ -80,6 +80,9 @@ func (s *source) settle(cmd *cobra.Command) error {
 		limits.Critical = max(limits.Critical, limits.Warn)
 	default:
 		limits.Warn = min(limits.Critical, limits.Warn)
+	}
+	if err := checkNoFileIsSearched(cmd); err != nil {
+		return err
 	}
 	s.URL, s.Key, s.Secret = cmp.Or(s.URL, os.Getenv(envURL)), os.Getenv(envKey), os.Getenv(envSecret)
 	s.Archive = cmp.Or(s.Archive, os.Getenv(envArchive), filepath.Join(xdg.DataHome, "loomwatch"))
@@ -130,6 +133,7 @@ func open(ctx context.Context, config monitor.Config, use func(context.Context, 
 	case err != nil:
 		return err
 	}
+	noteFilesRead(config.Files, m.Saved().Names)
 	for _, warning := range m.Warnings() {
 		note("warning: %s", warning)
 	}

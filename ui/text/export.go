@@ -34,6 +34,9 @@ type Exporter struct {
 	Terminal bool // JSON Lines go to a terminal, so raw control characters are escaped
 	Reverse  bool // the newest first
 	BOM      bool // CSV starts with a byte-order mark
+	// OnCompact is called, from any goroutine, for each envelope that loses its white space
+	// to fit on one line of JSON Lines. It may be nil.
+	OnCompact func()
 }
 
 // Header is the line that comes before the events, if the format has one.
@@ -106,6 +109,9 @@ func (x Exporter) format(rows []model.Row) []byte {
 	for _, row := range rows {
 		switch x.Format {
 		case JSONL:
+			if x.OnCompact != nil && spansLines(row.Envelope) {
+				x.OnCompact()
+			}
 			b.Write(appendRow(b.AvailableBuffer(), row))
 		case CSV:
 			sheet = append(sheet, csvFields(row.Decode()))
@@ -136,13 +142,17 @@ func appendRow(b []byte, r model.Row) []byte {
 	switch {
 	case len(r.Envelope) == 0:
 		b = append(b, "null"...)
-	case bytes.IndexByte(r.Envelope, '\n') >= 0 || bytes.IndexByte(r.Envelope, '\r') >= 0:
+	case spansLines(r.Envelope):
 		// It was valid when stored, so this can't fail.
 		b, _ = jsontext.AppendFormat(b, r.Envelope, model.Lenient, jsontext.PreserveRawStrings(true))
 	default:
 		b = append(b, r.Envelope...)
 	}
 	return append(b, "}\n"...)
+}
+
+func spansLines(envelope []byte) bool {
+	return bytes.IndexByte(envelope, '\n') >= 0 || bytes.IndexByte(envelope, '\r') >= 0
 }
 
 func appendNullable(b []byte, s string) []byte {

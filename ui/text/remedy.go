@@ -25,6 +25,8 @@ var remedies = map[model.Remedy]string{
 	model.NameTarget:           ": wait for one, or name a --target",
 	model.NameOneReceiver:      ": with --receiver, give one --target, or several of which exactly one is a store",
 	model.SpellConsumer:        ": --consumer takes NAME=SOURCE, where NAME is one word and SOURCE is a number, file:PATH or cmd:COMMAND",
+	model.UnpackFile:           ". If it is compressed, unpack it into --file -, as in: zstd -dc FILE | loomwatch events --file -",
+	model.TrustEmbedded:        ". If every request in there was genuine, run `loomwatch apply` with --embedded",
 	model.WatchConsumer:        ": see --consumer",
 	model.GiveStart:            "; give a query such as is:at-risk, or --after N to send everything after N",
 	model.CorrectStart:         "; give --after a sequence from 0 to the head",

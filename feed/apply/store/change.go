@@ -60,6 +60,8 @@ func newChange(row model.Row) *change {
 	case row.Status == model.Superseded:
 		c.disposition = superseded
 		return c
+	case odd == model.OddVersion && e.Version == "":
+		err = fmt.Errorf("it has no version (type %.80q)", e.TypeName)
 	case odd != 0:
 		err = fmt.Errorf("%s (type %.80q, version %.40q)", strings.Join(odd.List(), "; "), e.TypeName, e.Version)
 	case e.Type == model.Ping:
