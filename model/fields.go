@@ -19,11 +19,24 @@ const (
 	MaxNightsField = "max_nights"
 )
 
+// NightFields is the fields of dates[] that are known, by WindowTypes.
+var NightFields = [3][]string{
+	{AvailableUnits, TotalUnits, IsBlocked, "block_scope"},
+	{BasePrice, "is_weekend", "source", "base_guests", "extra_adult_price", "extra_child_price"},
+	{MinNightsField, MaxNightsField, StopSell, "block_scope"},
+}
+
+// HoldsText reports whether one of NightFields is neither a number nor a flag.
+func HoldsText(field string) bool { return field == "block_scope" || field == "source" }
+
 // BookingStatus is the field that says whether a booking stands.
 const BookingStatus = "status"
 
+// Revision counts a booking's versions from 1.
+const Revision = "revision"
+
 // Bookkeeping reports whether a field changes with every event, and so is no news.
-func Bookkeeping(field string) bool { return field == "revision" || field == "updated_at" }
+func Bookkeeping(field string) bool { return field == Revision || field == "updated_at" }
 
 // Number reads a JSON number, also one that PHP wrote as a string.
 func (v Value) Number() (float64, bool) {
@@ -34,13 +47,17 @@ func (v Value) Number() (float64, bool) {
 // Currency is the code that a rates event's prices are in, given the rest of its data.
 func Currency(context Value) string { return context.Object().Get("currency").Text() }
 
-// BookingDetails is what a booking event says besides its id and its stay.
-type BookingDetails struct{ Status, GuestName string }
+// BookingDetails is what a booking event says besides its stay.
+type BookingDetails struct {
+	ID                             Value
+	Status, GuestName, GuestMobile string
+}
 
-// BookingDetails reads a booking's payload.
-func (e *Event) BookingDetails() BookingDetails {
-	data := e.Data.Object()
-	return BookingDetails{Status: data.Get(BookingStatus).Text(), GuestName: data.Get("guest").Object().Get("name").Text()}
+// BookingDetailsOf reads a booking's data.
+func BookingDetailsOf(data Value) BookingDetails {
+	fields := data.Object()
+	guest := fields.Get("guest").Object()
+	return BookingDetails{fields.Get("id"), fields.Get(BookingStatus).Text(), guest.Get("name").Text(), guest.Get("mobile").Text()}
 }
 
 // Units counts what an inventory event lists.

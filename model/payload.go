@@ -19,46 +19,71 @@ func (e *Event) Nightly() (Nightly, error) {
 	if e.Nights.Count == 0 {
 		return Nightly{}, errors.New("it has no usable window")
 	}
-	n := Nightly{Dates: make([]Value, e.Nights.Count), Context: Value("{")}
-	var problem error
-	found := 0
-	readEntry := func(s *scanner) {
-		var date Value
-		entry := s.object(func(name []byte) {
-			if v := s.value(); string(name) == "date" {
-				date = v
-			}
-		})
-		switch night, ok := ParseNight(date.Text()); {
-		case !ok:
-			problem = errors.New("an entry of dates[] has no valid date")
-		case !e.Nights.Contains(night):
-			problem = fmt.Errorf("dates[] has %s, which is outside the window", night)
-		case n.Dates[night-e.Nights.First] != nil:
-			problem = fmt.Errorf("dates[] has %s twice", night)
-		default:
-			n.Dates[night-e.Nights.First] = entry
-			found++
-		}
+	var split splitter
+	_ = scan(e.Data, func(s *scanner) { split.data(s, e.Nights) })
+	if split.problem == nil && split.found != e.Nights.Count {
+		split.problem = fmt.Errorf("dates[] has %d of the window's %d nights", split.found, e.Nights.Count)
 	}
-	_ = scan(e.Data, func(s *scanner) {
+	return split.Nightly, split.problem
+}
+
+// NightlyOf is Nightly for an envelope whose window is known, in one pass. A night
+// that dates[] lacks is nil.
+func NightlyOf(envelope []byte, window Span) Nightly {
+	var split splitter
+	_ = scan(envelope, func(s *scanner) {
 		s.object(func(name []byte) {
-			if string(name) == "dates" {
-				clear(n.Dates) // of two, the last wins
-				problem, found = nil, 0
-				s.array(func() { readEntry(s) })
-				return
+			if string(name) == "data" {
+				split.data(s, window)
+			} else {
+				s.value()
 			}
-			if len(n.Context) > 1 {
-				n.Context = append(n.Context, ',')
-			}
-			n.Context, _ = jsontext.AppendQuote(n.Context, name)
-			n.Context = append(append(n.Context, ':'), s.value()...)
 		})
 	})
+	return split.Nightly
+}
+
+type splitter struct {
+	Nightly
+	window  Span
+	found   int
+	problem error
+}
+
+func (n *splitter) data(s *scanner, window Span) {
+	*n = splitter{window: window, Nightly: Nightly{Dates: make([]Value, window.Count), Context: Value("{")}}
+	s.object(func(name []byte) {
+		if string(name) == "dates" {
+			clear(n.Dates) // of two, the last wins
+			n.problem, n.found = nil, 0
+			s.array(func() { n.entry(s) })
+			return
+		}
+		if len(n.Context) > 1 {
+			n.Context = append(n.Context, ',')
+		}
+		n.Context, _ = jsontext.AppendQuote(n.Context, name)
+		n.Context = append(append(n.Context, ':'), s.value()...)
+	})
 	n.Context = append(n.Context, '}')
-	if problem == nil && found != e.Nights.Count {
-		problem = fmt.Errorf("dates[] has %d of the window's %d nights", found, e.Nights.Count)
+}
+
+func (n *splitter) entry(s *scanner) {
+	var date Value
+	entry := s.object(func(name []byte) {
+		if v := s.value(); string(name) == "date" {
+			date = v
+		}
+	})
+	switch night, ok := ParseNight(date.Text()); {
+	case !ok:
+		n.problem = errors.New("an entry of dates[] has no valid date")
+	case !n.window.Contains(night):
+		n.problem = fmt.Errorf("dates[] has %s, which is outside the window", night)
+	case n.Dates[night-n.window.First] != nil:
+		n.problem = fmt.Errorf("dates[] has %s twice", night)
+	default:
+		n.Dates[night-n.window.First] = entry
+		n.found++
 	}
-	return n, problem
 }

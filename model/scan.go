@@ -177,3 +177,19 @@ func (o Object) Get(name string) Value {
 	}
 	return nil
 }
+
+// Field is Object().Get(name), without the memory for the other members.
+func (v Value) Field(name string) (found Value) {
+	if len(v) == 0 {
+		return nil
+	}
+	_ = scan(v, func(s *scanner) {
+		s.object(func(member []byte) {
+			wanted := string(member) == name
+			if value := s.value(); wanted {
+				found = value
+			}
+		})
+	})
+	return found
+}

@@ -69,7 +69,7 @@ func (c *calendarScreen) sync(latest scene) tea.Cmd {
 	return tea.Batch(
 		c.fetcher.sync(latest, query.Scope{Properties: []int64{property}, Range: model.Everything}, 0),
 		c.month.load(c.ctx, nights, c.propertyRevision(property), func(ctx context.Context) (month, error) {
-			calendar, err := state.NewCalendar(ctx, v.Snapshot, v.Reader(), property, nights)
+			calendar, err := state.NewCalendar(ctx, v.Snapshot, v.Reader(), property, nights, 0)
 			if err != nil {
 				return month{}, err
 			}

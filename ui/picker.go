@@ -90,7 +90,7 @@ func (p *picker) filter() {
 }
 
 func (p *picker) typed(k tea.KeyMsg) {
-	p.Input.Typed(k)
+	p.Typed(k)
 	p.filter()
 }
 
@@ -138,7 +138,7 @@ func (p *picker) over(s scene, body []string) []string {
 	rows := min(pickerRows, len(p.choices), room.Height-4)
 	at := p.at
 	at.Settle(len(p.matches), rows)
-	lines := []string{t.Accent.Of("› ") + p.Input.Draw(t.Theme, width-2), ""}
+	lines := []string{t.Accent.Of("› ") + p.Draw(t.Theme, width-2), ""}
 	for i := at.Top; i < at.End(len(p.matches), rows); i++ {
 		m, mark := p.matches[i], " "
 		if p.choices[m.Index].marked {

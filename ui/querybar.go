@@ -37,7 +37,7 @@ func newQueryBar(e *eventsScreen, s scene) *queryBar {
 }
 
 func (b *queryBar) typed(k tea.KeyMsg) {
-	b.Input.Typed(k)
+	b.Typed(k)
 	b.edited()
 }
 
@@ -93,7 +93,7 @@ func (b *queryBar) actions() []action {
 
 func (b *queryBar) over(s scene, body []string) []string {
 	t, room, tally := s.theme, s.room, b.events.tally()
-	body = widget.Overlay(body, []string{" " + t.Accent.Of("/ ") + b.Input.Draw(t.Theme, room.Width-3-text.Width(tally)) + tally}, 0, 0)
+	body = widget.Overlay(body, []string{" " + t.Accent.Of("/ ") + b.Draw(t.Theme, room.Width-3-text.Width(tally)) + tally}, 0, 0)
 
 	options := b.completion.Options
 	width := min(room.Width-8, 64)

@@ -57,7 +57,8 @@ func (s *search) sync(in scene, typed string) tea.Cmd {
 		}
 		a.Found, err = v.Search(ctx, q, previous, func(hits index.Selection) { partial.Store(&hits) })
 		if err == nil && a.Len() == 0 {
-			a.notes = a.Filter.WhyEmpty()
+			a.notes, err = a.Filter.NearGuests(ctx, a.Reader)
+			a.notes = append(a.notes, a.Filter.WhyEmpty()...)
 		}
 		return a, err
 	})}

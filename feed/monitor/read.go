@@ -87,7 +87,7 @@ func search(ctx context.Context, q *query.Query, f Found, atRisk model.Ranges, p
 		f.Result = previous.Result
 	}
 	f.Result, err = f.Filter.Search(ctx, f.Reader, f.Result, partial)
-	return &f, err
+	return &f, usageIfMistyped(err)
 }
 
 // Search answers a query from the archive as it is now.

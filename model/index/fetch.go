@@ -58,3 +58,32 @@ type Envelopes struct {
 	Data   []byte            // all envelopes end to end, in slot order
 	BySlot [BlockSize][]byte // slices of Data; nil where none is held
 }
+
+var spareEnvelopes = sync.Pool{New: func() any { return new(Envelopes) }}
+
+// ReadEach hands over the envelopes of n events, which are in sequence order. It reads
+// each block once, on every core, so use runs concurrently. It must not keep the
+// envelope, and is not called for one that is no longer held.
+func ReadEach(ctx context.Context, r Reader, n int, sequence func(i int) int64, use func(i int, envelope []byte)) error {
+	var starts []int // of each block's events
+	for i := range n {
+		if i == 0 || BlockOf(sequence(i)) != BlockOf(sequence(i-1)) {
+			starts = append(starts, i)
+		}
+	}
+	starts = append(starts, n)
+	return model.Parallel(ctx, len(starts)-1, func(part int) error {
+		envelopes := spareEnvelopes.Get().(*Envelopes)
+		defer spareEnvelopes.Put(envelopes)
+		envelopes.BySlot = [BlockSize][]byte{}
+		if err := r.Envelopes(BlockOf(sequence(starts[part])), envelopes); err != nil {
+			return err
+		}
+		for i := starts[part]; i < starts[part+1]; i++ {
+			if envelope := envelopes.BySlot[SlotOf(sequence(i))]; envelope != nil {
+				use(i, envelope)
+			}
+		}
+		return nil
+	})
+}

@@ -62,6 +62,10 @@ func (q *Query) Bind(s *index.Snapshot, atRisk model.Ranges) (*Filter, error) {
 			f.require(t, flagged(t.words, s, atRisk))
 		}
 	}
+	for _, c := range q.conditions {
+		can := func(t model.Type, _ model.Status) bool { return c.about == nil || slices.Contains(c.about, t) }
+		f.kinds = f.kinds.and(kindsWhere(can), false)
+	}
 	if !statusNamed {
 		superseded := kindsWhere(func(_ model.Type, s model.Status) bool { return s == model.Superseded })
 		f.hidden, f.kinds = f.kinds.and(superseded, false), f.kinds.and(superseded, true)

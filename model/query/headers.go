@@ -58,6 +58,10 @@ func (k kinds) and(o kinds, negated bool) kinds {
 	return kindsWhere(func(t model.Type, s model.Status) bool { return k[t][s] && o[t][s] != negated })
 }
 
+func (k kinds) or(o kinds) kinds {
+	return kindsWhere(func(t model.Type, s model.Status) bool { return k[t][s] || o[t][s] })
+}
+
 func (k *kinds) in(b *index.Block) index.Bits {
 	count := 0
 	for t := range k {

@@ -35,3 +35,18 @@ func flagError(text string, err error) error {
 	}
 	return fmt.Errorf("%q: %w", text, err)
 }
+
+// Moment reads a past time as until: does, so a bare date is that day's end. Today's
+// end is now.
+func Moment(text string, now time.Time) (model.Stamp, error) {
+	start, _ := Since(text, now)
+	end, err := Until(text, now)
+	switch present := model.StampOf(now); {
+	case err != nil:
+		return 0, err
+	case start > present:
+		return 0, flagError(text, errors.New("that is in the future"))
+	default:
+		return max(min(end, present), 1), nil
+	}
+}

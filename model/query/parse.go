@@ -29,9 +29,11 @@ func (e *Error) Error() string {
 
 // Query is a parsed query. It is immutable and belongs to no snapshot.
 type Query struct {
-	terms []term
-	text  expression
-	now   time.Time // what its ages count from
+	terms      []term
+	text       expression
+	conditions conditions
+	guests     []string  // that guest: terms ask for
+	now        time.Time // what its ages count from
 }
 
 // term is a checked token that headers can answer.
@@ -55,13 +57,26 @@ func Parse(text string, now time.Time) (*Query, error) {
 			continue
 		}
 		t := term{token: tok, typed: text[tok.start:tok.end]}
-		if err := t.parse(now); err != nil {
+		if err := q.add(t); err != nil {
 			return nil, err
 		}
-		q.terms = append(q.terms, t)
 	}
 	q.text = parseText(text, tokens)
 	return q, nil
+}
+
+func (q *Query) add(t term) error {
+	if !t.isCondition() {
+		err := t.parse(q.now)
+		q.terms = append(q.terms, t)
+		return err
+	}
+	if t.asksFor(fieldGuest) {
+		q.guests = append(q.guests, t.texts()...)
+	}
+	c, err := parseCondition(t)
+	q.conditions = append(q.conditions, c)
+	return err
 }
 
 // onClockOf gives the query with its relative times counted on Doorloom's clock.
@@ -69,7 +84,8 @@ func (q *Query) onClockOf(feed model.Feed) (*Query, error) {
 	if feed.ClockOffset == 0 {
 		return q, nil
 	}
-	moved := &Query{terms: slices.Clone(q.terms), text: q.text, now: q.now}
+	moved := new(*q)
+	moved.terms = slices.Clone(q.terms)
 	for i := range moved.terms {
 		if t := &moved.terms[i]; takesDates(t.field) {
 			if err := t.parse(feed.Clock(q.now)); err != nil {
@@ -81,7 +97,7 @@ func (q *Query) onClockOf(feed model.Feed) (*Query, error) {
 }
 
 // Empty reports whether the query has no terms.
-func (q *Query) Empty() bool { return len(q.terms) == 0 && !q.HasText() }
+func (q *Query) Empty() bool { return len(q.terms)+len(q.conditions) == 0 && !q.HasText() }
 
 // HasText reports whether a search must read envelopes.
 func (q *Query) HasText() bool { return len(q.text) > 0 }
@@ -158,6 +174,12 @@ func (t *term) mistake(f field, i int, err error) *Error {
 }
 
 func (t *term) unknownField() *Error {
+	if value := strings.Join(t.texts(), ","); slices.Contains(comparedNames(), t.field) {
+		if !comparisonStart.MatchString(t.field + value) {
+			value = "=" + value
+		}
+		return &Error{t.typed, t.field + " takes a comparison, not a colon", t.typed[:strings.IndexByte(t.typed, ':')] + value}
+	}
 	name, alike := nearest(t.field, fieldNames())
 	for _, f := range fields {
 		if slices.Contains(f.mistakes, t.field) {

@@ -82,7 +82,11 @@ func TestMistakesNameTheTermAndAValidOne(t *testing.T) {
 		{"-tpye:rates,ping", "no field", "-type:rates,ping"},
 		{"prop:9", "no field", "property:9"},
 		{"date:today", "no field", "night:today"},
-		{"guest:asha", "fields are", `"asha"`},
+		{"note:asha", "fields are", `"asha"`},
+		{"price:1000", "comparison", "price=1000"},
+		{"-price:<1000", "comparison", "-price<1000"},
+		{"price<1,2", "one value", "price<1"},
+		{"guest:", "must follow", "guest:asha"},
 		{"status:", "must follow", "status:failed"},
 		{"status:dead,faild", `"faild" is not one of`, "status:dead,failed"},
 		{"status:open", "not one of", "is:open"},
@@ -120,7 +124,8 @@ func TestEveryExampleAndOptionParses(t *testing.T) {
 		texts = append(texts, term.Example)
 	}
 	for _, f := range fields {
-		texts = append(texts, spell(f.name, append(f.words(), f.example)...))
+		aboutEvents := slices.DeleteFunc(f.words(), isNightFlag)
+		texts = append(texts, spell(f.name, append(aboutEvents, f.example)...), spell(fieldIs, isClosed, isDoubleBooked))
 	}
 	for _, text := range texts {
 		if _, err := Parse(text, now); err != nil {

@@ -182,7 +182,9 @@ func (w *world) text(typed string) naiveTerm {
 }
 
 func (w *world) term() naiveTerm {
-	field := pick(w, append(fieldNames(), "", "", "", "")...)
+	// Terms about values have a reference of their own, beside the monitor.
+	byHeader := slices.DeleteFunc(fieldNames(), func(name string) bool { return name == fieldGuest })
+	field := pick(w, append(byHeader, "", "", "", "")...)
 	t := w.value(field)
 	if one, other := t, w.value(field); w.IntN(3) == 0 {
 		t = naiveTerm{one.text + "," + other.text, func(e event) bool { return one.matches(e) || other.matches(e) }}

@@ -24,8 +24,8 @@ const disorder = 5 * 60
 // the query again after reading.
 func (f *Filter) Scope() Scope {
 	switch {
-	case f.unresolved:
-		// An event of any type or time may be the one that shows the name.
+	case f.unresolved || f.query.usesDoubleBooking():
+		// An event of any type or time may be the one that shows the name, or moves a stay.
 		return Scope{Range: model.Everything}
 	case f.impossible():
 		return Scope{Range: model.Nothing}

@@ -7,10 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"loomwatch/model"
 	"loomwatch/model/index"
@@ -19,9 +16,10 @@ import (
 // Result is a search's matches, with what it learnt on the way. It is immutable.
 type Result struct {
 	index.Selection
-	kinds kinds
-	text  expression
-	memos []memo // in block order
+	kinds  kinds
+	text   expression
+	values *valueTest
+	memos  []memo // in block order
 }
 
 // memo is what is known of one block. It holds nothing that depends on the
@@ -39,25 +37,29 @@ const (
 	headerBatch = 128
 )
 
-// Search finds the matches. r is read only for a query that HasText.
+// Search finds the matches. r is read only for a query with text or conditions.
 //
 // previous, if not nil, is any earlier result from the same archive; whatever
 // in it still holds is not worked out again. partial, if not nil, is called on
 // the caller's goroutine with the newest matches so far, while envelopes are
 // being read.
 func (f *Filter) Search(ctx context.Context, r index.Reader, previous *Result, partial func(index.Selection)) (*Result, error) {
+	values, err := f.valueTest(ctx, r)
+	if err != nil {
+		return nil, err
+	}
 	blocks := f.blocks()
-	result := &Result{kinds: f.kinds, text: f.query.text, memos: make([]memo, len(blocks))}
+	result := &Result{kinds: f.kinds, text: f.query.text, values: values, memos: make([]memo, len(blocks))}
 	parts := make([]index.Part, len(blocks))
 	recall := result.recaller(previous)
-	err := parallel(ctx, (len(blocks)+headerBatch-1)/headerBatch, func(batch int) error {
+	err = model.Parallel(ctx, (len(blocks)+headerBatch-1)/headerBatch, func(batch int) error {
 		for i := batch * headerBatch; i < min((batch+1)*headerBatch, len(blocks)); i++ {
 			result.memos[i] = recall(blocks[i])
 			parts[i] = index.Part{Block: blocks[i], Bits: f.narrow(blocks[i], result.memos[i].kinds)}
 		}
 		return nil
 	})
-	if err == nil && f.query.HasText() {
+	if err == nil && (f.query.HasText() || values != nil) {
 		err = result.searchText(ctx, r, parts, partial)
 	}
 	if err != nil {
@@ -74,6 +76,9 @@ func (r *Result) recaller(previous *Result) func(*index.Block) memo {
 		previous = new(Result)
 	}
 	sameKinds, keepHits, keepMisses := previous.kinds == r.kinds, previous.text.implies(r.text), r.text.implies(previous.text)
+	if !r.values.sameAs(previous.values) {
+		keepHits, keepMisses = false, false
+	}
 	return func(b *index.Block) memo {
 		m, old := memo{block: b}, previous.memoOf(b)
 		if old != nil && sameKinds {
@@ -124,9 +129,9 @@ func (r *Result) searchText(ctx context.Context, reader index.Reader, parts []in
 	var err error
 	go func() {
 		defer close(finished)
-		err = parallel(ctx, len(unread), func(n int) error {
+		err = model.Parallel(ctx, len(unread), func(n int) error {
 			i := unread[n]
-			if err := r.memos[i].read(reader, r.text, parts[i].Bits); err != nil {
+			if err := r.memos[i].read(reader, r, parts[i].Bits); err != nil {
 				return err
 			}
 			parts[i].Bits = and(parts[i].Bits, r.memos[i].hits)
@@ -182,7 +187,7 @@ type workspace struct {
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // read settles the wanted events that the memo does not know yet.
-func (m *memo) read(r index.Reader, text expression, wanted index.Bits) error {
+func (m *memo) read(r index.Reader, search *Result, wanted index.Bits) error {
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
 	w.envelopes.BySlot = [index.BlockSize][]byte{}
@@ -194,31 +199,13 @@ func (m *memo) read(r index.Reader, text expression, wanted index.Bits) error {
 		if !wanted.Has(i) {
 			continue
 		}
-		if text.matches(w.decode(w.envelopes.BySlot[m.block.Headers[i].Slot])) {
+		h := &m.block.Headers[i]
+		envelope := w.envelopes.BySlot[h.Slot]
+		if (len(search.text) == 0 || search.text.matches(w.decode(envelope))) && search.values.passes(h, envelope) {
 			m.hits.Set(i)
 		} else {
 			m.misses.Set(i)
 		}
 	}
 	return nil
-}
-
-// parallel runs jobs 0 to n-1 on every core, starting them in order.
-func parallel(ctx context.Context, n int, job func(int) error) error {
-	group, running := errgroup.WithContext(ctx)
-	var taken atomic.Int64
-	for range min(n, model.Workers()) {
-		group.Go(func() error {
-			for i := int(taken.Add(1)) - 1; i < n && running.Err() == nil; i = int(taken.Add(1)) - 1 {
-				if err := job(i); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return ctx.Err()
 }

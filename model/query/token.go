@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode"
@@ -18,6 +19,7 @@ type token struct {
 	start, end int
 	negated    bool
 	field      string // in lower case; "" for free text
+	operator   string // of a comparison, which has it in place of the colon
 	values     []value
 }
 
@@ -80,6 +82,9 @@ func readToken(text string, at int) token {
 	if name := fieldName.FindString(text[at:]); name != "" && !strings.HasPrefix(text[at+len(name):], "//") {
 		t.field = strings.ToLower(name[:len(name)-1])
 		at += len(name)
+	} else if m := comparisonStart.FindStringSubmatch(text[at:]); m != nil {
+		t.field, t.operator = strings.ToLower(m[1]), cmp.Or(operators[m[2]], m[2])
+		at += len(m[0])
 	}
 	for {
 		v, end := readValue(text, at)

@@ -27,6 +27,9 @@ var Terms = []Term{
 	{"booking:55", "a booking's id or external id"},
 	{"is:at-risk  is:open  is:odd", "stale; on its way; malformed"},
 	{"is:resent  is:set-aside", "sent again; refused by the store"},
+	{"price<1000  free=0  min-stay>=3", "a night's values; or any field's"},
+	{"is:closed  is:double-booked", "nothing to sell; too many stays"},
+	{"guest:asha", "a booking's guest or phone"},
 	{`asha  "late check-in"`, "text anywhere in the envelope"},
 	{"-type:ping", "a leading - negates any term"},
 }
@@ -41,13 +44,16 @@ const (
 	fieldUntil    = "until"
 	fieldSeq      = "seq"
 	fieldBooking  = "booking"
+	fieldGuest    = "guest"
 	fieldIs       = "is"
 
-	isAtRisk   = "at-risk"
-	isResent   = "resent"
-	isSetAside = "set-aside"
-	isOpen     = "open"
-	isOdd      = "odd"
+	isAtRisk       = "at-risk"
+	isResent       = "resent"
+	isSetAside     = "set-aside"
+	isOpen         = "open"
+	isClosed       = "closed"
+	isDoubleBooked = "double-booked"
+	isOdd          = "odd"
 
 	anyStatus = "any"
 )
@@ -79,14 +85,17 @@ var fields = []field{
 	}},
 	{fieldSince, "occurred at or after", "2h", []string{"from", "after", "last"}, timeOptions},
 	{fieldUntil, "occurred at or before", "2026-10-01T15:00", []string{"to", "before", "till"}, timeOptions},
-	{fieldIs, "at-risk, open, odd, resent or set-aside", isAtRisk, []string{"has"}, []Option{
+	{fieldIs, "at-risk, closed, double-booked and more", isAtRisk, []string{"has"}, []Option{
 		{isAtRisk, "undelivered, and the newest for a key"},
 		{isOpen, "Doorloom may still deliver it"},
 		{isOdd, "departs from Doorloom's documentation"},
 		{isResent, "undelivered, and re-sent to the receiver's handler"},
 		{isSetAside, "the receiver's store could not apply it"},
+		{isClosed, "no free unit, blocked, or stop-sell"},
+		{isDoubleBooked, "more stays than units"},
 	}},
 	{fieldBooking, "a booking's id or external id", "55", []string{"reservation", "booking_id", "external_booking_id"}, nil},
+	{fieldGuest, "a booking's guest, by name or phone", "asha", []string{"name", "phone", "mobile", "customer"}, nil},
 	{fieldCluster, "every property of a cluster", "902", []string{"master", "group", "master_property_id"}, nil},
 	{fieldSeq, "a sequence or a range", "100..200", []string{"sequence"}, nil},
 }
@@ -116,7 +125,7 @@ func takesDates(name string) bool {
 }
 
 func takesNames(name string) bool {
-	return name == fieldProperty || name == fieldCluster || name == fieldBooking
+	return name == fieldProperty || name == fieldCluster || name == fieldBooking || name == fieldGuest
 }
 
 func (f field) words() []string {

@@ -1,9 +1,7 @@
 package state
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"loomwatch/model"
 	"loomwatch/model/index"
@@ -19,152 +17,115 @@ type NightValue struct {
 // Cell is one type on one night.
 type Cell struct {
 	Current NightValue
-	// Seen is the last delivered setting, where Current is undelivered: what the
-	// guest probably saw.
+	// Waiting says that the endpoint had not accepted Current, by the calendar's moment.
+	Waiting bool
+	// Seen is the last accepted value, while Current is waiting: what the guest probably saw.
 	Seen NightValue
 }
 
 // Stay is a booking on one night.
 type Stay struct {
-	*model.Record // the booking's newest event
+	*model.Record      // the booking's newest event
+	Waiting       bool // the endpoint had not accepted that
 	// Left marks a booking that has moved away or was cancelled, while the last
-	// delivered version still has it here.
+	// accepted version still has it here.
 	Left bool
 }
 
 // Day is everything known about one night of one property.
 type Day struct {
-	Cells [3]Cell // by WindowTypes
-	Stays []Stay
+	Cells        [3]Cell // by WindowTypes
+	Stays        []Stay
+	Closed       Truth
+	DoubleBooked Truth
+	Clashes      []model.Identity // the cluster's other properties that make it so
 }
 
 // Calendar is a run of one property's nights.
 type Calendar struct {
 	Property int64
 	Nights   model.Span
+	At       model.Stamp // 0 for the present
 	Days     []Day
 }
 
-// versions is the newest event of a key, and the newest delivered one.
-type versions struct{ newest, delivered int64 }
-
-// older takes in the key's events, newest first.
-func (v *versions) older(e index.Entry) {
-	if v.newest == 0 {
-		v.newest = e.Sequence
-	}
-	if v.delivered == 0 && e.Status == model.Delivered {
-		v.delivered = e.Sequence
-	}
-}
-
-// NewCalendar works out each night from the newest event that covers it.
-func NewCalendar(ctx context.Context, s *index.Snapshot, r index.Reader, property int64, nights model.Span) (*Calendar, error) {
-	owned := owners(s, property)
-	cells := make([][3]versions, nights.Count)
-	bookings := map[uint64]*versions{}
-	for e := range s.Backward(model.Everything) {
-		if !owned[e.Identity] || e.Status == model.Superseded {
-			continue
-		}
-		part := e.Nights().Intersect(nights)
-		for n := part.First; n < part.End() && e.Type.Windowed(); n++ {
-			cells[n-nights.First][e.Type-model.Availability].older(e)
-		}
-		if part.Count > 0 && e.Booking != 0 {
-			bookings[e.Booking] = new(versions)
-		}
-	}
-	// A booking's newest version may be on other nights, or at another property.
-	for e := range s.Backward(model.Everything) {
-		if e.Booking != 0 && e.Status != model.Superseded && bookings[e.Booking] != nil {
-			bookings[e.Booking].older(e)
-		}
-	}
-
+// NewCalendar is a grid of one property, with the whole of each event behind it.
+func NewCalendar(ctx context.Context, s *index.Snapshot, r index.Reader, property int64, nights model.Span,
+	at model.Stamp) (*Calendar, error) {
+	g := NewGrid(s, Scope{Properties: []int64{property}, Nights: nights, At: at})
+	placed := g.placements(property)
 	var wanted []int64
-	for _, night := range cells {
-		for _, v := range night {
-			wanted = append(wanted, v.newest, v.delivered)
-		}
+	for _, source := range g.sources {
+		wanted = append(wanted, source.Sequence)
 	}
-	// occupies is the nights that a version of a booking takes here.
-	occupies := func(seq int64) model.Span {
-		if e, held := s.Find(seq); held && owned[e.Identity] && !e.Cancelled {
-			return e.Nights().Intersect(nights)
-		}
-		return model.Span{}
+	for _, stay := range placed {
+		wanted = append(wanted, stay.Newest.Sequence)
 	}
-	var stays []placement
-	for _, v := range bookings {
-		stay := placement{sequence: v.newest, here: occupies(v.newest)}
-		if newest, _ := s.Find(v.newest); newest.Status.Undelivered() {
-			stay.seen = occupies(v.delivered)
-		}
-		if stay.here.Count+stay.seen.Count > 0 {
-			stays, wanted = append(stays, stay), append(wanted, v.newest)
-		}
-	}
-	slices.SortFunc(stays, func(a, b placement) int { return cmp.Compare(a.sequence, b.sequence) })
-	records, err := index.Fetch(ctx, r, slices.DeleteFunc(wanted, func(seq int64) bool { return seq == 0 })...)
+	records, err := index.Fetch(ctx, r, wanted...)
 	if err != nil {
 		return nil, err
 	}
-
-	c := &Calendar{Property: property, Nights: nights, Days: make([]Day, nights.Count)}
-	settings := nightValues{}
-	for i := range c.Days {
-		night := nights.First + model.Night(i)
-		for t, v := range cells[i] {
-			cell := &c.Days[i].Cells[t]
-			cell.Current = settings.of(records[v.newest], night)
-			if cell.Current.Record != nil && cell.Current.Status.Undelivered() {
-				cell.Seen = settings.of(records[v.delivered], night)
-			}
+	for _, source := range g.sources {
+		if record := records[source.Sequence]; record != nil {
+			g.keepNights(source, record.Envelope)
 		}
 	}
-	for _, stay := range stays {
-		for i := range c.Days {
-			night := nights.First + model.Night(i)
-			if record := records[stay.sequence]; record != nil && (stay.here.Contains(night) || stay.seen.Contains(night)) {
-				c.Days[i].Stays = append(c.Days[i].Stays, Stay{record, !stay.here.Contains(night)})
+	valueOf := func(source *Source, n model.Night) NightValue {
+		if source == nil || records[source.Sequence] == nil {
+			return NightValue{}
+		}
+		return NightValue{records[source.Sequence], source.DataOn(n), source.Context}
+	}
+
+	c := &Calendar{Property: property, Nights: nights, At: at, Days: make([]Day, nights.Count)}
+	for i := range c.Days {
+		day, night := &c.Days[i], g.Night(property, nights.First+model.Night(i))
+		day.Closed, day.DoubleBooked, day.Clashes = night.Closed(), night.DoubleBooked(), night.Clashes()
+		for t, versions := range night.Cells {
+			cell := &day.Cells[t]
+			cell.Current, cell.Waiting = valueOf(versions.Newest, night.Date), g.waiting(versions.Newest)
+			if cell.Waiting {
+				cell.Seen = valueOf(versions.Accepted, night.Date)
+			}
+		}
+		for _, stay := range placed {
+			here := stay.here.Contains(night.Date)
+			if record := records[stay.Newest.Sequence]; record != nil && (here || stay.seen.Contains(night.Date)) {
+				day.Stays = append(day.Stays, Stay{Record: record, Waiting: g.waiting(stay.Newest), Left: !here})
 			}
 		}
 	}
 	return c, nil
 }
 
-// placement is where a booking's newest event puts it, and where the receiver has
-// it while that event is undelivered.
+// waiting reports whether an event is known not to have been accepted. A bare envelope
+// from a saved file does not say.
+func (g *Grid) waiting(source *Source) bool {
+	return source != nil && source.Status != model.NoStatus && !g.Accepted(source.Header)
+}
+
+// placement is where a booking's newest event puts it at one property, and where the
+// receiver has it while that event is waiting.
 type placement struct {
-	sequence   int64
+	*Booking
 	here, seen model.Span
 }
 
-// nightValues splits each windowed event by night only once.
-type nightValues map[int64]model.Nightly
-
-func (all nightValues) of(r *model.Record, night model.Night) NightValue {
-	if r == nil {
-		return NightValue{}
+func (g *Grid) placements(property int64) (placed []placement) {
+	nightsHere := func(version *Source) model.Span {
+		if id, nights := g.occupies(version); id == property {
+			return nights
+		}
+		return model.Span{}
 	}
-	nightly, ok := all[r.Sequence]
-	if !ok {
-		nightly, _ = r.Event.Nightly() // a mismatch leaves only the odd nights unknown
-		all[r.Sequence] = nightly
+	for _, b := range g.ordered {
+		stay := placement{Booking: b, here: nightsHere(b.Newest)}
+		if g.waiting(b.Newest) {
+			stay.seen = nightsHere(b.Accepted)
+		}
+		if stay.here.Count+stay.seen.Count > 0 {
+			placed = append(placed, stay)
+		}
 	}
-	setting := NightValue{Record: r, Context: nightly.Context}
-	if r.Event.Nights.Contains(night) {
-		setting.Entry = nightly.Dates[night-r.Event.Nights.First]
-	}
-	return setting
-}
-
-// owners tells by identity whether an event is about one of the properties.
-func owners(s *index.Snapshot, properties ...int64) []bool {
-	owned := make([]bool, len(s.Identities))
-	for ref, id := range s.Identities {
-		owned[ref] = ref > 0 && slices.Contains(properties, id.Property)
-	}
-	return owned
+	return placed
 }

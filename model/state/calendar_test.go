@@ -48,7 +48,7 @@ func TestTheCalendarShowsEachNightsNewestEvent(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		story := storytest.Stories(t)
 		month := storytest.NightOf(rapid.SampledFrom([]string{"2028-02-29", "2028-03-01"}).Draw(t, "month")).Month()
-		c := expect.Must(NewCalendar(context.Background(), story.Snapshot(), story, 902, month))
+		c := expect.Must(NewCalendar(context.Background(), story.Snapshot(), story, 902, month, 0))
 		expect.Same(t, "days", len(c.Days), month.Count)
 		for i, day := range c.Days {
 			n := month.First + model.Night(i)

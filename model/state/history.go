@@ -145,3 +145,31 @@ func Revisions(ctx context.Context, s *index.Snapshot, r index.Reader, seq int64
 	}
 	return revisions, nil
 }
+
+// nightValues splits each windowed event by night only once.
+type nightValues map[int64]model.Nightly
+
+func (all nightValues) of(r *model.Record, night model.Night) NightValue {
+	if r == nil {
+		return NightValue{}
+	}
+	nightly, ok := all[r.Sequence]
+	if !ok {
+		nightly, _ = r.Event.Nightly() // a mismatch leaves only the odd nights unknown
+		all[r.Sequence] = nightly
+	}
+	setting := NightValue{Record: r, Context: nightly.Context}
+	if r.Event.Nights.Contains(night) {
+		setting.Entry = nightly.Dates[night-r.Event.Nights.First]
+	}
+	return setting
+}
+
+// owners tells by identity whether an event is about one of the properties.
+func owners(s *index.Snapshot, properties ...int64) []bool {
+	owned := make([]bool, len(s.Identities))
+	for ref, id := range s.Identities {
+		owned[ref] = ref > 0 && slices.Contains(properties, id.Property)
+	}
+	return owned
+}

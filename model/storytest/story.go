@@ -65,7 +65,8 @@ func (e Told) Envelope() []byte {
 		data = fmt.Sprintf(`{"id":%d,"status":%q,"check_in":"%s","check_out":"%s","price":%d}`, e.Booking, status, e.Nights.First,
 			e.Nights.End(), e.Price)
 	}
-	return fmt.Appendf(nil, `{"id":"E%d","type":%q,"version":"2026-09","sequence":%[1]d,"occurred_at":%[3]q,"property":%s,"window":%s,"data":%s}`,
+	return fmt.Appendf(nil,
+		`{"id":"E%d","type":%q,"version":"2026-09","sequence":%[1]d,"occurred_at":%[3]q,"property":%s,"window":%s,"data":%s}`,
 		e.Seq,
 		e.Kind,
 		After(e.At).Format(time.RFC3339),

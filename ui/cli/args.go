@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	negatedTerms = regexp.MustCompile(`^-([A-Za-z]+:|[^-=\s]+\s)`)
+	negatedTerms = regexp.MustCompile(`^-([A-Za-z]+:|[A-Za-z][\w-]+[<>=!]|[^-=\s]+\s)`)
 	negatedWord  = regexp.MustCompile(`^-[^-].`)
 )
 
@@ -28,7 +28,7 @@ func protectNegations(root *cobra.Command, args []string) []string {
 	if !takesQuery(cmd) {
 		return args
 	}
-	readOnly := cmd == root || cmd.Name() == "events"
+	readOnly := cmd == root || cmd.Name() == "events" || cmd.Name() == "nights"
 	args = slices.Clone(args)
 	for i := 0; i < len(args) && args[i] != "--"; i++ {
 		name, _, hasValue := strings.Cut(strings.TrimLeft(args[i], "-"), "=")

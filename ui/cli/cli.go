@@ -73,7 +73,7 @@ func newRoot() *cobra.Command {
 	root := newMonitor()
 	root.Version = buildVersion()
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.AddCommand(newDemo(), newStatus(), newEvents(), newShow(), newSync(), newApply(),
+	root.AddCommand(newDemo(), newStatus(), newEvents(), newNights(), newShow(), newSync(), newApply(),
 		newAck(), newReport(), newMetrics(), newPrune(), newSim())
 	root.SetFlagErrorFunc(explainFlagError)
 	completeBuiltIns(root)

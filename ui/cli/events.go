@@ -15,6 +15,7 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/index"
 	"loomwatch/model/query"
+	"loomwatch/model/state"
 	"loomwatch/ui/text"
 )
 
@@ -25,6 +26,7 @@ type events struct {
 	follow  bool
 	reverse bool
 	bom     bool
+	by      []string
 }
 
 func newEvents() *cobra.Command {
@@ -36,6 +38,7 @@ func newEvents() *cobra.Command {
 		Long:  "List every matching event in sequence order, after reading what the query needs." + queryHelp(),
 		Example: `  loomwatch events property:villa-9 type:rates night:2026-10-13
   loomwatch events status:any since:2h --format jsonl > outage.jsonl
+  loomwatch events since:1d --count --by property,type
   loomwatch events --file outage.jsonl status:dead --count`,
 		ValidArgsFunction: completeQuery,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -43,11 +46,13 @@ func newEvents() *cobra.Command {
 			switch limited := cmd.Flags().Changed("limit"); {
 			case err != nil:
 				return err
-			case !slices.Contains([]text.Format{text.Table, text.JSONL, text.CSV}, text.Format(e.format)):
+			case !slices.Contains(text.Formats, text.Format(e.format)):
 				return usage("--format is table, jsonl or csv")
 			case e.limit < 0:
 				return usage("--limit must be 0 or more")
-			case e.follow && e.count:
+			case slices.ContainsFunc(e.by, func(d string) bool { return !slices.Contains(index.Dimensions, index.Dimension(d)) }):
+				return usage("--by takes type, property, status, day or hour, with commas between them")
+			case e.follow && (e.count || len(e.by) > 0):
 				return usage("--follow does not go with --count")
 			case e.follow && e.reverse:
 				return usage("--follow prints events as they come, so it does not go with --reverse")
@@ -71,6 +76,7 @@ func newEvents() *cobra.Command {
 	cmd.Flags().StringVar(&e.format, "format", "table", "write `FORMAT`: table, jsonl (the API's rows) or csv")
 	bomFlag(cmd, &e.bom)
 	cmd.Flags().BoolVar(&e.count, "count", false, "print only the number of matches")
+	cmd.Flags().StringSliceVar(&e.by, "by", nil, "count by `COLUMNS`: any of type,property,status,day,hour")
 	cmd.Flags().IntVar(&e.limit, "limit", 0, "keep only the newest `N`")
 	cmd.Flags().BoolVar(&e.reverse, "reverse", false, "list the newest first")
 	cmd.Flags().BoolVar(&e.follow, "follow", false, "go on printing events as they come to match")
@@ -105,7 +111,12 @@ func (e events) run(ctx context.Context, m *monitor.Monitor, q *query.Query) err
 	x.OnCompact = sync.OnceFunc(func() {
 		note("Envelopes that span lines are compacted, so their bytes differ; `loomwatch show` gives the exact ones.")
 	})
+	if x.Format == text.Table && !e.count && len(e.by) == 0 {
+		x.Outdated = state.Outdated(found.Snapshot, matches.Entries())
+	}
 	switch {
+	case len(e.by) > 0:
+		err = output(e.groups(x, found.Snapshot, matches))
 	case e.count:
 		err = output(fmt.Sprintln(matches.Len()))
 	case matches.Len() > 0 || e.follow || x.Format == text.CSV:
@@ -115,7 +126,28 @@ func (e events) run(ctx context.Context, m *monitor.Monitor, q *query.Query) err
 		return e.keepPrinting(ctx, m, q, x, found, matches)
 	}
 	explain(found, m.Connection())
+	if found.Len() > 0 || err != nil {
+		return err
+	}
+	near, err := found.Filter.NearGuests(ctx, found.Reader)
+	notes(near...)
 	return err
+}
+
+// groups counts the events by the chosen columns.
+func (e events) groups(x text.Exporter, s *index.Snapshot, matches index.Selection) string {
+	var by []index.Dimension
+	for _, name := range e.by {
+		if d := index.Dimension(name); !slices.Contains(by, d) {
+			by = append(by, d)
+		}
+	}
+	catalog := sync.OnceValue(func() *index.Catalog { return index.NewCatalog(s) })
+	var rows [][]text.Column
+	for _, group := range index.CountBy(s, matches, by, x.Zone) {
+		rows = append(rows, text.EventGroup(group, by, catalog, x.Zone))
+	}
+	return x.Rows(text.EventGroup(index.Group{}, by, catalog, x.Zone), rows)
 }
 
 // explain says on stderr why a result is empty or may be short.

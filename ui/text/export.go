@@ -15,6 +15,7 @@ import (
 
 	"loomwatch/model"
 	"loomwatch/model/index"
+	"loomwatch/model/state"
 )
 
 // Format is a way to write a list of events.
@@ -27,10 +28,15 @@ const (
 	CSV   Format = "csv"
 )
 
+// Formats lists them all.
+var Formats = []Format{Table, JSONL, CSV}
+
 // Exporter writes events in one format.
 type Exporter struct {
-	Format   Format
-	Zone     *time.Location
+	Format Format
+	Zone   *time.Location
+	// Outdated marks, in a table, the events of bookings that have since moved or been cancelled.
+	Outdated map[int64]state.Since
 	Terminal bool // JSON Lines go to a terminal, so raw control characters are escaped
 	Reverse  bool // the newest first
 	BOM      bool // CSV starts with a byte-order mark
@@ -118,7 +124,7 @@ func (x Exporter) format(rows []model.Row) []byte {
 		default:
 			r := row.Decode()
 			b.WriteString(tableLine(strconv.FormatInt(r.Sequence, 10), Time(r.Event.At, x.Zone), Status(&row), Type(&r.Event),
-				Safe(r.Event.Label()), Summary(&r)))
+				Safe(r.Event.Label()), Summary(&r)+around("  [", BookingSince(x.Outdated[r.Sequence], r.Event.At.Time()), "]")))
 		}
 	}
 	b.WriteString(CSVLines(sheet...))
@@ -138,17 +144,20 @@ func appendRow(b []byte, r model.Row) []byte {
 	b = strconv.AppendInt(append(b, `{"sequence":`...), r.Sequence, 10)
 	b = appendNullable(append(b, `,"status":`...), r.StatusText)
 	b = appendNullable(append(b, `,"delivered_at":`...), r.DeliveredAt)
-	b = append(b, `,"event":`...)
+	return append(appendValue(append(b, `,"event":`...), r.Envelope), "}\n"...)
+}
+
+// appendValue writes a value as it is, unless that would break its line.
+func appendValue(b []byte, v model.Value) []byte {
 	switch {
-	case len(r.Envelope) == 0:
-		b = append(b, "null"...)
-	case spansLines(r.Envelope):
+	case len(v) == 0:
+		return append(b, "null"...)
+	case spansLines(v):
 		// It was valid when stored, so this can't fail.
-		b, _ = jsontext.AppendFormat(b, r.Envelope, model.Lenient, jsontext.PreserveRawStrings(true))
-	default:
-		b = append(b, r.Envelope...)
+		b, _ = jsontext.AppendFormat(b, v, model.Lenient, jsontext.PreserveRawStrings(true))
+		return b
 	}
-	return append(b, "}\n"...)
+	return append(b, v...)
 }
 
 func spansLines(envelope []byte) bool {

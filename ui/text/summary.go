@@ -93,7 +93,7 @@ func fieldNames(data model.Value) string {
 }
 
 func bookingSummary(e *model.Event) []string {
-	details := e.BookingDetails()
+	details := model.BookingDetailsOf(e.Data)
 	var stay, id string
 	if e.Nights.Count > 0 {
 		stay = fmt.Sprintf("in %s, out %s (%s)", Night(e.Nights.First, e.At.Time()), Night(e.Nights.End(), e.At.Time()),
@@ -106,7 +106,9 @@ func bookingSummary(e *model.Event) []string {
 }
 
 // Guest is the name on a booking, or else its id.
-func Guest(e *model.Event) string { return Safe(cmp.Or(e.BookingDetails().GuestName, "#"+e.BookingID)) }
+func Guest(e *model.Event) string {
+	return Safe(cmp.Or(model.BookingDetailsOf(e.Data).GuestName, "#"+e.BookingID))
+}
 
 func inventorySummary(e *model.Event) string {
 	units, listed := e.Units()

@@ -1,0 +1,194 @@
+package query
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"loomwatch/model"
+	"loomwatch/model/index"
+	"loomwatch/model/state"
+)
+
+// nights is what the night: terms allow. Without a positive one, they narrow otherwise.
+func (q *Query) nights(otherwise model.Span) model.Ranges {
+	if slices.ContainsFunc(q.terms, func(t term) bool { return t.asksFor(fieldNight) }) {
+		otherwise = state.AllNights
+	}
+	allowed := model.RangesOf(otherwise.AsRange())
+	for _, t := range q.terms {
+		switch {
+		case t.asksFor(fieldNight):
+			allowed = allowed.Intersect(t.ranges)
+		case t.field == fieldNight:
+			allowed = allowed.Minus(t.ranges)
+		}
+	}
+	return allowed
+}
+
+func spanOf(nights model.Ranges) model.Span {
+	if len(nights) == 0 {
+		return model.Span{}
+	}
+	return model.Between(model.Night(nights[0].From), model.Night(nights.Max()))
+}
+
+// NightFilter is a query bound to one snapshot, as a question about nights.
+type NightFilter struct {
+	// Filter has the whole query, for its notes.
+	*Filter
+	// Properties is those that the query allows, in order; nil for any.
+	Properties []int64
+	Nights     model.Ranges
+
+	at model.Stamp
+	// sources has the terms about events. A night meets them if an event that gives it
+	// one of its values or stays does. It is nil without such terms.
+	sources *Filter
+}
+
+// BindNights is Bind for a question about nights as of a moment, or 0 for the present.
+// Unless night: says otherwise, they are the usual ones.
+func (q *Query) BindNights(s *index.Snapshot, atRisk model.Ranges, usual model.Span, at model.Stamp) (*NightFilter, error) {
+	whole, err := q.Bind(s, atRisk)
+	if err != nil {
+		return nil, err
+	}
+	whole.hidden = kinds{} // superseded events hold no night, so nothing is hidden
+	f := &NightFilter{Filter: whole, Nights: whole.query.nights(usual), at: at}
+	aboutEvents := &Query{text: q.text, now: q.now}
+	for _, t := range q.terms {
+		switch t.field {
+		case fieldNight:
+		case fieldProperty, fieldCluster:
+			ids, _ := whole.resolve(t) // Bind has checked it
+			f.narrowProperties(ids, t.negated)
+		default:
+			aboutEvents.terms = append(aboutEvents.terms, t)
+		}
+	}
+	if !aboutEvents.Empty() {
+		f.sources, err = aboutEvents.Bind(s, atRisk)
+	}
+	if f.sources != nil {
+		f.sources.kinds = f.sources.kinds.or(f.sources.hidden) // at a past moment they do
+	}
+	return f, err
+}
+
+func (f *NightFilter) narrowProperties(ids []int64, negated bool) {
+	switch {
+	case f.Properties == nil && !negated:
+		f.Properties = append([]int64{}, ids...)
+		return
+	case f.Properties == nil:
+		f.Properties = append([]int64{}, propertiesWhere(f.snapshot, func(*model.Identity) bool { return true })...)
+	}
+	f.Properties = slices.DeleteFunc(f.Properties, func(id int64) bool { return slices.Contains(ids, id) == negated })
+}
+
+// Scopes says what to read from the API: the properties' whole history, and every
+// booking, since one can leave by way of another property's event.
+func (f *NightFilter) Scopes() []Scope {
+	if f.unresolved || len(f.properties) == 0 {
+		return []Scope{{Range: model.Everything}}
+	}
+	return []Scope{{Properties: f.properties, Range: model.Everything}, {Types: []model.Type{model.Booking}, Range: model.Everything}}
+}
+
+// Nights is the answer to a question about nights.
+type Nights struct {
+	*state.Grid
+	matches map[int64][]model.Night // by property, in order
+	// Count is the nights that match.
+	Count int
+	// Unknown is those that may or may not: they lack a value that the query asks about or,
+	// within a night: range that has two ends, no event covers them.
+	Unknown int64
+}
+
+// Search finds the nights, and reads their values as far as the query and also need.
+func (f *NightFilter) Search(ctx context.Context, r index.Reader, also state.Reading) (*Nights, error) {
+	if err := f.checkFields(ctx, r); err != nil {
+		return nil, err
+	}
+	var sources *Result
+	if f.sources != nil {
+		var err error
+		if sources, err = f.sources.Search(ctx, r, nil, nil); err != nil {
+			return nil, err
+		}
+	}
+	g := state.NewGrid(f.snapshot, state.Scope{Properties: f.Properties, Nights: spanOf(f.Nights), At: f.at})
+	if err := g.Read(ctx, r, f.query.conditions.reading().Plus(also)); err != nil {
+		return nil, err
+	}
+	ids := g.PropertyIDs()
+	tallies := make([]tally, len(ids))
+	err := model.Parallel(ctx, len(ids), func(i int) error {
+		tallies[i] = f.judge(g, ids[i], sources)
+		return nil
+	})
+	found := &Nights{Grid: g, matches: map[int64][]model.Night{}}
+	whole := spanOf(f.Nights)
+	bounded := whole.Count > 0 && whole.Count <= model.MaxNights && f.sources == nil
+	if bounded {
+		found.Unknown = f.Nights.Len() * int64(max(len(ids), len(f.Properties)))
+	}
+	for i, t := range tallies {
+		found.matches[ids[i]], found.Count, found.Unknown = t.matches, found.Count+len(t.matches), found.Unknown+t.undecided
+		if bounded {
+			found.Unknown -= t.covered
+		}
+	}
+	return found, err
+}
+
+// tally is the answer for one property.
+type tally struct {
+	matches            []model.Night
+	covered, undecided int64
+}
+
+func (f *NightFilter) judge(g *state.Grid, id int64, sources *Result) (t tally) {
+	var night state.Night
+	for night = range g.NightsOf(id) {
+		if !f.Nights.Contains(int64(night.Date)) {
+			continue
+		}
+		t.covered++
+		if sources != nil && !slices.ContainsFunc(night.Sequences(), sources.Contains) {
+			continue
+		}
+		switch f.query.conditions.hold(&night) {
+		case state.Yes:
+			t.matches = append(t.matches, night.Date)
+		case state.Unknown:
+			t.undecided++
+		}
+	}
+	return t
+}
+
+// Of lists a property's matching nights, in order.
+func (n *Nights) Of(property int64) []model.Night { return n.matches[property] }
+
+// Matches reports whether a night is among them.
+func (n *Nights) Matches(property int64, date model.Night) bool {
+	_, found := slices.BinarySearch(n.matches[property], date)
+	return found
+}
+
+// All yields the matching nights, by property id and date.
+func (n *Nights) All() iter.Seq[state.Night] {
+	return func(yield func(state.Night) bool) {
+		for _, id := range n.PropertyIDs() {
+			for _, date := range n.matches[id] {
+				if !yield(n.Night(id, date)) {
+					return
+				}
+			}
+		}
+	}
+}

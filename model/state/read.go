@@ -1,0 +1,128 @@
+package state
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"loomwatch/model"
+	"loomwatch/model/index"
+)
+
+// Reading says which payloads are needed. Reading envelopes is nearly all of the work.
+type Reading struct {
+	Types    [3]bool // by model.WindowTypes
+	Accepted bool    // the accepted values too, and not only the newest
+	Stays    bool    // of the bookings that have a night in the scope
+	Bookings bool    // of all bookings of the scope's properties
+}
+
+// Everything reads all that a night can show.
+var Everything = Reading{Types: [3]bool{true, true, true}, Accepted: true, Stays: true}
+
+// With adds windowed types.
+func (r Reading) With(types ...model.Type) Reading {
+	for _, kind := range types {
+		r.Types[kind-model.Availability] = true
+	}
+	return r
+}
+
+// Plus reads what either does.
+func (r Reading) Plus(o Reading) Reading {
+	for i, wanted := range o.Types {
+		r.Types[i] = r.Types[i] || wanted
+	}
+	r.Accepted, r.Stays, r.Bookings = r.Accepted || o.Accepted, r.Stays || o.Stays, r.Bookings || o.Bookings
+	return r
+}
+
+// Read takes payloads from the archive, each block once, and keeps only the nights
+// that each event still holds. An event that was pruned meanwhile stays without any.
+// It must end before the grid is used again.
+func (g *Grid) Read(ctx context.Context, r index.Reader, what Reading) error {
+	wanted := g.wanted(what)
+	return index.ReadEach(ctx, r, len(wanted), func(i int) int64 { return wanted[i].Sequence }, func(i int, envelope []byte) {
+		if source := wanted[i]; source.Booking != 0 {
+			source.Context = bytes.Clone(model.Value(envelope).Field("data"))
+		} else {
+			g.keepNights(source, envelope)
+		}
+	})
+}
+
+// wanted lists the sources to read, by sequence.
+func (g *Grid) wanted(what Reading) (sources []*Source) {
+	for _, source := range slices.Backward(g.sources) {
+		if what.Types[source.Type-model.Availability] && (what.Accepted || source.isNewest) && source.dates == nil {
+			sources = append(sources, source)
+		}
+	}
+	if !what.Stays && !what.Bookings {
+		return sources
+	}
+	for _, b := range g.ordered {
+		_, nights := g.occupies(b.Newest)
+		p := g.properties[g.Snapshot.PropertyOf(b.Newest.Header)]
+		if what.Bookings && (p.wanted || g.Properties == nil) || p.wanted && nights.Count > 0 {
+			sources = append(sources, b.Newest)
+		}
+	}
+	slices.SortFunc(sources, func(a, b *Source) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	return sources
+}
+
+// keepNights copies what the event holds into one piece of memory of its own.
+func (g *Grid) keepNights(source *Source, envelope []byte) {
+	nightly := model.NightlyOf(envelope, source.Nights())
+	p, size := g.properties[g.Snapshot.PropertyOf(source.Header)], len(nightly.Context)
+	for i := range nightly.Dates {
+		n := source.First + model.Night(i)
+		var cell Versions
+		if pg := p.pages[pageStart(n)]; pg != nil {
+			cell = pg.cells[source.Type-model.Availability][n-pageStart(n)]
+		}
+		if cell.Newest != source && cell.Accepted != source {
+			nightly.Dates[i] = nil
+		}
+		size += len(nightly.Dates[i])
+	}
+	kept := make([]byte, 0, size)
+	keep := func(v model.Value) model.Value {
+		if v == nil {
+			return nil
+		}
+		kept = append(kept, v...)
+		return kept[len(kept)-len(v):]
+	}
+	source.Context, source.dates = keep(nightly.Context), nightly.Dates
+	for i, entry := range nightly.Dates {
+		source.dates[i] = keep(entry)
+	}
+}
+
+// HasNightField reports whether an entry of dates[] has that field in any event.
+func HasNightField(ctx context.Context, s *index.Snapshot, r index.Reader, field string) (bool, error) {
+	errFound, quoted := errors.New("found"), []byte(`"`+field+`"`)
+	err := model.Parallel(ctx, len(s.Blocks), func(i int) error {
+		var envelopes index.Envelopes
+		b := s.Blocks[len(s.Blocks)-1-i]
+		if err := r.Envelopes(b.Number, &envelopes); err != nil {
+			return err
+		}
+		for _, h := range b.Headers {
+			envelope := envelopes.BySlot[h.Slot]
+			has := func(entry model.Value) bool { return entry.Field(field) != nil }
+			if h.Type.Windowed() && bytes.Contains(envelope, quoted) && slices.ContainsFunc(model.NightlyOf(envelope, h.Nights()).Dates, has) {
+				return errFound
+			}
+		}
+		return nil
+	})
+	if errors.Is(err, errFound) {
+		return true, nil
+	}
+	return false, err
+}

@@ -1,0 +1,149 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+
+	"loomwatch/model"
+	"loomwatch/model/index"
+)
+
+// Booking is one booking's newest event, and the newest that the endpoint accepted.
+type Booking struct{ Versions }
+
+// Details is what its newest event says. It needs the booking to be read.
+func (b *Booking) Details() model.BookingDetails { return model.BookingDetailsOf(b.Newest.Context) }
+
+func (g *Grid) takeBooking(e index.Entry) {
+	b := g.bookings[e.Booking]
+	if b == nil {
+		b = &Booking{Versions{Newest: &Source{Entry: e}}}
+		g.bookings[e.Booking], g.ordered = b, append(g.ordered, b)
+	}
+	switch {
+	case b.Accepted != nil || !g.Accepted(e.Header):
+	case b.Newest.Sequence == e.Sequence:
+		b.Accepted = b.Newest
+	default:
+		b.Accepted = &Source{Entry: e}
+	}
+}
+
+// Bookings lists every booking of any property, by its newest event's sequence.
+func (g *Grid) Bookings() []*Booking { return g.ordered }
+
+// occupies is the property and the scope's nights that a version of a booking takes.
+func (g *Grid) occupies(version *Source) (id int64, nights model.Span) {
+	if version == nil || version.Cancelled {
+		return 0, model.Span{}
+	}
+	return g.Snapshot.PropertyOf(version.Header), version.Nights().Intersect(g.Nights)
+}
+
+// placeStays puts each booking on its nights. That includes the other properties of
+// the scope's clusters, since a stay there may clash with one here.
+func (g *Grid) placeStays() {
+	clusters := map[int64]bool{}
+	for _, p := range g.properties {
+		clusters[p.cluster] = clusters[p.cluster] || p.wanted
+		if p.cluster != p.Property {
+			g.members[p.cluster] = append(g.members[p.cluster], p)
+		}
+	}
+	for _, b := range g.ordered {
+		id, nights := g.occupies(b.Newest)
+		p := g.properties[id]
+		if id == 0 || !clusters[p.cluster] && !clusters[id] {
+			continue
+		}
+		for n := nights.First; n < nights.End(); n++ {
+			stays := &p.page(n).stays[n-pageStart(n)]
+			*stays = append(*stays, b)
+		}
+	}
+}
+
+// Truth is whether something holds, which may be unknown.
+type Truth uint8
+
+// The truths. Or takes the greater of two, and And the lesser.
+const (
+	No Truth = iota
+	Unknown
+	Yes
+)
+
+// Known is a truth that is not in doubt.
+func Known(holds bool) Truth {
+	if holds {
+		return Yes
+	}
+	return No
+}
+
+// Not leaves the unknown unknown.
+func (t Truth) Not() Truth { return Yes - t }
+
+// DoubleBooked says whether the night has more stays than units, or stays both at a
+// cluster's head and at one of its members. It needs the availability to be read.
+func (n *Night) DoubleBooked() Truth {
+	if len(n.Stays) == 0 {
+		return No
+	}
+	if len(n.Clashes()) > 0 {
+		return Yes
+	}
+	if units, known := n.Data(model.Availability).Field(model.TotalUnits).Number(); known {
+		return Known(float64(len(n.Stays)) > units)
+	}
+	if len(n.Stays) > 1 {
+		return Unknown
+	}
+	return No
+}
+
+// HasGuest says whether some stay's guest is the one meant. It needs the stays to be read.
+func (n *Night) HasGuest(meant func(model.BookingDetails) bool) Truth {
+	return Known(slices.ContainsFunc(n.Stays, func(b *Booking) bool { return meant(b.Details()) }))
+}
+
+// Clashes lists the other properties of the cluster whose stays clash with this night's.
+func (n *Night) Clashes() (others []model.Identity) {
+	if len(n.Stays) == 0 {
+		return nil
+	}
+	g := n.grid
+	related := g.members[n.Property]
+	if head := g.properties[g.properties[n.Property].cluster]; head != nil && head.Property != n.Property {
+		related = append(slices.Clip(related), head)
+	}
+	for _, p := range related {
+		if pg := p.pages[pageStart(n.Date)]; pg != nil && len(pg.stays[n.Date-pageStart(n.Date)]) > 0 {
+			others = append(others, p.Identity)
+		}
+	}
+	slices.SortFunc(others, func(a, b model.Identity) int { return cmp.Compare(a.Property, b.Property) })
+	return others
+}
+
+// Closed says whether nothing can be sold: no unit is free, or the night is blocked or
+// on stop-sell. It needs the availability and the restrictions to be read.
+func (n *Night) Closed() Truth {
+	return max(Closes(model.Availability, n.Data(model.Availability)), Closes(model.Restrictions, n.Data(model.Restrictions)))
+}
+
+// Closes says whether one entry of dates[] closes its night.
+func Closes(kind model.Type, entry model.Value) Truth {
+	switch {
+	case entry == nil || kind == model.Rates:
+		return Unknown
+	case kind == model.Restrictions:
+		return Known(entry.Field(model.StopSell).True())
+	case entry.Field(model.IsBlocked).True():
+		return Yes
+	}
+	if free, known := entry.Field(model.AvailableUnits).Number(); known {
+		return Known(free <= 0)
+	}
+	return Unknown
+}
