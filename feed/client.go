@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -130,7 +129,7 @@ func (c *Client) get(ctx context.Context, p Params, key string) (page model.Page
 	req.Header.Set("User-Agent", "loomwatch")
 	resp, err := c.http.Do(req)
 	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
-		return page, quota, failure(model.Refused, "%s has a certificate from an unknown authority: %s", c.endpoint.Host, trustRemedy())
+		return page, quota, failure(model.Refused, "%s has a certificate from an unknown authority: %s", c.endpoint.Host, web.TrustAdvice())
 	}
 	if err != nil {
 		return page, quota, failure(model.Unreachable, "can't reach %s: %w", c.endpoint.Host, errors.Unwrap(err))
@@ -142,15 +141,6 @@ func (c *Client) get(ctx context.Context, p Params, key string) (page model.Page
 		page, err = model.DecodePage(body)
 	}
 	return page, readQuota(resp), judge(resp, body, page, p, err)
-}
-
-// trustRemedy says how to trust an authority. Go reads SSL_CERT_FILE only where
-// the system has no verifier of its own.
-func trustRemedy() string {
-	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
-		return "if you trust it, add its certificate to the system's trust store"
-	}
-	return "install the ca-certificates package, or set SSL_CERT_FILE to the PEM file of a private authority that you trust"
 }
 
 func readBody(resp *http.Response) ([]byte, error) {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"loomwatch/feed/sim"
+	"loomwatch/feed/web"
 	"loomwatch/model"
 )
 
@@ -119,7 +120,7 @@ func TestAnUnknownAuthorityIsRefusedWithItsRemedy(t *testing.T) {
 	client, err := NewClient(server.URL, new(Key), nil)
 	must(t, err)
 	_, _, failure := client.Events(t.Context(), Params{})
-	if failure.Trouble != model.Refused || !strings.Contains(failure.Message, trustRemedy()) {
+	if failure.Trouble != model.Refused || !strings.Contains(failure.Message, web.TrustAdvice()) {
 		t.Errorf("got %v: %v", failure.Trouble, failure)
 	}
 }
@@ -130,7 +131,7 @@ func TestAnUnknownAuthorityFailsACommandAtOnce(t *testing.T) {
 			return nil, &tls.CertificateVerificationError{Err: x509.UnknownAuthorityError{}}
 		})
 		began := time.Now()
-		if err := r.sync(); err == nil || !strings.Contains(err.Error(), trustRemedy()) || time.Since(began) > 0 {
+		if err := r.sync(); err == nil || !strings.Contains(err.Error(), web.TrustAdvice()) || time.Since(began) > 0 {
 			r.Errorf("after %s: %v", time.Since(began), err)
 		}
 	})

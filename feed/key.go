@@ -3,18 +3,13 @@ package feed
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"loomwatch/feed/web"
 	"loomwatch/model"
 )
-
-const maxKeyFile = 8 << 10
 
 // ErrNoKey means that neither the environment nor a file gives a key.
 var ErrNoKey = model.WithRemedy(errors.New("no API key"), model.GiveKey)
@@ -60,22 +55,14 @@ func (k *Key) reload() bool {
 }
 
 func readKey(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		// The path stays out of the message: people paste the key itself there.
-		return "", model.WithRemedy(fmt.Errorf("can't open the key's file: %w", errors.Unwrap(err)), model.CheckKeyFile)
-	}
-	defer func() { _ = f.Close() }()
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(f, maxKeyFile+1), unicode.BOMOverride(transform.Nop)))
+	text, err := web.ReadSecretFile(path)
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("can't read the key file: %w", err)
-	case len(text) > maxKeyFile:
-		return "", fmt.Errorf("the key file %s is over %d KiB: it must hold only the key", path, maxKeyFile>>10)
-	case strings.TrimSpace(string(text)) == "":
+		return "", model.WithRemedy(fmt.Errorf("can't read the key's file: %w", err), model.CheckKeyFile)
+	case text == "":
 		return "", fmt.Errorf("the key file %s is empty: %w", path, ErrNoKey)
 	}
-	return cleanKey(string(text), "the key file "+path)
+	return cleanKey(text, "the key file "+path)
 }
 
 func cleanKey(text, source string) (string, error) {

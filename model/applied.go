@@ -36,6 +36,7 @@ type ApplyResult struct {
 	Failures       []HandlerFailure `json:"failures"` // the first few
 	Replies        HandlerReplies   `json:"replies"`  // each event's last answer
 	Unsigned       bool             `json:"unsigned"`
+	Rate           float64          `json:"-"`               // the most requests a second
 	Earlier        int64            `json:"earlier"`         // needed events added before the chosen ones
 	Overlapping    int64            `json:"overlapping"`     // later events added to the chosen ones
 	MayDrop        Ranges           `json:"may_drop"`        // by a handler with one sequence per property

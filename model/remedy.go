@@ -36,6 +36,12 @@ const (
 	GiveFinalURL
 	Rebind
 	RewriteBinding
+	GiveSecret
+	CheckSecret
+	CheckSecretFile
+	SpellHeader
+	SendSlower
+	WaitLonger
 )
 
 type remedied struct {

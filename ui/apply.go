@@ -54,7 +54,7 @@ func (d *applyDialog) target() *monitor.Target { return d.targets[d.choice.targe
 
 // job describes the choice. Listing a large view takes a while, so it is called off the loop.
 func (s scope) job(acceptGap bool, m *meter) monitor.Job {
-	job := monitor.Job{AcceptGap: acceptGap, Progress: m.note}
+	job := monitor.Job{AcceptGap: acceptGap, Progress: m.note, Retrying: m.noteRetry}
 	if s.only != nil {
 		job.Only = append(model.Ranges{}, s.only()...) // nil would mean everything
 	}
@@ -136,8 +136,10 @@ func (d *applyDialog) over(s scene, body []string) []string {
 	case run != nil:
 		target, label = run.target, run.label
 		lines = []string{run.progressLine(t), t.Faint.Of("The monitor stays live. Cancelling keeps what is done.")}
+		lines = append(lines, run.delay(t, width)...)
 	case !d.preview.ready:
 		lines = []string{t.Faint.Of("Working out what would happen; nothing is written."), d.meter.draw(t)}
+		lines = append(lines, d.meter.delay(t, width)...)
 	default:
 		lines = t.outcome(d.preview.value, width)
 		if d.preview.value.err == nil {

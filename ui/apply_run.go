@@ -13,6 +13,7 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/index"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 // outcome is how a run or a preview ended.
@@ -25,11 +26,25 @@ type outcome struct {
 type meter struct {
 	began       time.Time
 	done, total atomic.Int64
+	heldUp      atomic.Pointer[string] // why, until the run moves again
 }
 
 func (m *meter) note(p monitor.Progress) {
 	m.done.Store(p.Done)
 	m.total.Store(p.Total)
+	m.heldUp.Store(nil)
+}
+
+func (m *meter) noteRetry(why error, pause time.Duration) {
+	m.heldUp.Store(new(text.Safe(text.Retrying(why, pause))))
+}
+
+// delay says what the run is waiting for, if anything.
+func (m *meter) delay(t *theme, width int) []string {
+	if why := m.heldUp.Load(); why != nil {
+		return widget.Paragraphs(t.Warn, width, *why)
+	}
+	return nil
 }
 
 func (m *meter) draw(t *theme) string {
@@ -83,7 +98,11 @@ func (a *app) startApply(msg startApplyMsg) tea.Cmd {
 	return a.terminal.runBeforeExit(func() tea.Msg {
 		defer cancel()
 		job := chosen.job(acceptGap, &run.meter)
-		job.Follow, job.Round = msg.follow, func(r monitor.Result, err error) { run.round.Store(&outcome{r, err}) }
+		job.Follow = msg.follow
+		job.Round = func(r monitor.Result, err error) {
+			run.round.Store(&outcome{r, err})
+			run.heldUp.Store(nil)
+		}
 		result, err := a.monitor.Apply(ctx, run.target, job)
 		return resultMsg(func() tea.Msg {
 			run.finished, run.outcome = true, outcome{result, err}
@@ -111,6 +130,8 @@ func (a *app) announce(run *applyRun, d *applyDialog) tea.Msg {
 func (r *applyRun) progressLine(t *theme) string {
 	name := text.Safe(r.target.Spec().Label())
 	switch round := r.round.Load(); {
+	case r.heldUp.Load() != nil:
+		return t.Warn.Of("▲ waiting for "+name) + " " + r.draw(t)
 	case round == nil:
 		return r.draw(t)
 	case round.err != nil:

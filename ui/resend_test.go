@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -45,5 +46,38 @@ func TestAReSendIsAcknowledgedAndStaysInTheCalendar(t *testing.T) {
 		u.sees(`✓ OK`)
 		u.types("3", fmt.Sprint("/", u.feed.view.Snapshot.PropertyOf(x.Header)), "enter", "/"+x.Stale[0].First.String(), "enter")
 		u.sees(`✖ ₹[\d,]+ re-sent`)
+	})
+}
+
+// throttling is a handler that asks for a pause once, and wants a gateway's header.
+type throttling struct{ asked atomic.Bool }
+
+func (h *throttling) RoundTrip(r *http.Request) (*http.Response, error) {
+	reply := httptest.NewRecorder()
+	switch {
+	case r.Header.Get("X-Gateway") != "open":
+		reply.WriteHeader(http.StatusForbidden)
+	case !h.asked.Swap(true):
+		reply.Header().Set("Retry-After", "120")
+		reply.WriteHeader(http.StatusTooManyRequests)
+	}
+	return reply.Result(), nil
+}
+
+func TestAReSendSaysWhatItWaitsFor(t *testing.T) {
+	config := monitor.Config{
+		Targets: []string{"http://127.0.0.1/hook"}, HandlerTransport: &throttling{},
+		Handlers: monitor.HandlerConfig{Headers: []string{"X-Gateway: open"}},
+	}
+	story(t, setting{feed: sim.Config{Events: 300}, config: config}, func(u *user) {
+		u.server.SetEndpoint(sim.Refusing)
+		u.server.Emit(12)
+		u.wait(5 * time.Minute)
+		u.types("4", "a")
+		u.sees(`would be re-sent`)
+		u.types("y")
+		u.sees(`Trying again in 2m: the handler answered event \d+ with 429`)
+		u.wait(2 * time.Minute)
+		u.sees(`re-sent, not verified`)
 	})
 }

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"loomwatch/model"
 	"loomwatch/model/index"
@@ -19,7 +16,7 @@ var (
 	// ErrFirstRun is the ErrUsage of a webhook that has no cursor yet.
 	ErrFirstRun = fmt.Errorf("%w: no starting point", ErrUsage)
 
-	// ErrRefused marks a store that must not take these events.
+	// ErrRefused marks a target that must not or will not take these events.
 	ErrRefused     = errors.New("refused")
 	ErrIntegration = fmt.Errorf("%w: another integration", ErrRefused)
 	ErrReset       = fmt.Errorf("%w: the feed was reset", ErrRefused)
@@ -40,13 +37,6 @@ func Retryable(err error) bool {
 	_, gap := errors.AsType[*GapError](err)
 	return err != nil && !gap && !errors.Is(err, ErrUsage) && !errors.Is(err, ErrRefused) &&
 		!errors.Is(err, ErrSetup) && !errors.Is(err, context.Canceled)
-}
-
-// Doubling is the pause between tries, for handlers and stores alike.
-func Doubling(first time.Duration) backoff.RetryOption {
-	return backoff.WithBackOff(&backoff.ExponentialBackOff{
-		InitialInterval: first, Multiplier: 2, RandomizationFactor: 0.2, MaxInterval: time.Minute,
-	})
 }
 
 // kindError has a kind without having the kind's words in its message.

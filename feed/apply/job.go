@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"sync"
+	"time"
 
 	"loomwatch/model"
 	"loomwatch/model/index"
@@ -17,7 +18,10 @@ type Job struct {
 	KeepGoing bool           // pass events that a webhook handler will not accept
 	Cursors   Cursors        // those of the source's feed; the handler's own may move on to another's
 	Progress  func(Progress) // called from any goroutine, one call at a time, never after Apply returns
-	Receiver  bool           // the target is the production application's
+	// Retrying is told why the run is held up, and how long it pauses before the next
+	// try. It may be nil.
+	Retrying func(why error, pause time.Duration)
+	Receiver bool // the target is the production application's
 
 	// The rest is for a handler.
 	// Needed lists the undelivered events that the receiver still lacks, after reading

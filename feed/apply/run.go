@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"errors"
+	"time"
 
 	"loomwatch/model"
 )
@@ -71,5 +72,12 @@ func (r *Run) AddDone(events int64) { r.meter.add(events, 0) }
 func (r *Run) AddGaps(gaps ...model.Range) {
 	if len(gaps) > 0 {
 		r.Result.Gaps = r.Result.Gaps.Plus(gaps...)
+	}
+}
+
+// NoteRetry tells the user that the run is held up and will try again.
+func (r *Run) NoteRetry(why error, pause time.Duration) {
+	if r.Retrying != nil {
+		r.Retrying(why, pause)
 	}
 }

@@ -39,6 +39,7 @@ type Job struct {
 	Note                         string
 
 	Progress func(Progress)
+	Retrying func(why error, pause time.Duration) // called when the target holds the run up
 	// Round is called after each pass while following, with the totals so far.
 	Round func(Result, error)
 }
@@ -164,7 +165,7 @@ func (r *run) pass(ctx context.Context) (err error) {
 	}
 	job := apply.Job{
 		Cursors: a, After: r.job.After, AcceptGap: r.job.AcceptGap, DryRun: r.job.DryRun, KeepGoing: r.job.KeepGoing,
-		Receiver: r.target.Receiver, Needed: r.needed, Progress: r.job.Progress,
+		Receiver: r.target.Receiver, Needed: r.needed, Progress: r.job.Progress, Retrying: r.job.Retrying,
 	}
 	if r.target.Webhook() {
 		job.Accepting, err = r.guardHandler(a.Snapshot().Feed)

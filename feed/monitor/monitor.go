@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"loomwatch/feed"
+	"loomwatch/feed/apply/webhook"
 	"loomwatch/feed/archive"
 	"loomwatch/model"
 	"loomwatch/model/health"
@@ -47,8 +48,8 @@ type Config struct {
 
 	Consumers []string // NAME=SOURCE
 	Targets   []string
-	Receiver  bool   // the one SQL target is what the application reads
-	Secret    string // signs webhook requests
+	Receiver  bool // the one SQL target is what the application reads
+	Handlers  HandlerConfig
 	Limits    health.Thresholds
 	Who       string // recorded with each action
 }
@@ -58,6 +59,8 @@ type Monitor struct {
 	config   Config
 	follower *feed.Follower // nil offline and with files
 	warnings []string
+	// handlerOptions reads its files once, since they may be pipes.
+	handlerOptions func() (webhook.Options, error)
 
 	ctx     context.Context
 	stop    context.CancelFunc
@@ -81,6 +84,7 @@ func Open(ctx context.Context, c Config) (*Monitor, error) {
 	c.Limits.Warn = cmp.Or(c.Limits.Warn, health.DefaultThresholds.Warn)
 	c.Limits.Critical = cmp.Or(c.Limits.Critical, max(health.DefaultThresholds.Critical, c.Limits.Warn))
 	m := &Monitor{config: c, changed: make(chan struct{})}
+	m.handlerOptions = sync.OnceValues(c.Handlers.options)
 	m.ctx, m.stop = context.WithCancel(ctx)
 	err := m.addConsumers()
 	if err == nil {

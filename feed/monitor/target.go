@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"loomwatch/feed"
 	"loomwatch/feed/apply"
@@ -15,6 +18,30 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/index"
 )
+
+// What a handler is sent at unless HandlerConfig says otherwise.
+const (
+	DefaultRate    = webhook.DefaultRate
+	DefaultTimeout = webhook.DefaultTimeout
+)
+
+// HandlerConfig says how requests go to webhook handlers.
+type HandlerConfig struct {
+	Secret, SecretFile string   // what signs them; the file wins
+	Headers            []string // "Name: value" or @FILE
+	Rate               float64  // a second
+	Timeout            time.Duration
+}
+
+func (c HandlerConfig) options() (o webhook.Options, err error) {
+	o.Rate, o.Timeout = c.Rate, c.Timeout
+	o.Secret, err = webhook.ReadSecret(c.Secret, c.SecretFile)
+	if err != nil {
+		return o, err
+	}
+	o.Headers, err = webhook.ReadHeaders(c.Headers)
+	return o, err
+}
 
 // Target is somewhere to apply events.
 type Target struct {
@@ -46,18 +73,30 @@ func (m *Monitor) Target(url string) (*Target, error) {
 			return t, nil
 		}
 	}
-	t := &Target{Target: m.newTarget(spec), url: url, spec: spec}
+	t := &Target{url: url, spec: spec}
+	t.Target, err = m.newTarget(spec)
+	if err != nil {
+		return nil, err
+	}
 	m.targets = append(m.targets, t)
 	return t, nil
 }
 
-func (m *Monitor) newTarget(spec apply.Spec) apply.Target {
+// newTarget needs the monitor's lock.
+func (m *Monitor) newTarget(spec apply.Spec) (apply.Target, error) {
 	if !spec.Webhook() {
-		return store.New(spec.Database)
+		return store.New(spec.Database), nil
 	}
-	return webhook.New(spec, webhook.Options{
-		Secret: m.config.Secret, Cursors: cursors{m}, Transport: m.config.HandlerTransport,
-	})
+	options, err := m.handlerOptions()
+	if err != nil {
+		return nil, Usage(err)
+	}
+	elsewhere := func(t *Target) bool { return t.Webhook() && !strings.EqualFold(t.spec.Label(), spec.Label()) }
+	if len(options.Headers) > 0 && slices.ContainsFunc(m.targets, elsewhere) {
+		return nil, Usage(errors.New("the added headers may hold one handler's password, so they can't go to handlers on two hosts"))
+	}
+	options.Cursors, options.Transport = cursors{m}, m.config.HandlerTransport
+	return webhook.New(spec, options), nil
 }
 
 // Targets lists those in use or, if there are none, a SQLite store beside the archive.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -84,4 +85,13 @@ func RetryAfter(h http.Header) (wait time.Duration, ok bool) {
 		return max(time.Unix(int64(reset), 0).Sub(now), 0), true
 	}
 	return 0, false
+}
+
+// TrustAdvice says how to trust an authority. Go reads SSL_CERT_FILE only where
+// the system has no verifier of its own.
+func TrustAdvice() string {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return "if you trust it, add its certificate to the system's trust store"
+	}
+	return "install the ca-certificates package, or set SSL_CERT_FILE to the PEM file of a private authority that you trust"
 }

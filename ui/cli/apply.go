@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -78,6 +79,7 @@ func newApply() *cobra.Command {
 	f.BoolVar(&embedded, "embedded", false, "with --file, also apply events found inside logs and tables, which may be forged")
 	f.StringVar(&a.job.Note, "note", "", "record `TEXT` with the re-sent events")
 	f.BoolVar(&a.json, "json", false, "print the result as JSON")
+	src.handlerFlags(cmd)
 	src.thresholdFlags(cmd)
 	src.flags(cmd)
 	return cmd
@@ -121,6 +123,10 @@ func (a apply) once(ctx context.Context, m *monitor.Monitor, t *monitor.Target) 
 		done.Store(p.Done)
 		total.Store(p.Total)
 	}
+	a.job.Retrying = func(why error, pause time.Duration) {
+		redraw("")
+		notes(text.Retrying(why, pause))
+	}
 	history := download(m)
 	bar := progress{monitor: m, measure: func() (int64, int64) {
 		if preparing := total.Load() == 0; preparing {
@@ -137,6 +143,7 @@ func (a apply) once(ctx context.Context, m *monitor.Monitor, t *monitor.Target) 
 
 func (a apply) follow(ctx context.Context, m *monitor.Monitor, t *monitor.Target) (result monitor.Result, err error) {
 	log := newLogger().With("target", t.String())
+	a.job.Retrying = func(why error, pause time.Duration) { log.Warn("held up", "error", why, "pause", pause) }
 	var logged int64
 	a.job.Round = func(r monitor.Result, err error) {
 		if err != nil {

@@ -67,6 +67,7 @@ func newMonitor() *cobra.Command {
 	}
 	screenFlags(cmd, &options)
 	src.watchFlags(cmd)
+	src.handlerFlags(cmd)
 	src.flags(cmd)
 	return cmd
 }

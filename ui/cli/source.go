@@ -59,11 +59,21 @@ func (s *source) watchFlags(cmd *cobra.Command) {
 	s.thresholdFlags(cmd)
 }
 
+// handlerFlags go on every command that can send to a webhook handler.
+func (s *source) handlerFlags(cmd *cobra.Command) {
+	f, h := cmd.Flags(), &s.Handlers
+	h.Timeout = monitor.DefaultTimeout
+	f.StringVar(&h.SecretFile, "webhook-secret-file", "", "sign requests with the secret in `PATH` instead of DOORLOOM_WEBHOOK_SECRET")
+	f.StringArrayVar(&h.Headers, "header", nil, "send a handler this `HEADER`: 'Name: value', or @FILE with one a line; repeatable")
+	f.Float64Var(&h.Rate, "rate", monitor.DefaultRate, "send a handler at most `N` requests a second")
+	f.Var((*duration)(&h.Timeout), "timeout", "wait `TIME` for each of a handler's replies")
+}
+
 // settle checks the flags and fills in the rest from the environment.
 func (s *source) settle(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed
 	// A script's unset variable must not fall back on production's URL, key or archive.
-	for _, name := range []string{"url", "key-file", "archive", "integration"} {
+	for _, name := range []string{"url", "key-file", "archive", "integration", "webhook-secret-file"} {
 		if given(name) && strings.TrimSpace(cmd.Flag(name).Value.String()) == "" {
 			return usage("--%s is empty; give it a value or leave it out", name)
 		}
@@ -71,6 +81,8 @@ func (s *source) settle(cmd *cobra.Command) error {
 	switch limits := &s.Limits; {
 	case given("max-rpm") && !(s.MaxRPM >= 0.01):
 		return usage("--max-rpm must be at least 0.01")
+	case given("rate") && !(s.Handlers.Rate >= 0.01):
+		return usage("--rate must be at least 0.01")
 	case s.Integration != "" && !s.Offline:
 		return usage("--integration needs --offline: otherwise the key decides")
 	case cmd.Flags().Lookup("warn-after") == nil:
@@ -84,7 +96,7 @@ func (s *source) settle(cmd *cobra.Command) error {
 	if err := checkNoFileIsSearched(cmd); err != nil {
 		return err
 	}
-	s.URL, s.Key, s.Secret = cmp.Or(s.URL, os.Getenv(envURL)), os.Getenv(envKey), os.Getenv(envSecret)
+	s.URL, s.Key, s.Handlers.Secret = cmp.Or(s.URL, os.Getenv(envURL)), os.Getenv(envKey), os.Getenv(envSecret)
 	s.Archive = cmp.Or(s.Archive, os.Getenv(envArchive), filepath.Join(xdg.DataHome, "loomwatch"))
 	if url := os.Getenv(envTarget); url != "" && len(s.Targets) == 0 && cmd.Flags().Lookup("target") != nil {
 		s.Targets = []string{url}

@@ -3,6 +3,7 @@ package text
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"loomwatch/model"
 )
@@ -13,6 +14,9 @@ const (
 	replyLength    = 120
 	sequencesShown = 20
 )
+
+// longRun is a length that a preview warns of.
+const longRun = 10 * time.Second
 
 // account collects the sentences about a run.
 type account struct {
@@ -81,8 +85,12 @@ func (s *account) handler() {
 	s.say(true, "%s %s, %s skipped as superseded.", model.Count(s.Resent, "event"),
 		s.tense("re-sent, not verified", "would be re-sent"), model.Number(s.Superseded))
 	s.integration()
-	s.say(s.Unsigned && s.Resent+s.Failed > 0, "The requests %s unsigned, since DOORLOOM_WEBHOOK_SECRET is not set.",
+	s.say(s.Unsigned && s.Resent+s.Failed > 0, "The requests %s unsigned, since neither DOORLOOM_WEBHOOK_SECRET nor --webhook-secret-file is set.",
 		s.tense("were", "will be"))
+	if s.DryRun && s.Rate > 0 {
+		length := time.Duration(float64(s.Resent) / s.Rate * float64(time.Second))
+		s.say(length >= longRun, "At %g a second that takes at least %s; --rate sets the pace.", s.Rate, model.RoundAge(length))
+	}
 	s.say(s.Earlier > 0, "That includes %s of the same properties that the receiver still lacks: "+
 		"sent afterwards, such an event might be dropped.",
 		model.Count(s.Earlier, "earlier event"))
@@ -128,4 +136,14 @@ func (s *account) replies() {
 	}
 	s.say(rest > 0, "It gave other answers %s.", model.Count(rest, "time"))
 	s.say(webPage, "That looks like a web page, such as a sign-in form, rather than a handler's answer: check the URL.")
+}
+
+// Retrying tells why a run of apply is held up. It is not yet safe text.
+func Retrying(why error, pause time.Duration) string {
+	when := "Trying again"
+	if pause >= time.Second {
+		when += " in " + model.RoundAge(pause)
+	}
+	// Database drivers list their attempts on indented lines.
+	return when + ": " + strings.ReplaceAll(why.Error(), "\n\t", " ") + "."
 }

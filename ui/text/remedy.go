@@ -37,8 +37,16 @@ var remedies = map[model.Remedy]string{
 	model.GiveFinalURL:         "; give the handler's final URL",
 	model.Rebind: ". Check the key and the API's URL; " +
 		"if the handler is meant to take these from now on, apply once with --rebind",
-	model.RewriteBinding: ". Apply once with --rebind to write that file again",
+	model.RewriteBinding:  ". Apply once with --rebind to write that file again",
+	model.GiveSecret:      ". Put the handler's secret in DOORLOOM_WEBHOOK_SECRET, or in a file for --webhook-secret-file" + checkClock,
+	model.CheckSecret:     ". Check that DOORLOOM_WEBHOOK_SECRET or --webhook-secret-file holds the handler's own secret" + checkClock,
+	model.CheckSecretFile: ". --webhook-secret-file takes a path, not the secret itself",
+	model.SpellHeader:     ": --header takes 'Name: value', or @FILE with one on each line",
+	model.SendSlower:      "; apply again later, with a lower --rate",
+	model.WaitLonger:      "; fix the handler and apply again, or pass a longer --timeout",
 }
+
+const checkClock = ". A signature also fails where the handler's clock is minutes off, and a gateway may need a --header"
 
 const passGap = ". After a snapshot or full sync, pass --after with the sequence it was taken at, " +
 	"or pass --accept-gap to go on without one"

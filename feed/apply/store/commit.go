@@ -46,7 +46,7 @@ func (f *storeRun) commit(ctx context.Context, b *batch) error {
 			err = backoff.Permanent(err)
 		}
 		return o, err
-	}, apply.Doubling(f.retryWait), backoff.WithMaxTries(commitTries))
+	}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: f.retryWait, Multiplier: 2, MaxInterval: time.Minute}), backoff.WithMaxTries(commitTries))
 	if err != nil {
 		return err
 	}

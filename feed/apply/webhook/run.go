@@ -63,30 +63,38 @@ func (s *webhookRun) send(ctx context.Context, row model.Row) error {
 		s.Result.Superseded++
 		return nil
 	}
-	var err error
-	if !s.DryRun {
-		var reply model.HandlerReply
-		reply, err = s.deliver(ctx, row, s.Source.Snapshot().Feed)
-		if reply.Status != 0 {
-			s.Result.Replies = s.Result.Replies.Plus(reply)
-		}
-	}
-	if err == nil {
+	if s.DryRun {
 		s.Result.Resent++
-		s.Result.Accepted = s.Result.Accepted.Extended(row.Sequence)
-		if s.Result.Resent == 1 && !s.DryRun && s.Accepting != nil {
-			return s.Accepting()
-		}
-	} else if failure, ok := errors.AsType[*DeliveryError](err); ok {
-		s.Result.Failed++
-		if s.Result.Failed <= model.MaxExamples {
-			s.Result.Failures = append(s.Result.Failures, failure.HandlerFailure)
-		}
-		if s.KeepGoing {
-			return nil
-		}
+		return nil
 	}
-	return err
+	a, err := s.deliver(ctx, row)
+	if a.status != 0 {
+		s.Result.Replies = s.Result.Replies.Plus(model.HandlerReply{Status: a.status, Body: a.text, Count: 1})
+	}
+	if failure, ok := errors.AsType[*DeliveryError](err); ok {
+		return s.fail(failure)
+	}
+	if err != nil {
+		return err
+	}
+	s.Result.Resent++
+	s.Result.Accepted = s.Result.Accepted.Extended(row.Sequence)
+	if s.Result.Resent == 1 && s.Accepting != nil {
+		return s.Accepting()
+	}
+	return nil
+}
+
+// fail counts an event that was not accepted, and stops the run unless it may be passed.
+func (s *webhookRun) fail(failure *DeliveryError) error {
+	s.Result.Failed++
+	if s.Result.Failed <= model.MaxExamples {
+		s.Result.Failures = append(s.Result.Failures, failure.HandlerFailure)
+	}
+	if s.KeepGoing && !failure.general {
+		return nil
+	}
+	return model.WithRemedy(failure, failure.remedy)
 }
 
 // save records the cursor if this run moves it and it has moved.

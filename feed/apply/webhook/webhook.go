@@ -19,9 +19,18 @@ import (
 	"loomwatch/model/index"
 )
 
+// What a small production server can take beside its own work.
+const (
+	DefaultRate    = 10 // requests a second
+	DefaultTimeout = 30 * time.Second
+)
+
 // Options is what a handler needs beside its URL.
 type Options struct {
 	Secret    string            // signs each request; "" sends no signature
+	Headers   http.Header       // added to each request
+	Rate      float64           // the most requests a second; zero is DefaultRate
+	Timeout   time.Duration     // for each request; zero is DefaultTimeout
 	Cursors   apply.Cursors     // without it, a webhook takes only queries
 	RetryWait time.Duration     // before the first retry; zero is a quarter of a second
 	Transport http.RoundTripper // nil is the real network
@@ -33,12 +42,15 @@ type Handler struct {
 	spec   apply.Spec
 	client *http.Client
 	turn   *semaphore.Weighted // two runs at once would mix their order
+
+	nextPost time.Time // no request goes before it; only the run that has the turn uses it
 }
 
 // New prepares a handler without touching it.
 func New(spec apply.Spec, o Options) *Handler {
 	o.RetryWait = cmp.Or(o.RetryWait, 250*time.Millisecond)
-	return &Handler{o, spec, newClient(spec, o.Transport), semaphore.NewWeighted(1)}
+	o.Rate, o.Timeout = cmp.Or(o.Rate, DefaultRate), cmp.Or(o.Timeout, DefaultTimeout)
+	return &Handler{Options: o, spec: spec, client: newClient(spec, o.Transport), turn: semaphore.NewWeighted(1)}
 }
 
 // Close drops the connections to the handler.
@@ -87,7 +99,7 @@ func (w *Handler) resend(ctx context.Context, r *apply.Run) error {
 	if p.Exists {
 		r.Result.CursorBefore, r.Result.CursorAfter = new(p.Cursor), new(p.Cursor)
 	}
-	r.Result.Unsigned = w.Secret == ""
+	r.Result.Unsigned, r.Result.Rate = w.Secret == "", w.Rate
 	s := webhookRun{Handler: w, Run: r, cursor: p.Cursor}
 	switch {
 	case r.Only != nil:

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -40,7 +41,7 @@ func openHandler(t testing.TB, url string, o Options) *Handler {
 	t.Helper()
 	spec, err := apply.Parse(url)
 	Must(t, err)
-	o.RetryWait = time.Millisecond
+	o.RetryWait, o.Rate = time.Millisecond, math.Inf(1)
 	w := New(spec, o)
 	t.Cleanup(func() { Must(t, w.Close()) })
 	return w
@@ -167,7 +168,7 @@ func TestARedirectIsAFailure(t *testing.T) {
 	h := newEndpoint(t, func(w http.ResponseWriter, r *http.Request, _ int64) {
 		http.Redirect(w, r, elsewhere.server.URL, http.StatusTemporaryRedirect)
 	})
-	r, _ := h.send(NewFeed(Rates(902, 12, 1)), after(0), 1, 1, 1, 1, 1)
+	r, _ := h.send(NewFeed(Rates(902, 12, 1)), after(0), 1)
 	Same(t, "status", *r.Failures[0].Status, http.StatusTemporaryRedirect)
 	Same(t, "followed", elsewhere.got, nil)
 }

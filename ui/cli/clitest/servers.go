@@ -34,6 +34,7 @@ type servers struct {
 	accepts string        // the body of the handler's 200
 	refused string        // the sequence that the handler will not accept
 	refusal string
+	checks  bool // it answers 401 unless the signature is right
 }
 
 type serversKey struct{}
@@ -97,6 +98,10 @@ func (s *servers) serveWebhook(w http.ResponseWriter, r *http.Request) {
 	_ = os.WriteFile(filepath.Join(s.dir, "handler.body"), body, 0o600)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.checks && signed != "signed" {
+		http.Error(w, "bad signature", http.StatusUnauthorized)
+		return
+	}
 	if sequence == s.refused {
 		http.Error(w, s.refusal, http.StatusBadRequest)
 		return
@@ -105,14 +110,18 @@ func (s *servers) serveWebhook(w http.ResponseWriter, r *http.Request) {
 }
 
 // handler has the webhook handler refuse one event, or accept the others, with a
-// reply, which is a Go string.
+// reply, which is a Go string, or check signatures.
 func handler(ts *testscript.TestScript, neg bool, args []string) {
-	refuses, accepts := len(args) == 3 && args[0] == "refuses", len(args) == 2 && args[0] == "accepts"
-	need(ts, !neg && (refuses || accepts), "handler refuses SEQUENCE REPLY | accepts REPLY")
-	reply, err := strconv.Unquote(`"` + args[len(args)-1] + `"`)
-	ts.Check(err)
 	s, unlock := lockServers(ts)
 	defer unlock()
+	if !neg && len(args) == 1 && args[0] == "checks" {
+		s.checks = true
+		return
+	}
+	refuses, accepts := len(args) == 3 && args[0] == "refuses", len(args) == 2 && args[0] == "accepts"
+	need(ts, !neg && (refuses || accepts), "handler refuses SEQUENCE REPLY | accepts REPLY | checks")
+	reply, err := strconv.Unquote(`"` + args[len(args)-1] + `"`)
+	ts.Check(err)
 	if accepts {
 		s.accepts = reply
 		return
