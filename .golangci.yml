@@ -85,7 +85,7 @@ linters:
         ui:
           files: ["**/ui/*.go", "!$test"]
           list-mode: lax
-          allow: [loomwatch/model, loomwatch/feed/monitor$, loomwatch/ui/text$, loomwatch/ui/widget$]
+          allow: [loomwatch/model, loomwatch/feed/monitor$, loomwatch/ui/text$, loomwatch/ui/widget$, loomwatch/ui/unasked$]
           deny: [{ pkg: loomwatch, desc: ui reaches the feed only through feed/monitor }]
         cli:
           files: ["**/ui/cli/*.go", "!$test"]

@@ -1,7 +1,9 @@
 package ui
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -23,9 +25,9 @@ type app struct {
 	feed     *feedState // nil until the first view
 	applying *applyRun  // the latest run
 
-	painter *widget.Painter
-	size    widget.Size
-	resizes int
+	painter  *widget.Painter
+	size     widget.Size
+	repaints int
 }
 
 func newApp(ctx context.Context, m *monitor.Monitor, o Options, t *theme, out io.Writer) *app {
@@ -37,11 +39,17 @@ func newApp(ctx context.Context, m *monitor.Monitor, o Options, t *theme, out io
 	case m.Snapshot().FromFiles:
 		term.period = allTime
 	}
-	term.say(sayMsg{text: strings.Join(m.Warnings(), " "), bad: true})
+	term.say(sayMsg{text: strings.TrimSpace(o.Warning + " " + strings.Join(m.Warnings(), " ")), bad: true})
 	return &app{monitor: m, options: o, terminal: term}
 }
 
-func (a *app) Init() tea.Cmd { return func() tea.Msg { return prepared(a.monitor.View()) } }
+func (a *app) Init() tea.Cmd {
+	firstView := func() tea.Msg { return prepared(a.monitor.View()) }
+	if a.options.Theme != "auto" {
+		return firstView
+	}
+	return tea.Batch(firstView, a.terminal.askBackground())
+}
 
 // nextView waits for the monitor off the loop. One is asked for at a time, so a
 // slow terminal gets fewer views and never holds the monitor up.
@@ -65,12 +73,22 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmds []tea.Cmd
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		a.size, a.resizes = widget.Size{Width: msg.Width, Height: msg.Height}, a.resizes+1
+		// A serial line, or a container that was given no size, reports 0×0.
+		a.size = widget.Size{Width: cmp.Or(msg.Width, 80), Height: cmp.Or(msg.Height, 24)}
+		a.repaints++
+	case tea.SuspendMsg:
+		// Bubble Tea passes this on once the shell has given the terminal back. It forgets the mouse.
+		a.painter.Pause(false)
+		a.repaints++
+		cmds = append(cmds, tea.EnableMouseCellMotion)
 	case *monitor.View:
 		cmds = append(cmds, a.show(msg), a.nextView(msg))
 	case tea.KeyMsg:
 		for _, k := range split(msg) {
-			cmds = append(cmds, a.press(k), a.sync())
+			answer := a.terminal.hearBackground(k)
+			if !answer {
+				cmds = append(cmds, a.press(k), a.sync())
+			}
 		}
 	case tea.MouseMsg:
 		for _, k := range wheel(msg) {
@@ -170,6 +188,11 @@ func (a *app) press(k tea.KeyMsg) tea.Cmd {
 	switch {
 	case k.Type == tea.KeyCtrlC || !a.usable() && key.Matches(k, keys.quit):
 		return tea.Quit
+	case key.Matches(k, keys.suspend):
+		return a.suspend()
+	case key.Matches(k, keys.repaint):
+		a.repaints++
+		return nil
 	case !a.usable():
 		return nil
 	}
@@ -183,6 +206,16 @@ func (a *app) press(k tea.KeyMsg) tea.Cmd {
 		a.feed.modal.typed(k)
 	}
 	return nil
+}
+
+func (a *app) suspend() tea.Cmd {
+	switch {
+	case !canSuspend():
+		return a.handle(complaint(errors.New("there is no shell here to suspend to")))
+	case a.applying.underWay():
+		return a.handle(complaint(errors.New("not suspended: the apply that is under way would keep its target locked")))
+	}
+	return tea.Suspend
 }
 
 func (a *app) actions() []action {
@@ -199,7 +232,7 @@ func (a *app) View() string {
 	if len(lines) == 0 {
 		return ""
 	}
-	a.painter.Show(widget.Frame{Lines: lines, Resizes: a.resizes})
+	a.painter.Show(widget.Frame{Lines: lines, Repaints: a.repaints})
 	return text.Anchor(lines[0])
 }
 

@@ -3,10 +3,11 @@ package ui
 import (
 	"fmt"
 	"os"
+	"strings"
 
+	"github.com/aymanbagabas/go-osc52/v2"
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
-	"github.com/charmbracelet/x/ansi"
 
 	"loomwatch/model"
 	"loomwatch/ui/text"
@@ -23,11 +24,20 @@ func (t *terminal) copy(msg copyMsg) tea.Cmd {
 		return nil
 	}
 	t.say(say("Sent %s to your terminal's clipboard (%s).", msg.what, size))
-	sequence := ansi.SetSystemClipboard(msg.content)
-	if os.Getenv("TMUX") != "" {
-		sequence += ansi.TmuxPassthrough(sequence) // one of the two gets through, depending on its settings
+	return t.emitLater(clipboardSequence(msg.content))
+}
+
+func clipboardSequence(content string) string {
+	sequence := osc52.New(content)
+	inTmux := os.Getenv("TMUX") != ""
+	switch {
+	// GNU screen prints the rest of a long sequence as text. Over SSH only TERM names it.
+	case os.Getenv("STY") != "" || !inTmux && strings.HasPrefix(os.Getenv("TERM"), "screen"):
+		return sequence.Screen().String()
+	case inTmux:
+		return sequence.String() + sequence.Tmux().String() // one of the two gets through, depending on its settings
 	}
-	return t.emitLater(sequence)
+	return sequence.String()
 }
 
 // ticketAction copies a plain-text summary of an event.

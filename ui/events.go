@@ -14,13 +14,15 @@ import (
 	"loomwatch/ui/widget"
 )
 
-// eventsScreen lists the events that match the query, oldest at the top.
+// eventsScreen lists the events that match the query, oldest at the top unless
+// reversed. The list is in sequence order either way: only keys and drawing are mirrored.
 type eventsScreen struct {
 	scene
-	query   string
-	search  search
-	list    widget.List
-	visible []index.Entry
+	query    string
+	search   search
+	list     widget.List
+	visible  []index.Entry
+	reversed bool
 }
 
 func newEventsScreen(query string) *eventsScreen {
@@ -48,6 +50,14 @@ func (e *eventsScreen) visibleEvents() []index.Entry { return e.visible }
 func (e *eventsScreen) move(by int) {
 	e.list.Move(by)
 	e.list.Following = e.list.Following || by == widget.Farthest
+}
+
+// moveDown moves by rows of the screen.
+func (e *eventsScreen) moveDown(rows int) {
+	if e.reversed {
+		rows = -rows
+	}
+	e.move(rows)
 }
 
 func (e *eventsScreen) neighbour(seq int64, step int) (int64, bool) {
@@ -114,7 +124,8 @@ func (e *eventsScreen) actions() []action {
 	if e.query != "" {
 		actions = append(actions, handle(keys.clear, func() { e.setQuery("") }))
 	}
-	return slices.Concat(actions, []action{e.applyAction(scopes...)}, moves(e.height(), e.move))
+	reverse := handle(keys.reverse, func() { e.reversed = !e.reversed })
+	return slices.Concat(actions, []action{e.applyAction(scopes...), reverse}, moves(e.height(), e.moveDown))
 }
 
 func (e *eventsScreen) rowActions(seq int64) []action {
@@ -143,6 +154,9 @@ func (e *eventsScreen) draw() []string {
 	}
 	for i, entry := range e.visible {
 		lines = append(lines, t.Row(table.row(entry), e.list.Top+i == e.list.At, e.room.Width))
+	}
+	if e.reversed {
+		slices.Reverse(lines[2:])
 	}
 	if len(e.visible) == 0 && e.search.settled() {
 		return append(lines[:1], e.noMatch()...)
@@ -186,6 +200,9 @@ func (e *eventsScreen) tally() string {
 	}
 	if !e.list.Following {
 		count, state = model.Number(min(e.list.At+1, n))+" of "+model.Number(n), t.Warn.Of("held")
+	}
+	if e.reversed {
+		state = t.Faint.Of("newest first · ") + state
 	}
 	switch {
 	case e.search.problem() != nil:

@@ -15,6 +15,7 @@ func bind(shown, word string, names ...string) key.Binding {
 var keys = struct {
 	tabs                                                   [5]key.Binding
 	nextTab, previousTab, back, zone, theme, help, quit    key.Binding
+	suspend, repaint, reverse                              key.Binding
 	up, down, left, right, pageUp, pageDown                key.Binding
 	halfUp, halfDown, top, bottom, open                    key.Binding
 	filter, property, kind, status, clear, follow, export  key.Binding
@@ -33,6 +34,7 @@ var keys = struct {
 	nextTab: bind("tab", "next screen", "tab"), previousTab: bind("shift+tab", "previous screen", "shift+tab"),
 	back: bind("esc", "back", "esc"), zone: bind("z", "zone", "z"), theme: bind("T", "theme", "T"),
 	help: bind("?", "help", "?"), quit: bind("q", "quit", "q"),
+	suspend: bind("ctrl+z", "suspend", "ctrl+z"), repaint: bind("ctrl+l", "repaint", "ctrl+l"),
 
 	up: bind("↑ k", "up", "up", "k"), down: bind("↓ j", "down", "down", "j"),
 	left: bind("← h", "left", "left", "h"), right: bind("→ l", "right", "right", "l"),
@@ -43,7 +45,7 @@ var keys = struct {
 	filter: bind("/", "filter", "/"), property: bind("p", "property", "p"), kind: bind("t", "type", "t"),
 	status: bind("s", "status", "s"), clear: bind("esc", "clear", "esc"), follow: bind("f", "follow", "f"),
 	export: bind("e", "export", "e"), period: bind("r", "period", "r"), periodBack: bind("R", "shorter period", "R"),
-	mark: bind("space", "mark", " "), apply: bind("a", "apply", "a"),
+	mark: bind("space", "mark", " "), apply: bind("a", "apply", "a"), reverse: bind("o", "order", "o"),
 
 	view: bind("v", "view", "v", "tab"), search: bind("/", "search", "/"),
 	nextMatch: bind("n", "next match", "n"), previousMatch: bind("N", "previous match", "N"),
@@ -99,6 +101,7 @@ func Keys() []KeyGroup {
 			row("local, Kolkata or UTC times", k.zone),
 			row("dark or light theme", k.theme),
 			writing(row("apply events, after a preview", k.apply)),
+			row("repaint, or suspend", k.repaint, k.suspend),
 			row("help, or quit", k.help, k.quit),
 		}},
 		{"Overview and Timeline", []KeyHelp{
@@ -111,7 +114,8 @@ func Keys() []KeyGroup {
 			row("type a query; ↑ recalls earlier ones", k.filter),
 			row("pick a property, type or status", k.property, k.kind, k.status),
 			row("clear the query", k.clear),
-			row("follow or hold; moving up holds", k.follow, k.bottom),
+			row("follow or hold; moving back holds", k.follow, k.bottom),
+			row("newest at the bottom or at the top", k.reverse),
 			row("copy a summary for a ticket", k.copy),
 			row("export the list as JSONL or CSV", k.export),
 		}},

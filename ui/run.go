@@ -30,11 +30,12 @@ type Options struct {
 	Theme    string // dark, light or auto
 	ReadOnly bool
 	Demo     bool
+	Warning  string // shown until the first key
 }
 
 // Run shows the monitor until the user quits or ctx ends.
 func Run(ctx context.Context, m *monitor.Monitor, o Options) error {
-	dark := o.Theme == "dark" || o.Theme == "auto" && lipgloss.HasDarkBackground()
+	dark := o.Theme == "dark" || o.Theme == "auto" && guessDark()
 	// With spare threads, a key gets a core from the kernel at once, instead of
 	// waiting for Go to preempt a search or a download.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareThreads)
@@ -43,8 +44,11 @@ func Run(ctx context.Context, m *monitor.Monitor, o Options) error {
 	a.painter = widget.NewPainter(os.Stdout)
 	// The painter must be done before Bubble Tea gives the terminal back.
 	stopPainting := func(_ tea.Model, msg tea.Msg) tea.Msg {
-		if _, quitting := msg.(tea.QuitMsg); quitting {
+		switch msg.(type) {
+		case tea.QuitMsg:
 			a.painter.Stop()
+		case tea.SuspendMsg:
+			a.painter.Pause(true)
 		}
 		return msg
 	}

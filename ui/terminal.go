@@ -32,6 +32,7 @@ type terminal struct {
 	ctx     context.Context
 	out     io.Writer // for sequences that draw nothing
 	flash   flash
+	answer  backgroundAnswer
 	writing sync.WaitGroup // work that must end before the program does
 	release func()         // gives the terminal back before a panic ends the program
 }

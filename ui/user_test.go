@@ -50,6 +50,8 @@ type setting struct {
 func story(t *testing.T, s setting, tell func(*user)) {
 	dir := t.TempDir()
 	t.Chdir(dir)
+	t.Setenv("STY", "")
+	t.Setenv("TERM", "xterm")
 	synctest.Test(t, func(t *testing.T) {
 		u := &user{T: t, server: sim.New(s.feed), dir: dir}
 		c := s.config

@@ -38,7 +38,12 @@ func Run(ctx context.Context, args []string) int {
 	root := newRoot()
 	root.SetArgs(protectNegations(root, spreadFiles(args)))
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRun = func(*cobra.Command, []string) {
+		started = true
+		if warning := zoneWarning(); warning != "" {
+			notes(warning)
+		}
+	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0

@@ -22,7 +22,7 @@ func show(ctx context.Context, config monitor.Config, o ui.Options) error {
 	if !slices.Contains([]string{"auto", "dark", "light"}, o.Theme) {
 		return usage("--theme is dark, light or auto")
 	}
-	config.Follow = terminal(os.Stdout)
+	config.Follow, o.Warning = drawable(os.Stdout), zoneWarning()
 	return open(ctx, config, func(ctx context.Context, m *monitor.Monitor) error {
 		if !config.Follow {
 			return status{}.run(ctx, m)
@@ -38,7 +38,7 @@ func newMonitor() *cobra.Command {
 		Use:   "loomwatch [QUERY]",
 		Short: "Monitor Doorloom's event replay feed",
 		Long: "Monitor Doorloom's event replay feed: lag, delivery statuses and windows, down to the exact bytes.\n" +
-			"With a query it opens on the matching events. Without a terminal it prints the status." + queryHelp(),
+			"With a query it opens on the matching events. Without a terminal it prints the status, and takes no query." + queryHelp(),
 		Example: `  loomwatch demo
   DOORLOOM_API_KEY=… loomwatch
   loomwatch --offline --read-only property:villa-9`,
@@ -47,10 +47,11 @@ func newMonitor() *cobra.Command {
 		SuggestionsMinimumDistance: 2,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// On screen a mistyped command shows as a search; a script would never notice.
-			if len(args) > 0 && !terminal(os.Stdout) {
+			if len(args) > 0 && !drawable(os.Stdout) {
 				if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 					return usage("%q is not a command; did you mean %q?", args[0], near[0])
 				}
+				return usage("that is not a command, and a query needs a terminal; `loomwatch events QUERY` lists its matches")
 			}
 			if _, err := parseQuery(args); err != nil {
 				return err
@@ -59,9 +60,6 @@ func newMonitor() *cobra.Command {
 				return err
 			}
 			options.Query = queryText(args)
-			if options.Query != "" && !terminal(os.Stdout) {
-				note("With no terminal this is the status of the whole feed; `loomwatch events QUERY` lists the matches.")
-			}
 			return show(cmd.Context(), src.Config, options)
 		},
 	}

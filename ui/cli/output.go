@@ -42,6 +42,9 @@ func printJSON(value any) error {
 
 func terminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+// drawable reports whether f is a terminal whose cursor can be moved.
+func drawable(f *os.File) bool { return terminal(f) && os.Getenv("TERM") != "dumb" }
+
 // advice is an error that quotes no feed text, so its line breaks are its own.
 type advice struct{ error }
 

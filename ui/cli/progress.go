@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -66,7 +67,7 @@ func (p progress) show() (stop func()) {
 				redraw("")
 				notes(why)
 			}
-			if terminal(os.Stderr) {
+			if drawable(os.Stderr) {
 				redraw(p.line(link))
 			}
 		}
@@ -113,9 +114,9 @@ func (p progress) line(link model.Connection) string {
 
 // redraw replaces the last line of stderr, if that is a terminal.
 func redraw(line string) {
-	if terminal(os.Stderr) {
+	if drawable(os.Stderr) {
 		width, _, _ := term.GetSize(int(os.Stderr.Fd()))
-		fmt.Fprint(os.Stderr, "\r\x1b[K"+text.Cut(line, max(width-1, 20)))
+		fmt.Fprint(os.Stderr, "\r\x1b[K"+text.Cut(line, max(cmp.Or(width, 80)-1, 20)))
 	}
 }
 

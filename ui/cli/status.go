@@ -51,9 +51,6 @@ func printUnknown(err error, asJSON bool) {
 	_ = output(pluginText("UNKNOWN: " + text.Safe(reason) + "\n"))
 }
 
-// pluginText takes out the bar, which to Nagios starts performance data.
-func pluginText(s string) string { return strings.ReplaceAll(s, "|", "¦") }
-
 type status struct{ json, check bool }
 
 func newStatus() *cobra.Command {
@@ -87,7 +84,7 @@ func (st status) run(ctx context.Context, m *monitor.Monitor) error {
 	case st.json:
 		err = printJSON(newStatusJSON(v.Assessment))
 	case st.check:
-		err = output(pluginText(statusText(v.Assessment)))
+		err = output(pluginText(statusText(v.Assessment)) + performanceData(v.Assessment))
 	default:
 		err = output(statusText(v.Assessment))
 	}

@@ -19,16 +19,18 @@ const paintAfter = 2 * time.Millisecond
 // up to 17 ms and takes 1% of a core while nothing happens. A slow terminal gets
 // fewer frames and never holds up the event loop.
 type Painter struct {
-	frames chan Frame // holds the newest
-	quit   chan struct{}
-	done   sync.WaitGroup
-	Stop   func() // returns once nothing more will be written
+	frames  chan Frame // holds the newest
+	quit    chan struct{}
+	done    sync.WaitGroup
+	writing sync.Mutex
+	paused  bool
+	Stop    func() // returns once nothing more will be written
 }
 
 // Frame is what the terminal is to show.
 type Frame struct {
-	Lines   []string
-	Resizes int // a resize spoils whatever the terminal showed
+	Lines    []string
+	Repaints int // goes up when what the terminal showed is spoilt, as by a resize
 }
 
 // NewPainter starts painting.
@@ -65,12 +67,26 @@ func (p *Painter) run(out io.Writer) {
 		case next := <-p.frames:
 			time.Sleep(paintAfter)
 			next = p.newest(next)
-			if changes := next.over(shown); changes != "" {
-				// A terminal that is gone ends the program through its input.
-				_, _ = io.WriteString(out, changes)
-			}
+			p.write(out, next.over(shown))
 			shown = next
 		}
+	}
+}
+
+// Pause drops frames while another program has the terminal. It returns once no
+// write is under way. The first frame after a pause must be a repaint.
+func (p *Painter) Pause(paused bool) {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	p.paused = paused
+}
+
+func (p *Painter) write(out io.Writer, changes string) {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	if changes != "" && !p.paused {
+		// A terminal that is gone ends the program through its input.
+		_, _ = io.WriteString(out, changes)
 	}
 }
 
@@ -78,7 +94,7 @@ func (p *Painter) run(out io.Writer) {
 func (f Frame) over(shown Frame) string {
 	var b strings.Builder
 	for i, line := range f.Lines {
-		if f.Resizes != shown.Resizes || i >= len(shown.Lines) || line != shown.Lines[i] {
+		if f.Repaints != shown.Repaints || i >= len(shown.Lines) || line != shown.Lines[i] {
 			b.WriteString(ansi.CursorPosition(1, i+1))
 			b.WriteString(text.Anchor(line))
 		}

@@ -31,7 +31,7 @@ func TestThePainterSendsOnlyWhatChanged(t *testing.T) {
 		}{
 			{Frame{Lines: []string{"a", "b"}}, at(1, "a") + at(2, "b")},
 			{Frame{Lines: []string{"a", "c", "d"}}, at(2, "c") + at(3, "d")},
-			{Frame{Lines: []string{"a", "c"}, Resizes: 1}, at(1, "a") + at(2, "c")},
+			{Frame{Lines: []string{"a", "c"}, Repaints: 1}, at(1, "a") + at(2, "c")},
 		} {
 			p.Show(step.frame)
 			if got := <-out; got != step.want {
