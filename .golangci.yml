@@ -29,7 +29,7 @@ linters:
             - { pkg: github.com/charmbracelet/bubble, desc: only ui and ui/widget know Bubble Tea }
             - { pkg: github.com/charmbracelet/lipgloss, desc: only ui and ui/widget know Lip Gloss }
         alone:
-          files: ["**/model/*.go", "**/feed/sim/*.go", "**/feed/web/*.go", "!$test"]
+          files: ["**/model/*.go", "**/feed/sim/*.go", "**/feed/web/*.go", "**/feed/shell/*.go", "!$test"]
           list-mode: lax
           deny: [{ pkg: loomwatch, desc: this package imports none of ours }]
         index:
@@ -76,6 +76,11 @@ linters:
           files: ["**/feed/apply/webhook/*.go", "!$test"]
           list-mode: lax
           allow: [loomwatch/model$, loomwatch/model/index$, loomwatch/model/health$, loomwatch/feed/apply$, loomwatch/feed/web$]
+          deny: [{ pkg: loomwatch, desc: imports run downwards }]
+        receiver:
+          files: ["**/feed/receiver/*.go", "!$test"]
+          list-mode: lax
+          allow: [loomwatch/model$, loomwatch/model/state$, loomwatch/feed/database$, loomwatch/feed/file$, loomwatch/feed/shell$]
           deny: [{ pkg: loomwatch, desc: imports run downwards }]
         widget:
           files: ["**/ui/widget/*.go", "!$test"]

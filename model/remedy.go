@@ -25,6 +25,7 @@ const (
 	NameOneReceiver
 	SpellConsumer
 	WatchConsumer
+	NameDatabase
 	UnpackFile
 	TrustEmbedded
 	GiveStart

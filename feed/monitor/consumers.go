@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	cursorEvery   = 2 * time.Second
-	commandEvery  = 5 * time.Second
-	cursorTimeout = 5 * time.Second
+	cursorEvery       = 2 * time.Second
+	costlyCursorEvery = 5 * time.Second
+	cursorTimeout     = 5 * time.Second
 )
 
 // consumer is a cursor that is polled. The monitor's lock guards its readings.
@@ -35,7 +35,7 @@ type consumer struct {
 func (m *Monitor) addConsumers() error {
 	for _, spec := range m.config.Consumers {
 		name, source, _ := strings.Cut(spec, "=")
-		c, err := parseConsumer(name, source)
+		c, err := parseConsumer(name, source, m.database)
 		if err != nil {
 			return Usage(err)
 		}

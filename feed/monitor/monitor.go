@@ -16,6 +16,7 @@ import (
 	"loomwatch/feed"
 	"loomwatch/feed/apply/webhook"
 	"loomwatch/feed/archive"
+	"loomwatch/feed/database"
 	"loomwatch/model"
 	"loomwatch/model/health"
 	"loomwatch/model/index"
@@ -46,6 +47,7 @@ type Config struct {
 	// read until a method asks for it.
 	Follow bool
 
+	Database  string   // the user's own, for sql: sources
 	Consumers []string // NAME=SOURCE
 	Targets   []string
 	Receiver  bool // the one SQL target is what the application reads
@@ -57,7 +59,8 @@ type Config struct {
 // Monitor is an open source of events. It is safe for concurrent use.
 type Monitor struct {
 	config   Config
-	follower *feed.Follower // nil offline and with files
+	database *database.Database // nil without Config.Database
+	follower *feed.Follower     // nil offline and with files
 	warnings []string
 	// handlerOptions reads its files once, since they may be pipes.
 	handlerOptions func() (webhook.Options, error)
@@ -86,7 +89,10 @@ func Open(ctx context.Context, c Config) (*Monitor, error) {
 	m := &Monitor{config: c, changed: make(chan struct{})}
 	m.handlerOptions = sync.OnceValues(c.Handlers.options)
 	m.ctx, m.stop = context.WithCancel(ctx)
-	err := m.addConsumers()
+	err := m.openDatabase()
+	if err == nil {
+		err = m.addConsumers()
+	}
 	if err == nil {
 		err = m.openSource()
 	}
@@ -220,6 +226,9 @@ func (m *Monitor) Close() (err error) {
 	}
 	for _, a := range m.local {
 		err = errors.Join(err, a.Close())
+	}
+	if m.database != nil {
+		err = errors.Join(err, m.database.Close())
 	}
 	for _, t := range m.targets {
 		err = errors.Join(err, t.Close())
