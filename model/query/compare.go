@@ -113,10 +113,22 @@ func parseComparison(t term) (condition, error) {
 		return truth
 	}
 	c := condition{field: field, reads: state.Reading{}.With(types...), about: types, holds: holds}
+	c.meaning = readAs(t.typed, t.negated, fmt.Sprintf("%s %s %s", field, t.operator, spellOperands(operands)))
 	if t.operator == "!=" {
 		c.holds = func(s subject) state.Truth { return holds(s).Not() }
 	}
 	return c, nil
+}
+
+func spellOperands(operands []operand) string {
+	spelled := make([]string, len(operands))
+	for i, o := range operands {
+		spelled[i] = phrase(o.text)
+		if o.numeric {
+			spelled[i] = strconv.FormatFloat(o.number, 'f', -1, 64)
+		}
+	}
+	return strings.Join(spelled, " or ")
 }
 
 // operands reads what a comparison compares with. A comma means or, except in a number.

@@ -10,11 +10,12 @@ import (
 
 // condition is a term about the values of a night, which headers can't answer.
 type condition struct {
-	typed string
-	field string        // of dates[], for a comparison
-	reads state.Reading // what a grid must read to answer it
-	about []model.Type  // the types of event that can meet it; nil for any
-	holds func(subject) state.Truth
+	typed   string
+	meaning string        // of a comparison, in the feed's own names
+	field   string        // of dates[], for a comparison
+	reads   state.Reading // what a grid must read to answer it
+	about   []model.Type  // the types of event that can meet it; nil for any
+	holds   func(subject) state.Truth
 }
 
 // subject is what conditions are asked of: a night as it stands, or one night of an event.

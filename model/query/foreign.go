@@ -15,7 +15,7 @@ const quoteIt = "in quotes it is searched for as text"
 
 var (
 	// fieldInDisguise is a field with something before it, or without its colon.
-	fieldInDisguise = regexp.MustCompile(`^([^\pL\pN"'“”„‘’]*)([A-Za-z]+)(:|[!=<>]+)(.*)$`)
+	fieldInDisguise = regexp.MustCompile(`^([^\pL\pN"'“”„‘’]*)([A-Za-z][\w-]*) *(:|[!=<>]+) *(.*)$`)
 	dateWord        = regexp.MustCompile(`(?i)^(?:to|till|until|through|at|ago|[ap]\.?m\.?|noon|midnight|morning|afternoon|evening|` +
 		`onwards?|[-–—]|\.\..*|[+-]\d\d:?\d\d)$`)
 	dayNumber = regexp.MustCompile(`^\d\d?$`)
@@ -49,7 +49,7 @@ func refuseOperator(text string, tokens []token, i int) *Error {
 	switch {
 	case t.isWord("or", "||", "|") && i > 0:
 		err := &Error{Term: typed, Message: "OR between terms is not supported, but a comma means or within one"}
-		if before := tokens[i-1]; len(rest) > 0 && !before.negated && !rest[0].negated && (rest[0].field == before.field || rest[0].field == "") {
+		if before := tokens[i-1]; len(rest) > 0 && before.joinsWithComma(rest[0]) {
 			err.Suggestion = before.in(text) + "," + text[rest[0].values[0].start:rest[0].end]
 		}
 		return err
@@ -61,6 +61,10 @@ func refuseOperator(text string, tokens []token, i int) *Error {
 	return nil
 }
 
+func (t token) joinsWithComma(next token) bool {
+	return !t.negated && !next.negated && t.operator+next.operator == "" && (next.field == t.field || next.field == "")
+}
+
 // refuseDisguise catches (type:rates, !status:dead, status=dead and seq>100.
 func refuseDisguise(text string, tokens []token, i int) *Error {
 	t := tokens[i]
@@ -70,13 +74,17 @@ func refuseDisguise(text string, tokens []token, i int) *Error {
 		return nil
 	}
 	prefix, name, operator, rest := m[1], strings.ToLower(m[2]), m[3], m[4]
-	if _, known := findField(name); !known || t.field == name && operator == ":" {
+	_, known := findField(name)
+	hiddenComparison := t.field == "" && slices.Contains(comparedNames(), name)
+	if !hiddenComparison && (!known || t.field == name && operator == ":") {
 		return nil
 	}
 	err := &Error{Term: typed, Message: "a term is written FIELD:VALUE, or -FIELD:VALUE to negate it; " + quoteIt}
 	switch {
 	case strings.Contains(prefix, "("):
 		err.Message = "brackets are not supported: all terms must match, and a comma means or within one"
+	case hiddenComparison:
+		err.Message = "only a - may stand before a comparison, to negate it; " + quoteIt
 	case strings.ContainsAny(operator, "<>"):
 		err.Message = "a range is written with two dots, such as seq:100.. or night:..13 Oct, and includes its ends"
 	case strings.ContainsAny(prefix+operator, "!-–—−"):
@@ -111,5 +119,5 @@ func refuseRestOfDate(text string, tokens []token, i int) *Error {
 func isDateWord(word string) bool {
 	_, isMoment := readMoment(word)
 	z, _, _ := cutZone(word)
-	return isMoment || z.name != "" || hasForm(fieldNight, word) || dateWord.MatchString(word)
+	return isMoment || z.name != "" || hasForm(fieldNight, word) || dateWord.MatchString(word) || hoursRange.MatchString(word)
 }

@@ -54,7 +54,7 @@ func (t token) followedBy(next token) token {
 	return t
 }
 
-// withDatesJoined takes a comma and a space for punctuation where both sides make
+// withDatesJoined takes a comma for punctuation where both sides make
 // one date, as in "Tue, Oct 13, 2026, 5:30 pm".
 func (t token) withDatesJoined() token {
 	if !takesDates(t.field) {
@@ -63,7 +63,7 @@ func (t token) withDatesJoined() token {
 	joined := []value{t.values[0]}
 	for _, v := range t.values[1:] {
 		before := &joined[len(joined)-1]
-		if both := before.text + " " + v.text; v.spaced && !v.quoted && !before.quoted && hasForm(t.field, both) {
+		if both := before.text + " " + v.text; !v.quoted && !before.quoted && isOneDate(t.field, both, v.spaced) {
 			before.text = both
 		} else {
 			joined = append(joined, v)
@@ -71,6 +71,15 @@ func (t token) withDatesJoined() token {
 	}
 	t.values = joined
 	return t
+}
+
+// isOneDate leaves night:fri,13 Oct as two nights, and never adds up two ages.
+func isOneDate(field, text string, spaced bool) bool {
+	if field == fieldNight {
+		return spaced && hasForm(field, text)
+	}
+	m, ok := readMoment(text)
+	return ok && !m.isAge
 }
 
 func (t token) reads() bool {

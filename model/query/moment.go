@@ -29,7 +29,9 @@ type clock struct {
 }
 
 var (
-	isoT       = regexp.MustCompile(`(?i)(\d)t(\d)`)
+	isoT = regexp.MustCompile(`(?i)(\d)t(\d)`)
+	// hoursRange is 10:00-11:00, which would pass for a time with an offset.
+	hoursRange = regexp.MustCompile(`(?i)(?:^| )\d\d?(?::\d\d|(?:[:.]\d\d)? ?[ap]m)-\d\d?(?::\d\d)?$`)
 	clockForms = []*regexp.Regexp{
 		regexp.MustCompile(`(?i)(?:^| )(?:at )?(\d{1,2})(?:[:.](\d\d)(?::(\d\d))?)? ?([ap])\.?m\b\.?`),
 		regexp.MustCompile(`(?i)(?:^| )(?:at )?(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)?()`),
@@ -37,6 +39,9 @@ var (
 )
 
 func readMoment(text string) (m moment, ok bool) {
+	if hoursRange.MatchString(text) {
+		return m, false
+	}
 	text = isoT.ReplaceAllString(singleSpaced(text), "$1 $2")
 	m.age, m.isAge = readAge(text)
 	if m.isAge {

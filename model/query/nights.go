@@ -21,13 +21,13 @@ var (
 	rangeMark = regexp.MustCompile(`(?i) ?(?:\.\.|[-–—]) ?| (?:to|till|until|through) `)
 	bareDay   = regexp.MustCompile(`(?i)^` + dayPattern + `(?: ` + yearPattern + `)?$`)
 	monthDay  = regexp.MustCompile(`(?i)^` + monthPattern + ` ?` + dayPattern + `$`)
-	// nightCount follows a window in an event's summary.
-	nightCount = regexp.MustCompile(` \(\d+ nights?\)$`)
+	// nightSuffix ends "friday night", and a window in an event's summary.
+	nightSuffix = regexp.MustCompile(`(?i) (?:night|\(\d+ nights?\))$`)
 )
 
 // readNights recognises a date or a range. An open end has no typed text.
 func readNights(text string) (first, last date, err error) {
-	text = nightCount.ReplaceAllString(singleSpaced(text), "")
+	text = nightSuffix.ReplaceAllString(singleSpaced(text), "")
 	if d, ok := readDate(text); ok {
 		return d, d, nil
 	}

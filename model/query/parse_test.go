@@ -206,6 +206,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(term.Example, 3)
 	}
 	f.Add(`night:Oct 12..15, 2026 since:1 oct 9:30+05 “a\” 'b' +91 98765 43210 property:alias=9`, 20)
+	f.Add(`night:Fri, 12-14 Feb to sun AND until:mon, 5:30 pm -0500 (EST) ₹3,100.50–4,500 blocked or seq:3 to 9`, 7)
 	a := newArchive(event{property: 9, alias: "9", note: `\u0906 98765`, at: now}, event{typ: "booking.changed", booking: "55"})
 	f.Fuzz(func(t *testing.T, text string, cursor int) {
 		if c := Complete(text, cursor, a.Snapshot); c.Start < 0 || c.Start > c.End || c.End > len(text) {
@@ -225,7 +226,9 @@ func FuzzParse(f *testing.F) {
 		if filter, err := q.Bind(a.Snapshot, nil); err == nil {
 			filter.WhyEmpty()
 			filter.Scope()
-			if _, err := filter.Search(context.Background(), a, nil, nil); err != nil {
+			// A comparison's field is checked only now, against the events.
+			_, err := filter.Search(context.Background(), a, nil, nil)
+			if e, ok := errors.AsType[*Error](err); err != nil && (!ok || !strings.Contains(text, e.Term)) {
 				t.Fatal(err)
 			}
 		}

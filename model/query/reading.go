@@ -22,6 +22,11 @@ func (q *Query) reading() []string {
 			lines = append(lines, readAs(t.typed, t.negated, t.spelledOut(q.now.Location())))
 		}
 	}
+	for _, c := range q.conditions {
+		if c.meaning != "" {
+			lines = append(lines, c.meaning)
+		}
+	}
 	var words, hints []string
 	for _, c := range q.text {
 		if c.meaning != "" {
@@ -96,6 +101,9 @@ func fieldHint(typed string) string {
 		if f, _ := findField(name); word != anyStatus && slices.Contains(f.words(), word) {
 			return fmt.Sprintf("For the events that are %s, write %s.", word, spell(name, word))
 		}
+	}
+	if _, isShortName := shortNames[word]; isShortName {
+		return fmt.Sprintf("For a night's value, compare it: %s=1.", word)
 	}
 	if _, isMoment := readMoment(typed); isMoment {
 		return "A date or a time needs its field: night:, since: or until:."

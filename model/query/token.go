@@ -84,6 +84,9 @@ func readToken(text string, at int) token {
 		at += len(name)
 	} else if m := comparisonStart.FindStringSubmatch(text[at:]); m != nil {
 		t.field, t.operator = strings.ToLower(m[1]), cmp.Or(operators[m[2]], m[2])
+		if fieldName.MatchString(text[at+len(m[0]):]) {
+			m[0] = strings.TrimRight(m[0], " ") // the next term is not its value
+		}
 		at += len(m[0])
 	}
 	for {

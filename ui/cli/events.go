@@ -54,8 +54,8 @@ func newEvents() *cobra.Command {
 				return usage("--by takes type, property, status, day or hour, with commas between them")
 			case e.follow && (e.count || len(e.by) > 0):
 				return usage("--follow does not go with --count")
-			case e.follow && e.reverse:
-				return usage("--follow prints events as they come, so it does not go with --reverse")
+			case e.reverse && (e.follow || e.count):
+				return usage("--reverse goes with neither --follow nor --count")
 			case e.bom && text.Format(e.format) != text.CSV:
 				return usage("--bom goes with --format csv")
 			case !limited:
