@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -36,6 +37,8 @@ type Event struct {
 	Cancelled  bool   // its status says so, in either spelling
 	Data       Value  // a slice of the envelope
 	Odd        Oddities
+	// OriginalSHA256 is set in an envelope that loomwatch has redacted.
+	OriginalSHA256 string
 }
 
 // Decode reads an envelope. It never fails: what is wrong is listed in Odd.
@@ -97,6 +100,8 @@ func (s *scanner) event() (e Event, envelope Value) {
 			})
 		case "data":
 			e.Data = s.value()
+		case redactedMember:
+			e.OriginalSHA256 = cmp.Or(s.value().Object().Get(originalMember).Text(), "unknown")
 		default:
 			s.value()
 		}

@@ -6,7 +6,7 @@ import (
 )
 
 // The fields inside a payload are known only second hand, so any may be absent.
-// Whatever gives one a meaning is here.
+// Whatever gives one a meaning is here; redact.go lists those that are impersonal.
 
 // The fields of an entry of dates[] that have a meaning of their own.
 const (

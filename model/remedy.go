@@ -21,6 +21,7 @@ const (
 	FreeSpace
 	CheckPermissions
 	ForcePrune
+	ForceErasure
 	NameTarget
 	NameOneReceiver
 	SpellConsumer

@@ -161,7 +161,8 @@ func (c *calendarScreen) actions() []action {
 	if day, ok := c.day(); ok {
 		actions = append(actions, action{key: keys.copy, do: func() tea.Msg {
 			identity := c.view.Catalog().Get(c.property).Identity
-			return copyMsg{"a summary of the night", text.NightTicket(identity, c.night, day, c.view.Snapshot, c.zone)}
+			return offerCopy("a summary of the night", len(day.Stays) > 0, text.NightTicket(identity, c.night, day, c.view.Snapshot, c.zone),
+				text.RedactedNightTicket(identity, c.night, day, c.view.Snapshot, c.zone))
 		}})
 	}
 	return append(actions, c.eventsAction(c.property))

@@ -47,6 +47,7 @@ func (s scene) ticketAction(k key.Binding, seq int64) action {
 		if err != nil {
 			return complaint(err)
 		}
-		return copyMsg{fmt.Sprintf("a summary of event %d", seq), text.EventTicket(r, s.view.Snapshot, s.zone)}
+		return offerCopy(fmt.Sprintf("a summary of event %d", seq), r.Event.Type.MayNameGuests(),
+			text.EventTicket(r, s.view.Snapshot, s.zone), text.RedactedEventTicket(r, s.view.Snapshot, s.zone))
 	}))
 }

@@ -17,7 +17,11 @@ type prompt struct {
 }
 
 func askForText(title, hint, value string, accept func(string) (tea.Msg, error)) tea.Msg {
-	return showModalMsg{&prompt{input: widget.NewInput(value), title: title, hint: hint, accept: accept}}
+	return showModalMsg{newPrompt(title, hint, value, accept)}
+}
+
+func newPrompt(title, hint, value string, accept func(string) (tea.Msg, error)) *prompt {
+	return &prompt{input: widget.NewInput(value), title: title, hint: hint, accept: accept}
 }
 
 func (p *prompt) typed(k tea.KeyMsg) {

@@ -194,12 +194,21 @@ func (e *envelopeScreen) stepAction(k key.Binding, by int) action {
 }
 
 func saveEnvelope(r *model.Record) tea.Msg {
-	return askForFile("Save the exact bytes", "", fmt.Sprintf("event-%d.json", r.Sequence), func(string) (contents, error) {
+	name := fmt.Sprintf("event-%d.json", r.Sequence)
+	return askForFile("Save the exact bytes", "", name, r.Event.Type.MayNameGuests(), func(_ string, redact bool) (contents, error) {
+		envelope := r.Envelope
+		if redact {
+			envelope = r.Redacted().Envelope
+		}
 		return func(_ context.Context, w io.Writer) error {
-			_, err := w.Write(r.Envelope)
+			_, err := w.Write(envelope)
 			return err
 		}, nil
 	})
+}
+
+func copyEnvelope(r *model.Record) tea.Msg {
+	return offerCopy("the exact bytes", r.Event.Type.MayNameGuests(), string(r.Envelope), string(r.Redacted().Envelope))
 }
 
 func (e *envelopeScreen) actions() []action {
@@ -220,7 +229,7 @@ func (e *envelopeScreen) actions() []action {
 	}
 	if r := e.opened.value.record; r != nil && r.Sequence == e.seq {
 		actions = append(actions,
-			action{key: keys.copy, do: func() tea.Msg { return copyMsg{"the exact bytes", string(r.Envelope)} }},
+			action{key: keys.copy, do: func() tea.Msg { return copyEnvelope(r) }},
 			action{key: keys.save, do: func() tea.Msg { return saveEnvelope(r) }})
 	}
 	return slices.Concat(actions, []action{e.ticketAction(keys.ticket, e.seq), e.applyAction(oneEvent(e.seq), everything)},

@@ -21,7 +21,7 @@ var keys = struct {
 	filter, property, kind, status, clear, follow, export  key.Binding
 	period, periodBack, mark, apply                        key.Binding
 	view, search, nextMatch, previousMatch, previous, next key.Binding
-	copy, ticket, save                                     key.Binding
+	copy, ticket, save, copyRedacted, redact               key.Binding
 	sort, events, date, earlier, later, cluster            key.Binding
 	ack, ackAll, undo                                      key.Binding
 	accept, cancel, complete, older, newer, yes, no        key.Binding
@@ -51,6 +51,7 @@ var keys = struct {
 	nextMatch: bind("n", "next match", "n"), previousMatch: bind("N", "previous match", "N"),
 	previous: bind("←", "previous", "left", "h", "["), next: bind("→", "next", "right", "l", "]"),
 	copy: bind("y", "copy", "y"), ticket: bind("Y", "copy summary", "Y"), save: bind("w", "save", "w"),
+	copyRedacted: bind("r", "copy redacted", "r"), redact: bind("tab", "redact or not", "tab"),
 
 	sort: bind("s", "sort", "s"), events: bind("E", "events", "E"), date: bind("/", "go to date", "/"),
 	earlier: bind("[", "month before", "["), later: bind("]", "month after", "]"), cluster: bind("c", "cluster", "c"),

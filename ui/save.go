@@ -22,8 +22,9 @@ var exportFormats = map[string]text.Format{".jsonl": text.JSONL, ".ndjson": text
 // export saves a list of events in the format that the file's name asks for.
 func (s scene) export(events index.Selection) tea.Msg {
 	const hint = "End the name in .jsonl for the API's rows, which --file opens again, or in .csv for a spreadsheet."
-	return askForFile("Export "+model.Count(events.Len(), "event"), hint, "events.jsonl", func(path string) (contents, error) {
-		x := text.Exporter{Format: exportFormats[strings.ToLower(filepath.Ext(path))], Zone: s.zone, BOM: true}
+	title := "Export " + model.Count(events.Len(), "event")
+	return askForFile(title, hint, "events.jsonl", mayNameGuests(events), func(path string, redact bool) (contents, error) {
+		x := text.Exporter{Format: exportFormats[strings.ToLower(filepath.Ext(path))], Zone: s.zone, BOM: true, Redact: redact}
 		if x.Format == "" {
 			return nil, errors.New("end the name in .jsonl or .csv")
 		}
@@ -34,13 +35,22 @@ func (s scene) export(events index.Selection) tea.Msg {
 	})
 }
 
+func mayNameGuests(events index.Selection) bool {
+	for e := range events.Entries() {
+		if e.Type.MayNameGuests() {
+			return true
+		}
+	}
+	return false
+}
+
 // contents writes a file.
 type contents func(context.Context, io.Writer) error
 
-// askForFile asks for a name. choose gives what to write there, or refuses the name.
-func askForFile(title, hint, name string, choose func(path string) (contents, error)) tea.Msg {
+// filePrompt asks for a name. choose gives what to write there, or refuses the name.
+func filePrompt(title, hint, name string, choose func(path string) (contents, error)) *prompt {
 	hint = cmp.Or(hint, "A relative name is saved in the current directory.")
-	return askForText(title, hint, name, func(typed string) (tea.Msg, error) {
+	return newPrompt(title, hint, name, func(typed string) (tea.Msg, error) {
 		path := strings.TrimSpace(typed)
 		if path == "" {
 			return nil, errors.New("give a file name")

@@ -10,8 +10,9 @@ import (
 
 // Step is the next thing to apply: events of one block, or an accepted gap.
 type Step struct {
-	Part index.Part
-	Gap  model.Range
+	Erased bool // the gap is only a booking that was erased, so the cursor passes it unrecorded
+	Part   index.Part
+	Gap    model.Range
 }
 
 // IsGap reports whether the step is a gap rather than events.
@@ -34,6 +35,9 @@ func (r *Run) Walk(ctx context.Context, cursor int64, take func(Step) error) err
 		var err error
 		if held, ok := leading(snap.Held, rest); ok {
 			cursor, err = held.To, TakeAll(ctx, snap.Only(model.Ranges{held}), take)
+		} else if erased, ok := leading(snap.Erased, rest); ok {
+			r.meter.add(0, -erased.Len())
+			cursor, err = erased.To, take(Step{Gap: erased, Erased: true})
 		} else if gap, ok := leading(lost(snap), rest); ok {
 			if !r.AcceptGap {
 				return StopAtGap(snap, gap)
@@ -68,7 +72,7 @@ func TakeAll(ctx context.Context, events index.Selection, take func(Step) error)
 
 // lost is the history that can never be read.
 func lost(snap *index.Snapshot) model.Ranges {
-	return snap.Gaps().Plus(snap.Pruned.Minus(snap.Held)...)
+	return snap.Gaps().Plus(snap.Pruned.Minus(snap.Held).Minus(snap.Erased)...)
 }
 
 // leading is the unbroken start of r that lies in set.

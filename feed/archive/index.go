@@ -54,10 +54,14 @@ func (a *Archive) load(tx *sql.Tx) error {
 	if s.Identities, err = loadIdentities(tx, s.Identities); err != nil {
 		return err
 	}
+	erased := st.Erasures != a.state.Erasures
+	if erased {
+		s.Actions = nil
+	}
 	if s.Actions, err = loadActions(tx, s.Actions); err != nil {
 		return err
 	}
-	if !slices.Equal(s.Pruned, st.Pruned) {
+	if erased || !slices.Equal(s.Pruned, st.Pruned) {
 		if s.PrunedStays, err = loadPrunedStays(tx); err != nil {
 			return err
 		}
@@ -67,7 +71,7 @@ func (a *Archive) load(tx *sql.Tx) error {
 		return err
 	}
 	s = s.With(blocks...)
-	s.Feed, s.Pruned = st.feed(), st.Pruned
+	s.Feed, s.Pruned, s.Erased = st.feed(), st.Pruned, st.Erased
 	s.Head = max(s.Head, s.Cursor())
 	a.state = st
 	a.current.Store(&published{s, st})

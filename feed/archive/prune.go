@@ -14,16 +14,10 @@ import (
 func (a *Archive) Prune(choose func(*index.Snapshot) model.Ranges) error {
 	err := a.write(func(w *writer) error {
 		drop := choose(w.snapshot)
-		w.state.Pruned = w.state.Pruned.Plus(drop...)
 		if err := w.keepStays(w.snapshot.Only(drop)); err != nil {
 			return err
 		}
-		for _, part := range w.snapshot.Only(drop).Parts() {
-			if err := w.drop(part, drop); err != nil {
-				return err
-			}
-		}
-		return nil
+		return w.prune(drop)
 	})
 	if err != nil {
 		return err
@@ -31,6 +25,16 @@ func (a *Archive) Prune(choose func(*index.Snapshot) model.Ranges) error {
 	// The commit moved live pages over the freed ones; this cuts the file short.
 	_, err = a.db.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`)
 	return a.explain(err)
+}
+
+func (w *writer) prune(drop model.Ranges) error {
+	w.state.Pruned = w.state.Pruned.Plus(drop...)
+	for _, part := range w.snapshot.Only(drop).Parts() {
+		if err := w.drop(part, drop); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // drop leaves an emptied block's header row, which tells other processes.

@@ -46,6 +46,8 @@ type state struct {
 	RetentionDays int               `json:"retention_days"`
 	ClockOffsetMS int64             `json:"clock_offset_ms,omitzero"`
 	Pruned        model.Ranges      `json:"pruned"`
+	Erased        model.Ranges      `json:"erased,omitzero"`   // those of Pruned that went with a whole booking
+	Erasures      int               `json:"erasures,omitzero"` // each may change rows that are otherwise only added
 	Saved         bool              `json:"saved,omitzero"`
 	Owners        owners            `json:"owners,omitzero"`
 	Newest        landmark          `json:"newest,omitzero"`

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"loomwatch/feed/archive"
 	"loomwatch/feed/file"
@@ -32,8 +33,9 @@ type input struct {
 	name     string
 	summary  file.Summary
 	err      error
-	open     bool // it is a pipe that has not ended
-	followed bool // it was still open when the monitor was
+	open     bool        // it is a pipe that has not ended
+	redacted atomic.Bool // it has an envelope that loomwatch has redacted
+	followed bool        // it was still open when the monitor was
 }
 
 // Saved is what is known of the saved files, apart from their events.
@@ -62,12 +64,15 @@ func (m *Monitor) Saved() Saved {
 	return s
 }
 
-// checkSaved refuses to apply events that nobody has vouched for.
+// checkSaved refuses to apply events that are redacted, or that nobody has vouched for.
 func (m *Monitor) checkSaved() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, in := range m.inputs {
 		switch {
+		case in.redacted.Load():
+			return Usage(fmt.Errorf("%s is redacted, and would overwrite guests' details with %q: apply the original events",
+				in.name, model.Masked))
 		case m.config.Embedded != ShowEmbedded:
 		case in.summary.Embedded > 0:
 			return in.embeddedError()
@@ -108,7 +113,7 @@ func (m *Monitor) loadFiles() error {
 			})
 			continue
 		}
-		summary, err := m.loadFile(a, in.name, source)
+		summary, err := m.loadFile(a, in, source)
 		_ = source.Close() // it was only read
 		if err != nil && !errors.Is(err, file.ErrNoEvents) {
 			return err

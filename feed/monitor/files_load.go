@@ -18,13 +18,13 @@ import (
 const shuffledBatch = 100_000
 
 // loadFile decodes on one core and stores on another.
-func (m *Monitor) loadFile(a *archive.Archive, name string, source io.Reader) (file.Summary, error) {
+func (m *Monitor) loadFile(a *archive.Archive, in *input, source io.Reader) (file.Summary, error) {
 	batches := make(chan []model.Record, 1)
 	g, ctx := errgroup.WithContext(m.ctx)
 	var summary file.Summary
 	g.Go(func() (err error) {
 		defer close(batches)
-		summary, err = m.fileOptions().Read(name, source, func(records []model.Record) error {
+		summary, err = m.fileOptions().Read(in.name, source, func(records []model.Record) error {
 			select {
 			case batches <- records:
 				return nil
@@ -41,12 +41,12 @@ func (m *Monitor) loadFile(a *archive.Archive, name string, source io.Reader) (f
 			if scattered(waiting) && len(waiting) < shuffledBatch {
 				continue
 			}
-			if err := storeRecords(a, name, waiting); err != nil {
+			if err := storeRecords(a, in, waiting); err != nil {
 				return err
 			}
 			waiting = nil
 		}
-		return storeRecords(a, name, waiting)
+		return storeRecords(a, in, waiting)
 	})
 	if err := g.Wait(); err != nil {
 		return summary, err
@@ -65,24 +65,27 @@ func scattered(records []model.Record) bool {
 	return jumps > len(records)/2
 }
 
-func storeRecords(a *archive.Archive, name string, records []model.Record) error {
+func storeRecords(a *archive.Archive, in *input, records []model.Record) error {
 	const remedy = "sequences belong to one feed, so open such files separately"
 	integration := a.Snapshot().Integration
 	for i := range records {
+		if records[i].Event.OriginalSHA256 != "" {
+			in.redacted.Store(true)
+		}
 		named := records[i].Event.Integration
 		if integration.ID == 0 {
 			integration = named
 		}
 		if named.ID != 0 && named.ID != integration.ID {
 			return fmt.Errorf("%s: event %d is from integration %d, and others are from %d; %s",
-				name, records[i].Sequence, named.ID, integration.ID, remedy)
+				in.name, records[i].Sequence, named.ID, integration.ID, remedy)
 		}
 	}
 	page := a.Prepare(records)
 	page.Integration = integration
 	err := a.Merge(page)
 	if errors.Is(err, archive.ErrOtherFeed) {
-		return fmt.Errorf("%s: %w; %s", name, err, remedy)
+		return fmt.Errorf("%s: %w; %s", in.name, err, remedy)
 	}
 	return err
 }

@@ -40,7 +40,7 @@ func awaitBriefly(pipes *sync.WaitGroup) {
 
 // followPipe stores events as they come, until the pipe or the monitor closes.
 func (m *Monitor) followPipe(a *archive.Archive, in *input, source io.ReadCloser) {
-	store := func(records []model.Record) error { return storeRecords(a, in.name, records) }
+	store := func(records []model.Record) error { return storeRecords(a, in, records) }
 	summary, err := m.fileOptions().Follow(m.ctx, in.name, source, store, func(sofar file.Summary) {
 		m.update(func() {
 			// A log's foreign lines never stop coming, so only a new kind of warning or a loss is news.

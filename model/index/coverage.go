@@ -39,6 +39,8 @@ func (s *Snapshot) WhyMissing(seq int64) string {
 		return "does not exist: sequences start at 1"
 	case seq > s.Head:
 		return "is past the head, which was " + model.Sequence(s.Head) + " at the last poll"
+	case s.Erased.Contains(seq):
+		return "was pruned from the archive with its booking"
 	case s.Pruned.Contains(seq):
 		return "was pruned from the archive"
 	case seq <= s.Expired:

@@ -17,6 +17,7 @@ type Snapshot struct {
 	Identities []model.Identity // append-only; Header.Identity indexes it, and 0 is no property
 	Held       model.Ranges
 	Pruned     model.Ranges
+	Erased     model.Ranges // those of Pruned that went with a whole booking, and so leave no gap
 	// PrunedStays has, by Header.Booking, the stay of each booking whose last delivered
 	// event was pruned before that stay was over. The receiver still has it there.
 	PrunedStays map[uint64]model.Span

@@ -98,7 +98,7 @@ func (f *Filter) requireProperties(t term, ids []int64) {
 func (f *Filter) requireBookings(t term) {
 	var all []uint64
 	for _, name := range t.words {
-		keys := bookingKeys(f.snapshot, name)
+		keys := BookingKeys(f.snapshot, name)
 		all = append(all, keys...)
 		f.notes = append(f.notes, func() string {
 			if f.holdsBooking(keys) {
@@ -113,9 +113,9 @@ func (f *Filter) requireBookings(t term) {
 	}
 }
 
-// bookingKeys lists the bookings that go by a name: as their id, or as their
+// BookingKeys lists the bookings that go by a name: as their id, or as their
 // external id in any of their events.
-func bookingKeys(s *index.Snapshot, name string) []uint64 {
+func BookingKeys(s *index.Snapshot, name string) []uint64 {
 	hashed := index.BookingName(name)
 	keys := []uint64{hashed}
 	for _, b := range s.Blocks {

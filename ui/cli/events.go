@@ -23,6 +23,7 @@ type events struct {
 	format  string
 	count   bool
 	limit   int
+	redact  bool
 	follow  bool
 	reverse bool
 	bom     bool
@@ -80,6 +81,7 @@ func newEvents() *cobra.Command {
 	cmd.Flags().IntVar(&e.limit, "limit", 0, "keep only the newest `N`")
 	cmd.Flags().BoolVar(&e.reverse, "reverse", false, "list the newest first")
 	cmd.Flags().BoolVar(&e.follow, "follow", false, "go on printing events as they come to match")
+	cmd.Flags().BoolVar(&e.redact, "redact", false, redactHelp)
 	src.thresholdFlags(cmd)
 	src.flags(cmd)
 	return cmd
@@ -108,6 +110,7 @@ func (e events) run(ctx context.Context, m *monitor.Monitor, q *query.Query) err
 		matches = matches.Newest(e.limit)
 	}
 	x := text.Exporter{Format: text.Format(e.format), Zone: time.Local, Terminal: terminal(os.Stdout), Reverse: e.reverse, BOM: e.bom}
+	x.Redact = e.redact
 	x.OnCompact = sync.OnceFunc(func() {
 		note("Envelopes that span lines are compacted, so their bytes differ; `loomwatch show` gives the exact ones.")
 	})

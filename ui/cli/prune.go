@@ -27,21 +27,27 @@ func newPrune() *cobra.Command {
 	var src source
 	var p prune
 	cmd := &cobra.Command{
-		Use:   "prune --before AGE",
-		Short: "Drop old events from the archive for good",
+		Use:   "prune --before AGE | booking:ID",
+		Short: "Drop old events, or one booking, from the archive for good",
 		Long: "Drop old events from the archive for good: they are not read again. Events that the verdict or a recovery\n" +
 			"may still need stay, and history must be fully read. It works on the archive alone and sends no request.\n" +
-			"On a terminal it asks first.",
-		Example: "  loomwatch prune --before 6mo --dry-run\n  loomwatch prune --before 180d --yes",
-		Args:    noArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if p.before == "" || len(src.Files) > 0 {
-				return usage("prune needs --before, such as 180d, 6mo or 2026-10-01, and takes no --file")
+			"booking:ID erases a whole booking on the same terms, and leaves no trace of it. On a terminal it asks first.",
+		Example: "  loomwatch prune --before 6mo --dry-run\n  loomwatch prune --before 180d --yes\n  loomwatch prune booking:55 --dry-run",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if (p.before == "") == (len(args) == 0) || len(src.Files) > 0 {
+				return usage("prune needs --before, such as 180d, 6mo or 2026-10-01, or else booking:ID, and takes no --file")
+			}
+			src.Offline = true
+			if len(args) > 0 {
+				name, err := parseBooking(args)
+				if err != nil {
+					return err
+				}
+				return src.with(cmd, func(ctx context.Context, m *monitor.Monitor) error { return p.erase(ctx, m, name) })
 			}
 			if _, err := p.cutoff(time.Now()); err != nil {
 				return err
 			}
-			src.Offline = true
 			return src.with(cmd, p.run)
 		},
 	}
@@ -52,6 +58,8 @@ func newPrune() *cobra.Command {
 	src.flags(cmd)
 	return cmd
 }
+
+func (p prune) asks() bool { return !p.yes && terminal(os.Stdin) && terminal(os.Stderr) }
 
 func (p prune) cutoff(now time.Time) (model.Stamp, error) {
 	cutoff, err := query.Since(p.before, now)
@@ -74,7 +82,7 @@ func (p prune) run(ctx context.Context, m *monitor.Monitor) error {
 		return fmt.Sprintf("%s %s from before %s; the archive of %s %s %s.", verb, model.Count(plan.Dropped, "event"),
 			text.Time(cutoff, time.Local), text.Safe(s.Integration.Slug), holds, model.Number(left))
 	}
-	if asks := !p.yes && terminal(os.Stdin) && terminal(os.Stderr); p.dryRun || asks {
+	if p.dryRun || p.asks() {
 		plan, err := m.PlanPrune(cutoff.Time(), p.force)
 		if err != nil {
 			return err

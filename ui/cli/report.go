@@ -16,6 +16,7 @@ import (
 func newReport() *cobra.Command {
 	var src source
 	var since, until string
+	var redact bool
 	cmd := &cobra.Command{
 		Use:     "report",
 		Short:   "Write an incident summary in Markdown",
@@ -38,7 +39,7 @@ func newReport() *cobra.Command {
 				if oldest, _ := v.Snapshot.Period(); from == 0 {
 					from = min(cmp.Or(oldest, to), to)
 				}
-				report, err := text.Report(ctx, v.Assessment, v.Catalog(), v.Reader(), from, to, time.Local)
+				report, err := text.Report(ctx, v.Assessment, v.Catalog(), v.Reader(), from, to, time.Local, redact)
 				if err != nil {
 					return err
 				}
@@ -48,6 +49,7 @@ func newReport() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&since, "since", "", "start at `T`: an age such as 6h, a date or a time (default: the oldest event)")
 	cmd.Flags().StringVar(&until, "until", "now", "end at `T`")
+	cmd.Flags().BoolVar(&redact, "redact", false, "mask people's notes, which may name guests")
 	src.thresholdFlags(cmd)
 	src.flags(cmd)
 	return cmd

@@ -15,9 +15,11 @@ import (
 	"loomwatch/ui/text"
 )
 
+const redactHelp = "mask guests' details, and give each original's SHA-256"
+
 func newShow() *cobra.Command {
 	var src source
-	var pretty bool
+	var pretty, redact bool
 	cmd := &cobra.Command{
 		Use:   "show SEQUENCE|ID",
 		Short: "Print one event's envelope",
@@ -44,8 +46,16 @@ func newShow() *cobra.Command {
 					return err
 				case len(r.Envelope) == 0:
 					return fmt.Errorf("event %d came without an envelope", r.Sequence)
-				case terminal(os.Stdout):
-					notes(strings.Split(text.EventTicket(r, m.Snapshot(), time.Local), "\n")...)
+				}
+				ticket := text.EventTicket
+				if redact {
+					r, ticket = new(r.Redacted()), text.RedactedEventTicket
+				}
+				if terminal(os.Stdout) {
+					notes(strings.Split(ticket(r, m.Snapshot(), time.Local), "\n")...)
+				}
+				if redact && r.Event.OriginalSHA256 == "" {
+					note("Events of this type name no guest, so nothing was masked.")
 				}
 				switch {
 				case pretty:
@@ -58,6 +68,7 @@ func newShow() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&pretty, "pretty", false, "indent it, keeping key order and number spelling")
+	cmd.Flags().BoolVar(&redact, "redact", false, redactHelp)
 	src.flags(cmd)
 	return cmd
 }

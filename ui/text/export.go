@@ -40,6 +40,7 @@ type Exporter struct {
 	Terminal bool // JSON Lines go to a terminal, so raw control characters are escaped
 	Reverse  bool // the newest first
 	BOM      bool // CSV starts with a byte-order mark
+	Redact   bool // guests' details are masked
 	// OnCompact is called, from any goroutine, for each envelope that loses its white space
 	// to fit on one line of JSON Lines. It may be nil.
 	OnCompact func()
@@ -51,8 +52,12 @@ func (x Exporter) Header() string {
 	case Table:
 		return tableLine("SEQUENCE", "OCCURRED", "STATUS", "TYPE", "PROPERTY", "SUMMARY")
 	case CSV:
-		return CSVHeader(x.BOM, "sequence", "status", "delivered_at", "id", "type", "occurred_at", "property_id", "property_alias",
-			"first_night", "last_night", "booking_id", "summary")
+		names := []string{"sequence", "status", "delivered_at", "id", "type", "occurred_at", "property_id", "property_alias",
+			"first_night", "last_night", "booking_id", "summary"}
+		if x.Redact {
+			names = append(names, "redacted_original_sha256")
+		}
+		return CSVHeader(x.BOM, names...)
 	default:
 		return ""
 	}
@@ -113,6 +118,9 @@ func (x Exporter) format(rows []model.Row) []byte {
 		b.Grow(len(rows) * (len(rows[0].Envelope) + 400))
 	}
 	for _, row := range rows {
+		if x.Redact {
+			row = row.Decode().Redacted().Row
+		}
 		switch x.Format {
 		case JSONL:
 			if x.OnCompact != nil && spansLines(row.Envelope) {
@@ -120,11 +128,17 @@ func (x Exporter) format(rows []model.Row) []byte {
 			}
 			b.Write(appendRow(b.AvailableBuffer(), row))
 		case CSV:
-			sheet = append(sheet, csvFields(row.Decode()))
+			r := row.Decode()
+			fields := csvFields(r)
+			if x.Redact {
+				fields = append(fields, r.Event.OriginalSHA256)
+			}
+			sheet = append(sheet, fields)
 		default:
 			r := row.Decode()
+			summary := Summary(&r) + around("  [", BookingSince(x.Outdated[r.Sequence], r.Event.At.Time()), "]")
 			b.WriteString(tableLine(strconv.FormatInt(r.Sequence, 10), Time(r.Event.At, x.Zone), Status(&row), Type(&r.Event),
-				Safe(r.Event.Label()), Summary(&r)+around("  [", BookingSince(x.Outdated[r.Sequence], r.Event.At.Time()), "]")))
+				Safe(r.Event.Label()), join("  ", summary, redactionMark(&r.Event))))
 		}
 	}
 	b.WriteString(CSVLines(sheet...))

@@ -22,6 +22,7 @@ var remedies = map[model.Remedy]string{
 	model.FreeSpace:            ". Nothing stored is lost; free some disk space or choose another --archive",
 	model.CheckPermissions:     ". Check its permissions, or browse it with --offline",
 	model.ForcePrune:           ". Run `loomwatch sync` first; --force drops them unseen, with all that is at risk",
+	model.ForceErasure:         ". Run `loomwatch sync` and try again later; --force erases what is held of it anyway",
 	model.NameTarget:           ": wait for one, or name a --target",
 	model.NameOneReceiver:      ": with --receiver, give one --target, or several of which exactly one is a store",
 	model.SpellConsumer:        ": --consumer takes NAME=SOURCE, where NAME is one word and SOURCE is a number, sql:…, file:… or cmd:…",

@@ -33,6 +33,7 @@ type report struct {
 	*health.Assessment
 	catalog *index.Catalog
 	zone    *time.Location
+	redact  bool
 }
 
 func (r *report) line(format string, args ...any) { fmt.Fprintf(&r.Builder, format+"\n", args...) }
@@ -49,13 +50,16 @@ func (r *report) table(rows int, row func(i int) []string, columns ...string) {
 
 // Report writes the facts of a period's incidents in Markdown.
 func Report(ctx context.Context, a *health.Assessment, c *index.Catalog, reader index.Reader, from, to model.Stamp,
-	zone *time.Location) (string, error) {
-	r := &report{Assessment: a, catalog: c, zone: zone}
+	zone *time.Location, redact bool) (string, error) {
+	r := &report{Assessment: a, catalog: c, zone: zone, redact: redact}
 	s := a.Snapshot
 	r.line("# Doorloom delivery report: %s\n", inline(Safe(s.Integration.Slug)))
 	r.line("From %s to %s. An event is overdue when it died, or its nights or booking stayed stale for %s.\n",
 		Time(from, zone), Time(to, zone), model.Age(a.Limits.Warn))
 	r.line("%s", strings.Join(Coverage(s, zone), " "))
+	if redact {
+		r.line("\nThis report is redacted: people's notes are masked, and each booking has the SHA-256 of its original envelope.")
+	}
 
 	incidents := a.Incidents(from, to)
 	if len(incidents) == 0 {
@@ -104,11 +108,19 @@ func (r *report) incident(ctx context.Context, in health.Incident, reader index.
 	records, err := index.Fetch(ctx, reader, bookings[:min(len(bookings), reportRows)]...)
 	if err == nil && len(bookings) > 0 {
 		// Guests' names stay out: a post-mortem is read widely.
+		columns := []string{"Booking", "Property", "Nights", "Event", "Status"}
+		if r.redact {
+			columns = append(columns, "Original's SHA-256")
+		}
 		r.table(len(bookings), func(i int) []string {
 			record := cmp.Or(records[bookings[i]], &model.Record{})
 			e := &record.Event
-			return []string{inline(Safe(e.BookingID)), r.property(e.Property), window(e), fmt.Sprint(bookings[i]), inline(Status(&record.Row))}
-		}, "Booking", "Property", "Nights", "Event", "Status")
+			cells := []string{inline(Safe(e.BookingID)), r.property(e.Property), window(e), fmt.Sprint(bookings[i]), inline(Status(&record.Row))}
+			if r.redact {
+				cells = append(cells, record.Redacted().Event.OriginalSHA256)
+			}
+			return cells
+		}, columns...)
 	}
 	return err
 }
@@ -138,6 +150,9 @@ func (r *report) actions(from, to model.Stamp, incidents []health.Incident) {
 	r.line("\n## Actions taken\n")
 	none := true
 	for _, action := range r.Snapshot.Actions {
+		if r.redact {
+			action = action.Redacted()
+		}
 		at := model.StampOf(action.At)
 		about := slices.ContainsFunc(incidents, func(in health.Incident) bool { return len(action.Sequences.Within(in.Sequences)) > 0 })
 		if about || at >= from && at <= to {

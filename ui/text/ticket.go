@@ -46,6 +46,9 @@ func Facts(r *model.Record, s *index.Snapshot, zone *time.Location) []EventFact 
 	for _, action := range s.ActionsOn(r.Sequence) {
 		facts = append(facts, EventFact{ActionFact, Fact{"Action", Action(action, zone)}})
 	}
+	if e.OriginalSHA256 != "" {
+		return append(facts, EventFact{PlainFact, Fact{"SHA-256", Safe(e.OriginalSHA256) + " before it was redacted"}})
+	}
 	return append(facts,
 		EventFact{PlainFact, Fact{"Length", model.Count(len(r.Envelope), "byte")}},
 		EventFact{PlainFact, Fact{"SHA-256", fmt.Sprintf("%x", sha256.Sum256(r.Envelope))}})

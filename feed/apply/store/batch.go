@@ -9,11 +9,12 @@ import (
 // batch is what one transaction writes: events in sequence order, reduced to the
 // newest for each key.
 type batch struct {
-	claims  []claim
-	winners grid[*change]
-	aside   []*change
-	rows    int // keys that have a winner
-	live    int // bytes held by winners and events set aside
+	passedErased bool // its end may be all that it has to write
+	claims       []claim
+	winners      grid[*change]
+	aside        []*change
+	rows         int // keys that have a winner
+	live         int // bytes held by winners and events set aside
 
 	integration int64
 	polledAt    time.Time
@@ -39,7 +40,9 @@ func newBatch(after int64) *batch {
 	return &batch{winners: grid[*change]{}, after: after}
 }
 
-func (b *batch) empty() bool { return len(b.claims) == 0 && len(b.gaps) == 0 && b.floor == 0 }
+func (b *batch) empty() bool {
+	return len(b.claims) == 0 && len(b.gaps) == 0 && b.floor == 0 && !b.passedErased
+}
 
 // size is roughly the batch's memory.
 func (b *batch) size() int {

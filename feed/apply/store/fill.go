@@ -149,6 +149,10 @@ func (f *storeRun) fold(b *batch, d *decoded) error {
 	if d.err != nil {
 		return d.err
 	}
+	if d.Erased {
+		b.end, b.passedErased = mark{sequence: d.Gap.To}, true
+		return nil
+	}
 	if d.IsGap() {
 		b.skip(d.Gap)
 		return nil

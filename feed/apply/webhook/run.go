@@ -34,7 +34,9 @@ func (s *webhookRun) noteLeftBehind(ctx context.Context) error {
 
 func (s *webhookRun) take(ctx context.Context, next apply.Step) error {
 	if next.IsGap() {
-		s.AddGaps(next.Gap)
+		if !next.Erased {
+			s.AddGaps(next.Gap)
+		}
 		s.cursor = next.Gap.To
 		return nil
 	}
