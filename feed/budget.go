@@ -24,7 +24,10 @@ const (
 	firstAnswer  = 3
 	answersApart = 30 * time.Second
 	// Not even those take a directory further ahead of the even pace than this.
-	mostAhead = 20
+	mostAhead = 12
+	// They go into production's reserve only while it is no further ahead than this, so
+	// that commands in a loop, each a new process, keep to the pace between them.
+	mostAheadInReserve = 4
 
 	// A process that can't use the budget file goes as if this many shared the pace.
 	unseenProcesses = 4
@@ -69,12 +72,13 @@ type pace struct {
 	interval  time.Duration // between the requests that loomwatch can count on; 0 is no cap
 	pollEvery time.Duration
 	yielding  bool // only polls and a person's one-off requests may go
+	scarce    bool // requests must wait for their turns
 }
 
 func (b *budget) pace(now time.Time) pace {
 	interval := max(b.sharedInterval(now), b.ownInterval(now))
 	// The head gets at most a third of the pace.
-	return pace{now, interval, max(fastestPoll, 3*interval), b.yielding(now)}
+	return pace{now, interval, max(fastestPoll, 3*interval), b.yielding(now), interval > 0 && !b.mayBurst(now)}
 }
 
 // blockedUntil is the deadline of the last 429 that any of the processes met.
@@ -187,21 +191,38 @@ func (b *budget) hurry(now time.Time) {
 
 // earlyTurn is when a request that someone waits for may go out of turn.
 func (b *budget) earlyTurn(now time.Time) (at time.Time, ok bool) {
-	interval := b.sharedInterval(now)
-	ahead := b.shared.Sent.ahead(now, interval) + 1
-	starting := b.sent == 0 || now.Sub(b.firstSent) < startingFor
-	careful := b.shared.problem != nil || now.Before(b.shared.SlowUntil)
-	atOnce := starting && !careful && b.sent < firstBurst && ahead <= firstBurst
+	if b.mayBurst(now) {
+		return now, true
+	}
+	ahead := b.ahead(now)
 	soon := b.outOfTurn > 0 && ahead <= mostAhead
 	for i := range b.shared.Windows {
 		w := &b.shared.Windows[i]
-		atOnce = atOnce && w.roomForBurst(now)
-		soon = soon && w.left(now)-1 >= w.margin()/2 && !w.spentIndefinitely(now)
+		soon = soon && (!w.spent(now) || ahead <= mostAheadInReserve && w.left(now)-1 >= w.margin() && !w.Overdue)
 	}
-	if atOnce {
-		return now, true
-	}
-	return b.lastSent.Add(min(interval, fastestPoll)), soon
+	return b.lastSent.Add(min(b.sharedInterval(now), fastestPoll)), soon
+}
+
+// ahead is how far one more request would take the directory ahead of the even pace.
+func (b *budget) ahead(now time.Time) float64 {
+	return b.shared.Sent.ahead(now, b.sharedInterval(now)) + 1
+}
+
+// starting reports whether the process is at its first requests, and nothing calls for care.
+func (b *budget) starting(now time.Time) bool {
+	careful := b.shared.problem != nil || now.Before(b.shared.SlowUntil)
+	return !careful && b.sent < firstBurst && (b.sent == 0 || now.Sub(b.firstSent) < startingFor)
+}
+
+func (b *budget) mayBurst(now time.Time) bool {
+	full := slices.ContainsFunc(b.shared.Windows, func(w rateWindow) bool { return !w.roomForBurst(now) })
+	return b.starting(now) && b.ahead(now) <= firstBurst && !full
+}
+
+// mayPress reports whether the search for an outage's start may go on without a pause. It
+// needs less room than a burst, since each request waits for the reply to the one before.
+func (b *budget) mayPress(now time.Time) bool {
+	return b.starting(now) && b.ahead(now) <= mostAhead && !b.yielding(now) && !now.Before(b.stoppedUntil())
 }
 
 func (b *budget) spend(now time.Time) {

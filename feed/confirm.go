@@ -76,11 +76,13 @@ func checkRequest(s *index.Snapshot) request {
 	return request{purpose: check, Params: Params{After: max(s.Cursor()-1, 0), Limit: 1}, target: model.Nothing}
 }
 
-// dueCheck confirms the newest page at once, and other replies before they pile up.
+// dueCheck confirms at once the newest page and a sample that makes an outage older, and
+// other replies before they pile up.
 func (p *plan) dueCheck(s *index.Snapshot, at pace) (request, bool) {
 	waiting := p.requests.unchecked()
 	due := len(waiting) >= checkAfter || slices.ContainsFunc(waiting, func(u unconfirmed) bool {
-		return u.purpose == newestPage || at.now.Sub(u.arrived) >= max(shortestWait, checkAfter*at.interval)
+		return u.purpose == newestPage || u.purpose == sample && u.undelivered ||
+			at.now.Sub(u.arrived) >= max(shortestWait, checkAfter*at.interval)
 	})
 	return checkRequest(s), due
 }

@@ -7,6 +7,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -184,7 +185,14 @@ func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
 		if f.inFlight == maxInFlight || f.inFlight > 0 && f.link.ErrorKind != model.NoError {
 			break
 		}
-		if ready := later(f.budget.readyAt(now), f.retryAt); ready.After(now) {
+		ready := f.budget.readyAt(now)
+		if f.inFlight == 0 && f.budget.mayPress(now) && f.plan.datingOutage(s) {
+			ready = now
+		}
+		if ready = later(ready, f.retryAt); ready.After(now) {
+			if ready.Sub(now) > fastestPoll && f.link.ErrorKind == model.NoError {
+				f.plan.sharePoll(s, now)
+			}
 			wake = sooner(wake, ready)
 			break
 		}
@@ -230,7 +238,7 @@ func (f *Follower) lookAtOthers(now time.Time) {
 	lease := a.Lease()
 	led := readable && lease.Holder != f.id && lease.Live(a.Snapshot().Clock(now), f.leaseTerm(now))
 	// Only a request of its own can end a process's trouble.
-	f.plan.share(a, led && f.link.ErrorKind == model.NoError)
+	f.plan.share(a, led && f.link.ErrorKind == model.NoError, f.budget.pace(now))
 }
 
 func (f *Follower) leaseTerm(now time.Time) time.Duration { return 2 * f.budget.pace(now).pollEvery }
@@ -238,7 +246,7 @@ func (f *Follower) leaseTerm(now time.Time) time.Duration { return 2 * f.budget.
 func (f *Follower) publish(now time.Time) {
 	link := f.link
 	f.plan.describe(&link, f.selector.shown.Snapshot())
-	link.RetryAt = f.retryAt
+	link.RetryAt, link.Notice = f.retryAt, cmp.Or(f.selector.hidden(), link.Notice)
 	f.budget.describe(&link, now)
 	if link.ErrorKind == model.NoError && now.Before(f.budget.blockedUntil()) {
 		link.ErrorKind, link.Detail, link.Since = model.RateLimited, "rate limited by Doorloom (429)", f.starvedAt

@@ -19,8 +19,14 @@ type Need struct {
 	Fresh bool
 	// Since lets what was read from then on count as fresh. Zero is the time of the call.
 	Since time.Time
+	// SharedPoll lets another process's poll of a few seconds ago do, if ours must wait for a turn.
+	SharedPoll bool
 	// Dead names dead events to be read again, which Fresh leaves alone.
 	Dead model.Ranges
+	// Next is the statuses that the caller may ask for after these. They only count as awaited.
+	Next model.Ranges
+	// Optional says that the caller will soon go on without it, so nothing counts as awaited.
+	Optional bool
 	// HeldOnly leaves what is unread of Range unread.
 	HeldOnly bool
 	// Survey asks for the samples of history that show when an outage began.

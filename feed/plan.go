@@ -83,7 +83,7 @@ func (p *plan) probing() bool { return p.trust == lowerHead }
 func (p *plan) verified() bool { return p.trust == proved }
 
 // share takes in what other processes do for this one. led says that one of them is leading.
-func (p *plan) share(a *archive.Archive, led bool) {
+func (p *plan) share(a *archive.Archive, led bool, at pace) {
 	switch {
 	case p.role == oneShot:
 	case led:
@@ -94,6 +94,8 @@ func (p *plan) share(a *archive.Archive, led bool) {
 	p.history.leadersHoles = nil
 	if led {
 		p.history.leadersHoles = a.Lease().Holes
+	}
+	if led || at.scarce && p.role == oneShot {
 		p.floor.share(a.FloorReadAt().Add(-a.Snapshot().ClockOffset))
 	}
 }
@@ -132,14 +134,14 @@ func (p *plan) choices(s *index.Snapshot, at pace) []choice {
 	case at.yielding && !p.urgent():
 		return []choice{p.poll, p.anyCheck}
 	case at.yielding:
-		return []choice{p.poll, p.readFloor, p.forReads, p.anyCheck}
+		return []choice{p.poll, p.dueCheck, p.sampleOutage, p.readFloor, p.forReads, p.anyCheck}
 	case p.requests.out(sample) || len(p.requests.unconfirmed) >= mostUnconfirmed:
 		return []choice{p.poll, p.dueCheck, p.sampleOutage, p.anyCheck}
 	}
-	choices := []choice{p.poll, p.dueCheck, p.readFloor, p.sampleOutage, p.watchRecovery}
+	choices := []choice{p.poll, p.dueCheck, p.sampleOutage, p.readFloor, p.watchRecovery}
 	if p.head.hadLastTurn && len(p.wanted(s)) > 0 && !p.behind(s) {
 		// When others leave us few turns, a poll is due at each. History gets every other one.
-		choices = []choice{p.dueCheck, p.readFloor, p.sampleOutage, p.watchRecovery}
+		choices = []choice{p.dueCheck, p.sampleOutage, p.readFloor, p.watchRecovery}
 	}
 	rest := []choice{p.forReads, p.checkForReads, p.retryHole, p.backfill}
 	// Under a tight budget statuses are always due: they get every other turn. In an
@@ -173,6 +175,8 @@ func (p *plan) learn(r reply, s *index.Snapshot, now time.Time) {
 	p.statuses.learn(r, now)
 	if r.purpose == poll || r.page.Claim != nil {
 		p.head.learn(r, s, p.wanted(s), now)
+	} else if p.head.state != headOversized && endsShort(s, p.wanted(s)) {
+		p.head.noteUnserved(s, now)
 	}
 	p.recent = append(p.recent[max(len(p.recent)+1-mostRecent, 0):], coverageOf(r))
 	for _, read := range p.reads {

@@ -33,7 +33,7 @@ type floor struct {
 
 func (p *plan) floorKnown() bool { return p.floor.state == floorKnown }
 
-// share takes the leading process's read of the floor as our own.
+// share takes another process's read of the floor as our own.
 func (f *floor) share(readAt time.Time) {
 	if age := time.Since(readAt); age >= 0 && age < floorEvery && (f.state == floorUnread || f.state == floorKnown) {
 		f.state, f.readAt = floorKnown, later(f.readAt, readAt)
@@ -68,7 +68,7 @@ func (p *plan) floorFrom(r reply, s *index.Snapshot) (expired int64, known bool)
 func (f *floor) learn(r reply, s *index.Snapshot) {
 	start := r.covered.From
 	late := r.covered.Len() > 0 && r.first != start && start > s.Expired && r.After > 0
-	if late && f.state == floorKnown && r.began.After(f.readAt) && !f.absent.Contains(start) {
+	if late && (f.state == floorKnown || f.state == floorUnread) && r.began.After(f.readAt) && !f.absent.Contains(start) {
 		f.state, f.absent = floorInDoubt, f.absent.Plus(model.Range{From: start, To: start})
 	}
 }

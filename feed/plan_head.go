@@ -18,6 +18,8 @@ const (
 	// this often, for this long, before a read ends without them.
 	lateRowsEvery = time.Second
 	lateRowsFor   = 5 * time.Second
+	// Well within the age at which a poll no longer tells the present.
+	oldestSharedPoll = 15 * time.Second
 )
 
 // headState is how the last poll left the newest events.
@@ -60,16 +62,38 @@ func (h *head) learn(r reply, s *index.Snapshot, wanted model.Ranges, now time.T
 	case before == headOversized && h.oversizedAfter == s.Cursor():
 	case wanted.Contains(s.Head) && !r.catchUp && before != headOversized:
 		h.state = headUnread
-	case s.Head > max(s.Cursor(), s.Expired) && !wanted.Contains(s.Head) && s.Cursor() > 0:
-		h.state = headUnserved
-		if before != headUnserved {
-			h.stateSince = now
-		}
-		if h.unserved != s.Cursor()+1 {
-			h.unserved, h.unservedSince = s.Cursor()+1, now
-		}
+	case endsShort(s, wanted):
+		h.noteUnserved(s, now)
 	default:
 		h.state = headRead
+	}
+}
+
+// endsShort reports whether the newest rows were asked for and not served.
+func endsShort(s *index.Snapshot, wanted model.Ranges) bool {
+	return s.Head > max(s.Cursor(), s.Expired) && !wanted.Contains(s.Head) && s.Cursor() > 0
+}
+
+func (h *head) noteUnserved(s *index.Snapshot, now time.Time) {
+	if h.state != headUnserved {
+		h.state, h.stateSince = headUnserved, now
+	}
+	if h.unserved != s.Cursor()+1 {
+		h.unserved, h.unservedSince = s.Cursor()+1, now
+	}
+}
+
+// sharePoll takes another process's poll for the first of our own, where a read allows that.
+// Before its first request, a process has only an archive that its key has proved before.
+func (p *plan) sharePoll(s *index.Snapshot, now time.Time) {
+	if age := s.Clock(now).Sub(s.PolledAt); p.lastID > 0 || age < 0 || age > oldestSharedPoll || s.Cursor() < s.Head {
+		return
+	}
+	p.updateReads(s, now)
+	for _, read := range p.reads {
+		if read.SharedPoll {
+			p.trust, read.state = proved, readPolled
+		}
 	}
 }
 

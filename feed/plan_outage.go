@@ -67,11 +67,20 @@ func (p *plan) outageStart(s *index.Snapshot) (model.Range, bool) {
 	return r, wide && below < outageRun && above >= outageRun && len(p.history.limits) == 0
 }
 
+// datingOutage reports whether the next requests go to find out how old an outage is.
+func (p *plan) datingOutage(s *index.Snapshot) bool {
+	if slices.ContainsFunc(p.requests.unconfirmed, func(u unconfirmed) bool { return u.purpose == newestPage && u.undelivered }) {
+		return true
+	}
+	_, undated := p.outageStart(s)
+	return undated && p.verified() && (p.role == leading || p.surveying())
+}
+
 // sampleOutage looks for the start of an outage, whose age decides the verdict,
 // long before reading history in order would reach it.
 //
 // A round's samples lie at distances from the head that grow by one ratio. With
-// 250,000 events unread, they go about 1,200, 7,000 and 42,000 back. The next round
+// 250,000 events unread, they go about 42,000, 7,000 and 1,200 back. The next round
 // divides the stretch between the last sample with a delivery and the first without.
 func (p *plan) sampleOutage(s *index.Snapshot, _ pace) (request, bool) {
 	if p.role != leading && !p.surveying() {
@@ -84,7 +93,7 @@ func (p *plan) sampleOutage(s *index.Snapshot, _ pace) (request, bool) {
 	nearest, furthest := float64(s.Head-within.To), float64(s.Head-within.From)
 	free := model.RangesOf(within).Minus(p.requests.taken(filter{}))
 	for i := range samplesPerRound {
-		distance := nearest * math.Pow(furthest/nearest, float64(i+1)/(samplesPerRound+1))
+		distance := nearest * math.Pow(furthest/nearest, float64(samplesPerRound-i)/(samplesPerRound+1))
 		if seq := s.Head - int64(distance); free.Contains(seq) {
 			return span(sample, hull(free, seq)), true
 		}

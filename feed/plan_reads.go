@@ -123,7 +123,9 @@ func (p *plan) awaited(s *index.Snapshot) (a model.Awaited) {
 	}
 	var unread, stale model.Ranges
 	for _, read := range p.reads {
-		unread, stale = unread.Plus(p.lacks(read, s)...), stale.Plus(read.stale...)
+		if !read.Optional {
+			unread, stale = unread.Plus(p.lacks(read, s)...), stale.Plus(read.stale...).Plus(read.Next...)
+		}
 	}
 	a.Events = unread.Len()
 	if a.Events > 0 {

@@ -23,6 +23,7 @@ type reply struct {
 	newest      model.Stamp       // the latest occurred_at
 	opening     model.Stamp       // the latest of the first few rows, since any one may be misdated
 	integration model.Integration // zero when no row names one
+	undelivered bool              // it has many rows, and no delivery among them
 	covered     model.Range       // what the server has now said all it has about
 }
 
@@ -52,6 +53,8 @@ func (f *Follower) fetch(ctx context.Context, req request, into *archive.Archive
 			r.integration = named
 		}
 	}
+	delivered := func(record model.Record) bool { return record.Status == model.Delivered }
+	r.undelivered = len(records) >= outageRun && !slices.ContainsFunc(records, delivered)
 	r.covered = model.Above(req.After).Intersect(model.Range{From: 1, To: r.head})
 	if page.HasMore {
 		r.covered.To = min(r.covered.To, reach(page))

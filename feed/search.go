@@ -21,6 +21,7 @@ type search struct {
 	integration model.Integration
 	found       map[archive.Name]evidence // none for an archive that is still to be tried
 	triedAgain  []archive.Name
+	elsewhere   archive.Listing // the latest archive of another base URL
 	trials      int
 	empty       bool // the archive on trial held no event when it was chosen
 }
@@ -86,6 +87,9 @@ func (sel *selector) candidates(listings []archive.Listing, r reply, tried archi
 		case l.BaseURL() == "":
 			unowned = append(unowned, l)
 		default:
+			if sel.search.elsewhere.BaseURL() == "" {
+				sel.search.elsewhere = l
+			}
 			continue
 		}
 		a, err := sel.open(l.Name, sel.search.integration)

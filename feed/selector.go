@@ -26,6 +26,8 @@ type selector struct {
 	reading *archive.Archive // what replies are weighed against: shown, or one on trial
 	search  *search          // nil unless the feed's archive is being looked for
 	left    archive.Name     // the last shown archive that turned out to hold another feed
+	// unclaimed is the file of an archive that an event might prove to be this key's.
+	unclaimed string
 
 	blank     *archive.Archive // the latest throwaway
 	createdAt time.Time
@@ -36,13 +38,14 @@ type selector struct {
 
 // start shows the archive that the key last proved to be its own, if there is one.
 func (sel *selector) start(owner archive.Owner) error {
-	sel.owner, sel.search, sel.left = owner, nil, archive.Name{}
+	sel.owner, sel.search, sel.left, sel.unclaimed = owner, nil, archive.Name{}, ""
 	listings, err := sel.dir.List(func(n archive.Name) bool { return n.Host == sel.host })
 	if err = errors.Join(err, sel.showBlank()); err != nil {
 		return err
 	}
 	i := slices.IndexFunc(listings, func(l archive.Listing) bool { return l.OwnedBy(owner) })
 	if i < 0 {
+		sel.unclaimed = possiblyOurs(listings, owner)
 		return nil
 	}
 	a, err := sel.open(listings[i].Name, model.Integration{ID: listings[i].Integration})
@@ -50,6 +53,27 @@ func (sel *selector) start(owner archive.Owner) error {
 		sel.show(a)
 	}
 	return err
+}
+
+func possiblyOurs(listings []archive.Listing, owner archive.Owner) (file string) {
+	for _, l := range listings {
+		if l.Err == nil && cmp.Or(l.BaseURL(), owner.BaseURL) == owner.BaseURL {
+			return l.File()
+		}
+	}
+	return ""
+}
+
+// hidden tells of an archive that is not shown because the feed serves no event to prove it by.
+func (sel *selector) hidden() model.Notice {
+	s := sel.shown.Snapshot()
+	if sel.shown != sel.blank || sel.unclaimed == "" || s.Head == 0 || len(s.Unread()) > 0 {
+		return model.Notice{}
+	}
+	return model.Notice{
+		Text:        "Doorloom serves no event that shows whose key this is, so an archive that may be its own is not in use.",
+		KeptArchive: sel.unclaimed,
+	}
 }
 
 func (sel *selector) show(a *archive.Archive) {
@@ -151,7 +175,10 @@ func (sel *selector) notice(entered archive.Name, created bool) model.Notice {
 		}
 	}
 	text := "The feed was reset, so a new archive was started."
-	switch {
+	switch other := sel.search.elsewhere; {
+	case created && !old.Siblings(entered) && other.BaseURL() != "":
+		return model.Notice{Text: fmt.Sprintf("A new archive was started for this base URL. The events and acknowledgements "+
+			"that were read through %s stay in %s.", other.BaseURL(), other.File())}
 	case !old.Siblings(entered) || old == entered:
 		return model.Notice{}
 	case !created:

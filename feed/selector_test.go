@@ -105,7 +105,8 @@ func TestStagingAndProductionOnOneHostKeepTheirArchives(t *testing.T) {
 				if trip == 0 {
 					r.acknowledge()
 				}
-				if !r.acknowledged() || r.snapshot().BaseURL != r.url || text.Notice(r.linkState().Notice) != "" {
+				toldOfTheOther := strings.Contains(r.linkState().Notice.Text, "read through "+onLoopback)
+				if !r.acknowledged() || r.snapshot().BaseURL != r.url || toldOfTheOther != (trip == 0 && path != "/v1") {
 					r.Fatalf("trip %d to %s: %+v; notice %q", trip, path, r.snapshot().Feed, text.Notice(r.linkState().Notice))
 				}
 			}
@@ -181,6 +182,18 @@ func TestEachIntegrationKeepsItsOwnArchive(t *testing.T) {
 			if a, link := r.State(); !strings.HasSuffix(a.Path(), fmt.Sprintf("_%d.db", 12+i)) || text.Notice(link.Notice) != "" {
 				r.Fatalf("integration %d is in %s: %s", 12+i, a.Path(), text.Notice(link.Notice))
 			}
+		}
+	})
+}
+
+func TestAnOlderArchiveThatNoEventCanProveIsNamed(t *testing.T) {
+	story(t, sim.Config{Events: 150}, func(r *rig) {
+		r.unowned(1)
+		r.server.Expire(150)
+		r.follow()
+		r.showsNothing()
+		if notice := r.linkState().Notice; notice.KeptArchive != "127.0.0.1-1_12.db" {
+			r.Errorf("notice %+v", notice)
 		}
 	})
 }

@@ -67,7 +67,8 @@ func (m *Monitor) gatherNewest(ctx context.Context, q *query.Query, limit int) (
 		if found.Len() >= limit {
 			deciding.From = found.At(found.Len() - limit).Sequence
 		}
-		stale := found.Snapshot.OpenRanges(deciding).Minus(checked).Max()
+		unchecked := found.Snapshot.OpenRanges(deciding).Minus(checked)
+		stale := unchecked.Max()
 		unread := found.Snapshot.Unread().Within(deciding).Max()
 		switch {
 		case unread > stale && !fetched:
@@ -75,7 +76,10 @@ func (m *Monitor) gatherNewest(ctx context.Context, q *query.Query, limit int) (
 		case stale > 0:
 			first := index.BlockRange(max(index.BlockOf(stale)-fewBlocks+1, 0)).From
 			next := deciding.Intersect(model.Range{From: first, To: stale})
-			checked, err = checked.Plus(next), m.read(ctx, m.statusNeed(next, began))
+			need := m.statusNeed(next, began)
+			need.Next = unchecked.Minus(model.RangesOf(next))
+			need.Urgent = len(checked) == 0 // a long search is no one-off request
+			checked, err = checked.Plus(next), m.read(ctx, need)
 		default:
 			return found, nil
 		}

@@ -2,8 +2,10 @@ package monitor
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -211,5 +213,72 @@ func TestADeadEventThatRaisesAnAlarmIsReadAgainNowAndThen(t *testing.T) {
 		d.same("now and then", len(reads) >= 4 && len(reads) <= 10, true)
 		d.setStatus(model.Range{From: 1001, To: 1200}, "delivered")
 		d.until(3*time.Minute, "ok", healthy)
+	})
+}
+
+func TestOneCheckBesideProductionFindsALargeOutageCritical(t *testing.T) {
+	for _, phase := range []time.Duration{5, 30, 45, 57} {
+		t.Run(fmt.Sprint(phase*time.Second), func(t *testing.T) {
+			story(t, largeFeed, func(d *desk) {
+				d.setStatus(model.Range{From: beforeOutage + 1, To: outageHead}, "failed")
+				d.doorloom.SetProduction(sim.Production{PerMinute: 25})
+				time.Sleep(phase * time.Second)
+				v := d.check()
+				d.says(v, "nothing accepted for at least")
+				d.same("level", v.Verdict.Level, health.Critical)
+
+				d.dir = d.TempDir()
+				time.Sleep(2 * time.Minute)
+				began := time.Now()
+				d.open(Config{Follow: true}).until(time.Minute, "critical", verdict(health.Critical, health.EndpointRefusing))
+				d.inTime("a follower", began, 10*time.Second)
+				_, refused := d.doorloom.ProductionRequests()
+				d.same("production's 429s", refused, 0)
+			})
+		})
+	}
+}
+
+func TestFailedEventsAreNeverCalledHealthy(t *testing.T) {
+	story(t, sim.Config{Events: 2000, Span: time.Minute, RateLimit: 4}, func(d *desk) {
+		d.setStatus(model.Range{From: 1, To: 2000}, "failed")
+		d = d.open(Config{Follow: true})
+		v := d.until(time.Minute, "the newest page", func(v *View) bool { return v.Snapshot.Cursor() == 2000 })
+		d.same("healthy", strings.Contains(fmt.Sprint(v.Verdict), "Healthy"), false)
+	})
+}
+
+func TestABacklogOfOneTypeThatDrainsIsARecovery(t *testing.T) {
+	story(t, sim.Config{Events: 2000, Span: 2 * time.Hour}, func(d *desk) {
+		d.setStatus(model.Range{From: 1001, To: 2000}, "superseded")
+		rates := d.served(func(r sim.Row) bool { return r.Sequence > 1000 && r.Type == "rates.changed" })
+		for _, r := range rates {
+			d.setStatus(r, "failed")
+		}
+		d.doorloom.SetStatus(rates[0].From, "delivered")
+		v := d.follow(Config{}).View()
+		d.same("causes", []bool{v.Verdict.Has(health.TypeFailing), v.Verdict.Has(health.AcceptingAgain)}, []bool{false, true})
+	})
+}
+
+func TestWhatIsAwaitedIsWhatTheCommandMayWaitFor(t *testing.T) {
+	story(t, sim.Config{Events: 10_000, Span: 2 * time.Hour, RateLimit: 60}, func(d *desk) {
+		d.setStatus(model.Range{From: 501, To: 10_000}, "failed")
+		d.once(Config{}, func(d *desk) { d.ok(d.Sync(d.Context())) })
+		awaitedBy := func(command func(*desk)) (requests int64) {
+			time.Sleep(time.Minute)
+			d.once(Config{}, func(d *desk) {
+				awaited := make(chan int64, 1)
+				time.AfterFunc(time.Second, func() { awaited <- d.Connection().Awaited.Requests })
+				command(d)
+				requests = <-awaited
+			})
+			return requests
+		}
+		d.same("events --limit", awaitedBy(func(d *desk) { d.gather("status:delivered", 5) }) >= 40, true)
+		d.same("apply", awaitedBy(func(d *desk) {
+			_, err := d.Apply(d.Context(), d.handler(func() {}), Job{Query: d.query("is:at-risk"), DryRun: true})
+			d.ok(err)
+		}), int64(0))
 	})
 }

@@ -81,7 +81,7 @@ func TestAHeadAheadOfTheRowsIsAskedForAgain(t *testing.T) {
 			return err
 		},
 		"show": func(d *desk) error {
-			_, err := d.Lookup(d.Context(), "301")
+			_, err := d.Lookup(d.Context(), fmt.Sprint(d.doorloom.Head()+1))
 			return err
 		},
 		"sync": func(d *desk) error {
@@ -100,7 +100,13 @@ func TestAHeadAheadOfTheRowsIsAskedForAgain(t *testing.T) {
 				d.inTime("giving up", began, 10*time.Second)
 				time.Sleep(2 * time.Minute)
 				time.AfterFunc(3*time.Second, func() { d.doorloom.Emit(1) })
-				d.ok(command(d.open(Config{Transport: d.headAhead(301)})))
+				d.once(Config{Transport: d.headAhead(301)}, func(d *desk) { d.ok(command(d)) })
+			})
+		})
+		t.Run(name+" on an empty archive", func(t *testing.T) {
+			story(t, sim.Config{Events: 1000, Latency: 100 * time.Millisecond}, func(d *desk) {
+				time.AfterFunc(3*time.Second, func() { d.doorloom.Emit(1) })
+				d.ok(command(d.open(Config{Transport: d.headAhead(1001)})))
 			})
 		})
 	}

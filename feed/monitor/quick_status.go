@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// After the head, a Glance has two stages of this length. The search for the start
+	// After the head, QuickStatus has two stages of this length. The search for the start
 	// of an outage may go on for longer, unless the verdict is critical already.
 	glanceFor     = 3 * time.Second
 	longestGlance = 7 * time.Second
@@ -24,7 +24,7 @@ func (m *Monitor) QuickStatus(ctx context.Context) (*View, error) {
 	m.pollAll(ctx, func(*consumer) bool { return true })
 
 	began := time.Now()
-	err := m.readHead(ctx)
+	err := m.read(ctx, feed.Need{Range: model.Nothing, Fresh: true, SharedPoll: true, Urgent: true})
 	if err == nil && m.follower != nil {
 		// The first requests go at once and the rest slowly, so what decides the verdict is
 		// first. From here on an error is the link's trouble, which the view reports.
@@ -53,7 +53,7 @@ func (m *Monitor) readWhatAlarms(ctx context.Context) {
 	reads.Go(func() { _ = m.recheckDead(brief) })
 
 	for {
-		done, err := m.readFor(ctx, glanceFor, feed.Need{Range: model.Nothing, Survey: true})
+		done, err := m.readFor(ctx, glanceFor, feed.Need{Range: model.Nothing, Survey: true, Urgent: true})
 		if done || err != nil || m.View().Verdict.Level == health.Critical {
 			return
 		}

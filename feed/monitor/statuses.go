@@ -55,7 +55,9 @@ func (m *Monitor) readToApply(ctx context.Context) error {
 // readStatusesToApply reads the statuses that are worth waiting for before events are
 // applied. One that is out of date costs a repeated event at worst, which does no harm.
 func (m *Monitor) readStatusesToApply(ctx context.Context, within model.Range, began time.Time) error {
-	if done, err := m.readFor(ctx, statusesFor, m.statusNeed(within, began)); done || err != nil {
+	all := m.statusNeed(within, began)
+	all.Optional = true
+	if done, err := m.readFor(ctx, statusesFor, all); done || err != nil {
 		return err
 	}
 	return m.read(ctx, m.statusNeed(within, began.Add(-oldestStatusToApply)))

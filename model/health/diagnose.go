@@ -174,6 +174,9 @@ func (a *Assessment) blame(t suspects) (Cause, string) {
 	if a.StallAcknowledgedAt != 0 {
 		silence = model.Age(max(a.Outage.Age, a.undeliveredFor()))
 	}
+	if a.outageMayBeOlder() {
+		silence = "at least " + silence
+	}
 	switch silent := a.Outage.Age >= a.Limits.Warn/2; {
 	case silent && a.Outage.Refused:
 		text := fmt.Sprintf("Your endpoint is refusing deliveries: nothing accepted for %s, %s.", silence, backlog)
@@ -187,10 +190,21 @@ func (a *Assessment) blame(t suspects) (Cause, string) {
 		return QueueNotSending, fmt.Sprintf("Doorloom's queue is not sending: nothing delivered for %s, %s.", silence, backlog)
 	case !t.properties && t.property.Property != 0:
 		return PropertyFailing, fmt.Sprintf("%s events of %s for %s; others get through.", culprit, t.property.Label(), model.Age(t.age))
-	case !t.kinds && t.kind != model.OtherType:
+	case !t.kinds && t.kind != model.OtherType && !a.lastDeliveredWas(t.kind):
 		return TypeFailing, fmt.Sprintf("%s %s events for %s; others get through.", culprit, t.kind.Short(), model.Age(t.age))
 	case t.failed || !heldBack:
 		return DeliveriesLate, fmt.Sprintf("Your endpoint accepts events, but some are up to %s late: %s.", model.Age(t.age), backlog)
 	}
 	return DeliveriesLate, fmt.Sprintf("Doorloom's queue is sending, but up to %s late: %s.", model.Age(t.age), backlog)
+}
+
+// outageMayBeOlder reports whether the event before the lasting stall is unread.
+func (a *Assessment) outageMayBeOlder() bool {
+	stall, lasts := a.Deliveries.lasting()
+	return lasts && a.Unread.Contains(stall.Sequences.From-1)
+}
+
+func (a *Assessment) lastDeliveredWas(kind model.Type) bool {
+	last, held := a.Snapshot.Find(a.Deliveries.LastSequence)
+	return held && last.Type == kind
 }

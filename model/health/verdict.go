@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/index"
 )
 
 // Level is how bad things are. Known trouble outranks not knowing.
@@ -184,16 +185,29 @@ func (a *Assessment) judgeKnowledge(v *Verdict) {
 	if len(link.Holes) > 0 {
 		text += fmt.Sprintf(" Doorloom has not served %s.", link.Holes)
 	}
-	if run := s.Held; v.Level == OK && len(run) > 0 && run.Max() == s.Head {
-		for first := range s.Entries(run[len(run)-1]) {
-			if first.At != 0 {
-				text = fmt.Sprintf("Healthy since event %s, %s ago. %s", model.Sequence(first.Sequence),
-					model.Age(first.At.Until(model.StampOf(a.Now))), text)
-				break
-			}
-		}
+	if first, known := a.healthySince(); known && v.Level == OK {
+		text = fmt.Sprintf("Healthy since event %s, %s ago. %s", model.Sequence(first.Sequence),
+			model.Age(first.At.Until(model.StampOf(a.Now))), text)
 	}
 	v.add(Unknown, PartialHistory, "%s", text)
+}
+
+// healthySince is the first event of the unbroken run up to the head, if that run shows
+// a delivery and nothing is at risk.
+func (a *Assessment) healthySince() (first index.Entry, known bool) {
+	s := a.Snapshot
+	if len(s.Held) == 0 || s.Held.Max() != s.Head || len(a.Risk.AtRisk) > 0 {
+		return first, false
+	}
+	for e := range s.Entries(s.Held[len(s.Held)-1]) {
+		if first.Header == nil && e.At != 0 {
+			first = e
+		}
+		if first.Header != nil && e.Status == model.Delivered {
+			return first, true
+		}
+	}
+	return first, false
 }
 
 func (a *Assessment) describeHealth(v *Verdict, watched bool) {

@@ -24,6 +24,8 @@ const (
 	longWait    = 5 * time.Second
 	// A first burst of requests often ends a wait that looked long.
 	explainAfter = time.Second
+	// An estimate stands for at least this long.
+	shortestEstimate = 30 * time.Second
 
 	queryAdvice = "To go on sooner, add a term such as since:6h, or pass --offline to use only what is held."
 )
@@ -36,9 +38,16 @@ type progress struct {
 
 	began     time.Time
 	explained map[waitKind]bool
+	estimate  estimate
 }
 
-// waitKind is a reason for waiting. Each is explained once.
+// estimate is what was last said of a wait for reading.
+type estimate struct {
+	madeAt, ends time.Time
+	requests     int64
+}
+
+// waitKind is a reason for waiting. Each is explained once, and again if its estimate runs out.
 type waitKind uint8
 
 const (
@@ -62,8 +71,7 @@ func (p progress) show() (stop func()) {
 			case <-time.After(redrawEvery):
 			}
 			link := p.monitor.Connection()
-			if kind, why := p.wait(link, time.Now()); kind != notWaiting && !p.explained[kind] {
-				p.explained[kind] = true
+			if why := p.explain(link, time.Now()); why != "" {
 				redraw("")
 				notes(why)
 			}
@@ -76,6 +84,25 @@ func (p progress) show() (stop func()) {
 		close(ended)
 		showing.Wait()
 	})
+}
+
+// explain gives what there is to say now, or "". A new estimate goes by the pace
+// that was had since the last one, since others may be spending the limit too.
+func (p *progress) explain(link model.Connection, now time.Time) string {
+	overdue := p.explained[forReading] && now.After(p.estimate.ends)
+	if overdue && link.RequestEvery > 0 {
+		served := max(p.estimate.requests-link.Awaited.Requests, 1)
+		link.RequestEvery = max(link.RequestEvery, now.Sub(p.estimate.madeAt)/time.Duration(served))
+	}
+	kind, why := p.wait(link, now)
+	if kind == notWaiting || p.explained[kind] && (kind != forReading || !overdue) {
+		return ""
+	}
+	p.explained[kind] = true
+	if kind == forReading {
+		p.estimate = estimate{now, now.Add(max(link.TimeFor(link.Awaited.Requests), shortestEstimate)), link.Awaited.Requests}
+	}
+	return why
 }
 
 // wait says what holds the command up, if that is for long.

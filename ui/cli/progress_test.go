@@ -33,3 +33,23 @@ func TestALongWaitIsExplained(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEstimateThatRunsOutIsRenewedAtThePaceThatWasHad(t *testing.T) {
+	began := time.Now()
+	p := progress{began: began, explained: map[waitKind]bool{}}
+	for _, step := range []struct {
+		after    time.Duration
+		requests int64
+		want     string
+	}{
+		{time.Second, 28, "Waiting for 5,600 unread events: about 65s to read them all, at 30 requests a minute."},
+		{time.Minute, 22, ""},
+		{71 * time.Second, 21, "Waiting for 4,200 unread events: about 4m to read them all, at 6 requests a minute."},
+		{2 * time.Minute, 16, ""},
+	} {
+		link := model.Connection{RequestEvery: 2 * time.Second, Awaited: model.Awaited{Events: 200 * step.requests, Requests: step.requests}}
+		if got := p.explain(link, began.Add(step.after)); got != step.want {
+			t.Errorf("after %s: got %q, want %q", step.after, got, step.want)
+		}
+	}
+}
