@@ -26,8 +26,10 @@ var (
 	// missing privilege, a limit set too low.
 	ErrSetup = errors.New("the database needs setting up")
 
-	// ErrAhead marks a store that was filled from a later poll than ours. The next
-	// poll either cures it or shows a reset.
+	// ErrUnnamed marks a feed that has served no event, and so may be any integration's.
+	ErrUnnamed = errors.New("no event names the integration")
+
+	// ErrAhead marks a store that is past the head. A later poll may cure that, or show a reset.
 	ErrAhead = errors.New("the store is ahead")
 )
 

@@ -21,6 +21,9 @@ type Listing struct {
 // BaseURL is where the archive's feed is read; "" until a key has proved that.
 func (l Listing) BaseURL() string { return l.state.Owners.BaseURL }
 
+// NamedIntegration is the integration as the archive's events name it.
+func (l Listing) NamedIntegration() model.Integration { return l.state.Integration }
+
 // OwnedBy reports whether that key has proved to read the archive's feed.
 func (l Listing) OwnedBy(o Owner) bool { return l.state.Owners.has(o) }
 
@@ -47,6 +50,21 @@ func (d Dir) peek(n Name) Listing {
 	}
 	st, err := readState(a.db)
 	return Listing{n, errors.Join(a.explain(err), a.Close()), st}
+}
+
+// UsersOf lists the archives that have a cursor under a handler's key, or a re-send under
+// its name. One that can't be read is left out.
+func (d Dir) UsersOf(key, name string) ([]Listing, error) {
+	return d.List(func(n Name) (used bool) {
+		a, err := connect(d.Path(n))
+		if err != nil {
+			return false
+		}
+		defer func() { _ = a.Close() }()
+		err = a.db.QueryRow(`SELECT EXISTS (SELECT 1 FROM webhook_cursors WHERE target = ?)
+			OR EXISTS (SELECT 1 FROM actions WHERE target = ?)`, key, name).Scan(&used)
+		return used && err == nil
+	})
 }
 
 // Siblings reports whether two archives are of one host and integration. They hold

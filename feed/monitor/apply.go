@@ -12,6 +12,7 @@ import (
 	"loomwatch/feed/apply"
 	"loomwatch/feed/archive"
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/model/query"
 )
 
@@ -86,8 +87,8 @@ func (m *Monitor) Apply(ctx context.Context, t *Target, job Job) (Result, error)
 	if err == nil {
 		err = r.pass(ctx)
 	}
-	if errors.Is(err, apply.ErrAhead) && !job.Follow {
-		err = r.prepare(ctx)
+	for end := time.Now().Add(health.ReplicaLag); errors.Is(err, apply.ErrAhead) && r.mayPollAgain(end); {
+		err = cmp.Or(sleep(ctx, time.Second), r.prepare(ctx))
 		if err == nil {
 			err = r.pass(ctx)
 		}
@@ -96,6 +97,10 @@ func (m *Monitor) Apply(ctx context.Context, t *Target, job Job) (Result, error)
 		err = r.follow(ctx, err)
 	}
 	return r.result(), errors.Join(err, r.log(true), r.checkAfterwards(ctx))
+}
+
+func (r *run) mayPollAgain(until time.Time) bool {
+	return !r.job.Follow && r.m.follower != nil && time.Now().Before(until)
 }
 
 func (r *run) result() Result {
@@ -168,7 +173,7 @@ func (r *run) pass(ctx context.Context) (err error) {
 		Receiver: r.target.Receiver, Needed: r.needed, Progress: r.job.Progress, Retrying: r.job.Retrying,
 	}
 	if r.target.Webhook() {
-		job.Accepting, err = r.guardHandler(a.Snapshot().Feed)
+		job.Accepting, err = r.guardHandler()
 		if err != nil {
 			r.total.Integration = a.Snapshot().NamedIntegration()
 			return err
@@ -202,17 +207,17 @@ func (r *run) pass(ctx context.Context) (err error) {
 
 // guardHandler refuses a handler that belongs to another feed. If it belongs to none
 // yet, bind is to be called when it first accepts an event.
-func (r *run) guardHandler(feed model.Feed) (bind func() error, err error) {
+func (r *run) guardHandler() (bind func() error, err error) {
 	if !r.job.Rebind {
-		if bound, err := r.m.checkBinding(r.target, feed); bound || err != nil {
+		if bound, err := r.m.checkBinding(r.target, r.archive); bound || err != nil {
 			return nil, err
 		}
 	}
 	return func() error {
 		// A run that goes on must not follow a changed key into another feed.
 		r.job.Rebind = false
-		if feed := r.archive.Snapshot().Feed; feed.Integration.ID != 0 {
-			return r.m.bind(r.target, feed)
+		if r.archive.Snapshot().Integration.ID != 0 {
+			return r.m.bind(r.target, r.archive)
 		}
 		return nil
 	}, nil

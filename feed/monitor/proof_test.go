@@ -2,24 +2,117 @@ package monitor
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
+	"loomwatch/feed/apply"
 	"loomwatch/feed/sim"
 	"loomwatch/model/health"
 )
 
-func TestAKeyWhoseEventsHaveAllExpiredAppliesNoneOfAnothers(t *testing.T) {
-	story(t, sim.Config{Events: 1000}, func(d *desk) {
-		d.once(Config{}, func(d *desk) { d.ok(d.Sync(d.Context())) })
-		d.doorloom = sim.New(sim.Config{IntegrationID: 13, Expired: 1500})
-		result := d.open(Config{Key: "another"}).apply(filepath.Join(d.dir, "store.db"), Job{AcceptGap: true})
-		d.same("accepted", result.Accepted.Len(), int64(0))
+// attempt applies to a store in the desk's directory, as a command of its own.
+func (d *desk) attempt(c Config, store string, job Job) (err error) {
+	d.once(c, func(d *desk) {
+		var t *Target
+		t, err = d.Target(filepath.Join(d.dir, store))
+		d.ok(err)
+		_, err = d.Apply(d.Context(), t, job)
 	})
+	return err
+}
+
+func TestAKeyWhoseEventsHaveAllExpiredMovesNoCursor(t *testing.T) {
+	story(t, sim.Config{Events: 500}, func(d *desk) {
+		d.ok(d.attempt(Config{}, "store.db", Job{}))
+		d.doorloom = sim.New(sim.Config{IntegrationID: 13, Expired: 1500})
+		for _, store := range []string{"store.db", "new.db"} {
+			for _, job := range []Job{{AcceptGap: true}, {After: new(int64(900))}} {
+				d.same("refused", errors.Is(d.attempt(Config{Key: "another"}, store, job), apply.ErrUnnamed), true)
+			}
+		}
+		store, err := d.open(Config{}).Target(filepath.Join(d.dir, "store.db"))
+		d.ok(err)
+		d.same("cursor", d.cursorOf(store), int64(500))
+	})
+}
+
+func TestAStoreAheadOfALaggingReplicaIsWaitedForOnAnEmptyArchive(t *testing.T) {
+	story(t, sim.Config{Events: 300}, func(d *desk) {
+		d.ok(d.attempt(Config{}, "store.db", Job{}))
+		path := filepath.Join(d.dir, "store.db")
+		lagging := func(c Config) *desk {
+			d.dir = d.TempDir()
+			d.doorloom.SetReplica(sim.Replica{Behind: 1, Share: 1})
+			time.AfterFunc(4*time.Second, func() { d.doorloom.SetReplica(sim.Replica{}) })
+			return d.open(c)
+		}
+		v, err := lagging(Config{Targets: []string{path}}).QuickStatus(d.Context())
+		d.ok(err)
+		d.same("a check", v.Verdict.Level, health.OK)
+		lagging(Config{}).apply(path, Job{})
+
+		follower := lagging(Config{Follow: true})
+		store, err := follower.Target(path)
+		d.ok(err)
+		ctx, stop := context.WithTimeout(d.Context(), time.Minute)
+		defer stop()
+		time.AfterFunc(20*time.Second, func() { d.doorloom.Emit(5) })
+		_, err = follower.Apply(ctx, store, Job{Follow: true})
+		d.ok(err)
+		d.same("cursor", d.cursorOf(store), int64(305))
+	})
+}
+
+func TestAStoreAheadOfAFeedWithNewerEventsIsRefused(t *testing.T) {
+	story(t, sim.Config{Events: 300}, func(d *desk) {
+		d.ok(d.attempt(Config{}, "store.db", Job{}))
+		time.Sleep(time.Hour)
+		d.doorloom.Reset(2, 20)
+		d.doorloom.Emit(1)
+		d.same("a reset", errors.Is(d.attempt(Config{}, "store.db", Job{}), apply.ErrReset), true)
+	})
+}
+
+func TestAHandlerIsNotSentTheEventsOfAResetFeedUnasked(t *testing.T) {
+	for name, bound := range map[string]bool{"bound": true, "known only by its cursor": false} {
+		t.Run(name, func(t *testing.T) {
+			story(t, sim.Config{Events: 300}, func(d *desk) {
+				posts := 0
+				send := func(job Job) (err error) {
+					d.once(Config{}, func(d *desk) {
+						handler := d.handler(func() { posts++ })
+						_, err = d.Apply(d.Context(), handler, job)
+					})
+					return err
+				}
+				d.ok(send(Job{After: new(int64(290))}))
+				if !bound {
+					files, err := filepath.Glob(filepath.Join(d.dir, "handler-*.json"))
+					d.ok(err)
+					for _, file := range files {
+						d.ok(os.Remove(file))
+					}
+				}
+				d.doorloom.Reset(2, 400)
+				before := posts
+				for _, job := range []Job{{}, {Query: d.query("seq:1..9")}} {
+					err := send(job)
+					d.same("refused", errors.Is(err, apply.ErrIntegration) && strings.Contains(err.Error(), "was reset"), true)
+				}
+				d.same("posts", posts, before)
+				d.ok(send(Job{After: new(int64(390)), Rebind: true}))
+				d.ok(send(Job{}))
+			})
+		})
+	}
 }
 
 func TestFollowingAppliesOutlastALaggingReplica(t *testing.T) {

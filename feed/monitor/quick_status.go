@@ -1,7 +1,9 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,12 +32,23 @@ func (m *Monitor) QuickStatus(ctx context.Context) (*View, error) {
 		// first. From here on an error is the link's trouble, which the view reports.
 		rest, cancel := context.WithTimeout(ctx, longestGlance)
 		defer cancel()
+		m.outwaitLag(rest)
 		m.readWhatAlarms(rest)
 		_, _ = m.readFor(rest, glanceFor, feed.Need{Range: model.Everything, Fresh: true, Since: began})
 	}
 	// What a target holds can be told only against the events just read.
 	m.pollAll(ctx, func(c *consumer) bool { return c.target != nil && m.follower != nil })
 	return m.View(), err
+}
+
+// outwaitLag polls again for as long as a lagging server could explain a cursor past the head.
+func (m *Monitor) outwaitLag(ctx context.Context) {
+	justAhead := func(c health.ConsumerLag) bool { return c.JustAhead }
+	for slices.ContainsFunc(m.View().Lags, justAhead) {
+		if err := cmp.Or(sleep(ctx, time.Second), m.readHead(ctx)); err != nil {
+			return
+		}
+	}
 }
 
 // readWhatAlarms reads the few events that give the age of each consumer's lag and

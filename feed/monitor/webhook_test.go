@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -81,11 +82,17 @@ func TestAHandlerFollowedFromAnEmptyFeedGetsTheFirstEvents(t *testing.T) {
 	h.eventually("the first events", h.hasEverything)
 }
 
-func TestAFollowedQueryStartsAgainOnAResetFeed(t *testing.T) {
+func TestAFollowedQueryStopsAtAResetFeed(t *testing.T) {
 	h := withHook(t, 20, func(*hook, model.Event) {})
-	h.keepSending(Job{Query: h.query("seq:1..100")})
-	h.doorloom.Reset(2, 25)
-	h.eventually("the new feed's events", h.hasEverything)
+	to, err := h.Target(h.url)
+	h.ok(err)
+	reset := sync.OnceFunc(func() { h.doorloom.Reset(2, 25) })
+	ctx, cancel := context.WithTimeout(h.Context(), 30*time.Second)
+	defer cancel()
+	_, err = h.Apply(ctx, to, Job{Query: h.query("seq:1..100"), Follow: true, Round: func(Result, error) { reset() }})
+	if _, refused := errors.AsType[*OtherFeedError](err); !refused || h.hasEverything() {
+		t.Errorf("it ended with %v", err)
+	}
 }
 
 func TestARunThatOutlivesItsFeedLeavesNothingInTheNextArchive(t *testing.T) {

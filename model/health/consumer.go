@@ -7,6 +7,9 @@ import (
 	"loomwatch/model/index"
 )
 
+// ReplicaLag is how long a head below a cursor is put down to a server that lags.
+const ReplicaLag = 5 * time.Second
+
 // Consumer is what has been read of one store's or application's cursor.
 type Consumer struct {
 	Name      string
@@ -55,6 +58,8 @@ type ConsumerLag struct {
 	ETA       *time.Duration // only while draining
 	ExpiresIn *time.Duration // until Doorloom drops that event
 	Lost      model.Range    // what it needs and Doorloom has dropped
+	// JustAhead says that it has been Ahead for less than ReplicaLag.
+	JustAhead bool
 }
 
 func (c Consumer) judge(s *index.Snapshot, now time.Time, link model.Connection, limits Thresholds) ConsumerLag {
@@ -78,6 +83,7 @@ func (c Consumer) judge(s *index.Snapshot, now time.Time, link model.Connection,
 		// cursor that was read before the poll began can be ahead of it.
 		if cursor > s.Head && c.Cursors.at(s.PolledAt) > s.Head {
 			l.State, l.Lag, l.Age = Ahead, new(s.Head-cursor), nil
+			l.JustAhead = c.Cursors.at(s.PolledAt.Add(-ReplicaLag)) <= s.Head
 		}
 		return l
 	}

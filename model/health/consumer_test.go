@@ -41,7 +41,8 @@ func TestAConsumersPaceAndVerdict(t *testing.T) {
 		{[]int64{90, 200}, Draining, Warning, "pms is draining: 400 events behind, the oldest 6m39s old; it should catch up in 40s." + expiry},
 		{[]int64{580, 570}, Rewound, Warning, "pms was rewound from 580 to 570: 30 events behind, the oldest 29s old." + expiry},
 		{[]int64{570, 560, 595}, KeepingUp, OK, ""},
-		{[]int64{9000}, Ahead, Critical, ""},
+		{[]int64{9000}, Ahead, Unknown, ""},
+		{[]int64{9000, 9000}, Ahead, Critical, ""},
 		{nil, Unreadable, Unknown, "The cursor of pms is unknown: not read yet."},
 	} {
 		a := assess(watched(c.cursors...))

@@ -249,6 +249,9 @@ func (a *Assessment) judgeConsumer(v *Verdict, c ConsumerLag) {
 	switch {
 	case c.Cursor == nil:
 		v.add(Unknown, ConsumerUnknown, "The cursor of %s is unknown: %s.", c.Name, cmp.Or(strings.TrimSuffix(c.Problem, "."), "not read yet"))
+	case c.JustAhead:
+		v.add(Unknown, ConsumerUnknown, "%s is at %s, ahead of the head (%s). Doorloom's replies may lag for a moment.",
+			c.Name, model.Sequence(*c.Cursor), model.Sequence(a.Snapshot.Head))
 	case c.State == Ahead:
 		v.add(Critical, ConsumerAhead, "%s is at %s, ahead of the head (%s), so it would drop new events. "+
 			"It follows another integration, or the feed was reset.", c.Name, model.Sequence(*c.Cursor), model.Sequence(a.Snapshot.Head))

@@ -48,6 +48,11 @@ var (
 		`first_sequence {int} NOT NULL, last_sequence {int} NOT NULL`,
 		[]string{"first_sequence"}, []string{"last_sequence"},
 	}
+	originTable = &table{
+		"loomwatch_origin",
+		`only_row {int} NOT NULL, base_url {text} NOT NULL`,
+		[]string{"only_row"}, []string{"base_url"},
+	}
 	// only_row lets the database decide which of two integrations came first.
 	cursorTable = &table{
 		"loomwatch_cursor",
@@ -76,7 +81,7 @@ func (d *dialect) createTables(ctx context.Context, tx *sql.Tx) error {
 			return err
 		}
 	}
-	for _, t := range []*table{nightsTable, bookingsTable, propertiesTable, unappliedTable, gapsTable, cursorTable} {
+	for _, t := range []*table{nightsTable, bookingsTable, propertiesTable, unappliedTable, gapsTable, originTable, cursorTable} {
 		options := "{options}"
 		if len(t.key) > 1 {
 			options += "{clustered}"

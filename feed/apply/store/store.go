@@ -95,7 +95,7 @@ func (s *Store) Holds(ctx context.Context, src apply.Source, events index.Select
 	if !now.exists || err != nil {
 		return nil, s.explain(err)
 	}
-	if err := s.verify(src, now); err != nil {
+	if err := s.verify(ctx, db, src, now); err != nil {
 		return nil, err
 	}
 	var claims []claim
@@ -138,16 +138,23 @@ func (s *Store) write(ctx context.Context, r *apply.Run) error {
 	if err := s.sameIntegration(now.integration, r.Source.Snapshot().Integration.ID); err != nil {
 		return err
 	}
+	if err := s.verifyNamed(r, now); err != nil {
+		return err
+	}
 	if err := now.awaitMarks(ctx, r.Source); err != nil {
 		return err
 	}
-	if err := s.verify(r.Source, now); err != nil {
+	if err := s.verify(ctx, db, r.Source, now); err != nil {
 		return err
 	}
 	f := &storeRun{Store: s, Run: r, db: db, now: now}
 	stop, err := f.fill(ctx)
 	if err != nil {
 		return err
+	}
+	if f.now.exists && !r.DryRun && !s.reviewed.Load() {
+		// An older store's user may have no right to make a table. Its events still vouch for it.
+		_ = f.noteOrigin(ctx)
 	}
 	// Last, so that the counts above are the same in a dry run.
 	if now.exists && !s.reviewed.Load() {

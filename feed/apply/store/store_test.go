@@ -119,6 +119,33 @@ func TestAfterIsAFloorForEveryLaterRun(t *testing.T) {
 	})
 }
 
+func TestAnotherBaseURLNeedsAnEventInCommon(t *testing.T) {
+	six := slices.Repeat([]Event{Rates(902, 12, 1)}, 6)
+	at := func(url string, f *Feed) *Feed { return f.Change(func(s *index.Snapshot) { s.BaseURL = url }) }
+	afterAGap := func(url string) *Feed {
+		f := UnreadFeed(six...).Change(func(s *index.Snapshot) { s.Expired = 4 })
+		f.Read(model.Above(4))
+		return at(url, f)
+	}
+	onEveryStore(t, func(l *lab) {
+		l.apply(NewFeed(six[:2]...), apply.Job{})
+		l.exec("DROP TABLE loomwatch_origin") // as in a store of the first release
+		for _, url := range []string{"https://old.example/v1", "https://new.example/v1"} {
+			l.target = l.another()
+			l.apply(at(url, NewFeed(six[:2]...)), apply.Job{})
+			l.expect("SELECT base_url FROM loomwatch_origin", url)
+		}
+		before := l.everything()
+		staging := afterAGap("https://new.example/staging/v1")
+		for _, job := range []apply.Job{{AcceptGap: true}, {Only: staging.Only(6)}} {
+			_, err := l.another().Apply(l.Context(), staging, job)
+			FailsWith(l, err, apply.ErrIntegration)
+		}
+		Same(l, "store", l.everything(), before)
+		Same(l, "its own feed", l.apply(afterAGap("https://new.example/v1"), apply.Job{AcceptGap: true}).Applied, 2)
+	})
+}
+
 func TestAnotherFeedIsRefusedUntouched(t *testing.T) {
 	three := slices.Repeat([]Event{Rates(902, 12, 1)}, 3)
 	reborn := UnreadFeed()
@@ -131,7 +158,7 @@ func TestAnotherFeedIsRefusedUntouched(t *testing.T) {
 		for _, filled := range []apply.Job{{Only: f.Only(3)}, {}} {
 			l.apply(f, filled)
 			before := l.everything()
-			for other, kind := range map[*Feed]error{stranger: apply.ErrIntegration, reborn: apply.ErrReset, NewFeed(three[0]): apply.ErrReset, behind: apply.ErrAhead} {
+			for other, kind := range map[*Feed]error{stranger: apply.ErrIntegration, reborn: apply.ErrReset, NewFeed(three[0]): apply.ErrAhead, behind: apply.ErrAhead} {
 				for _, job := range []apply.Job{{}, {DryRun: true}, {Only: other.Only(1)}, {After: new(int64(1))}} {
 					_, err := l.another().Apply(l.Context(), other, job)
 					FailsWith(l, err, kind)
