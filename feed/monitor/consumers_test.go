@@ -127,7 +127,11 @@ func TestACursorCommand(t *testing.T) {
 		`echo 42; yes " " | head -n 9000`:        "far more than one whole number",
 		`true`:                                   "not one whole number",
 	} {
-		cursor, err := runCursorCommand(t.Context(), command)
+		consumer, err := parseConsumer("pms", "cmd:"+command, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		cursor, err := consumer.read(t.Context())
 		if problem == "" && (err != nil || cursor != 42) || problem != "" && (err == nil || !strings.Contains(err.Error(), problem)) {
 			t.Errorf("%s: %d, %v", command, cursor, err)
 		}
