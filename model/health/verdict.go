@@ -176,7 +176,8 @@ func (a *Assessment) judgeKnowledge(v *Verdict) {
 	case a.StatusesStale():
 		v.add(Unknown, OldStatuses, "Open statuses are up to %s old: the request budget can't keep up.", model.Age(a.Delivery.StatusAge))
 	case s.Head > 0 && s.Cursor() == 0 && len(a.Unread) == 0:
-		v.add(Unknown, NoEventsServed, "Doorloom serves none of its %s: they have all expired, or its replies are empty by mistake.", model.Count(s.Head, "event"))
+		v.add(Unknown, NoEventsServed, "Doorloom serves none of its %s: they have all expired, or its replies are empty by mistake.",
+			model.Count(s.Head, "event"))
 	}
 	if len(a.Unread) == 0 {
 		return
