@@ -16,7 +16,8 @@ var bookingTerm = regexp.MustCompile(`(?i)^booking:(id=)?(?:"([^"]+)"|([^\s,"]+)
 func parseBooking(args []string) (monitor.BookingName, error) {
 	parts := bookingTerm.FindStringSubmatch(args[0])
 	if len(args) > 1 || parts == nil {
-		return monitor.BookingName{}, usage("prune takes one booking:ID and no other query, since erasing a newer event would revive an older one")
+		return monitor.BookingName{}, usage("prune takes one booking:ID and no other query, " +
+			"since erasing a newer event would revive an older one")
 	}
 	return monitor.BookingName{Name: parts[2] + parts[3], OnlyID: parts[1] != ""}, nil
 }
