@@ -29,6 +29,9 @@ func handle(k key.Binding, do func()) action {
 	}}
 }
 
+// unavailable is a key that does nothing now, and says why.
+func unavailable(k key.Binding, why string) action { return ask(k, sayMsg{text: why}).hide() }
+
 func handleHidden(k key.Binding, do func()) action { return handle(k, do).hide() }
 
 func (act action) hide() action {
@@ -45,7 +48,7 @@ func relabel(k key.Binding, word string) key.Binding {
 // writes wraps an action that --read-only takes away; its key then says why.
 func (s scene) writes(act action) action {
 	if s.readOnly {
-		return ask(act.key, say("This key is off: loomwatch was started with --read-only.")).hide()
+		return unavailable(act.key, "This key is off: loomwatch was started with --read-only.")
 	}
 	return act
 }

@@ -160,14 +160,15 @@ func (a *app) scene() scene {
 	return scene{
 		preferences: a.terminal.preferences, room: a.size, readOnly: a.options.ReadOnly,
 		typing: f.modal != nil, applying: a.applying.underWay(),
-		ctx: f.ctx, view: f.view, revision: f.revision, summaries: f.summaries.known, fetch: a.monitor.Fetch,
+		ctx: f.ctx, view: f.view, revision: f.revision, fetch: a.monitor.Fetch,
+		trail: f.trail(), summaries: f.summaries.known, outdated: f.summaries.outdated.value,
 	}
 }
 
 func (a *app) chrome() chrome {
 	f := a.feed
 	return chrome{
-		scene: a.scene(), demo: a.options.Demo, tab: f.tab, drilledDown: len(f.stack) > 0,
+		scene: a.scene(), demo: a.options.Demo, tab: f.tab, drilledDown: f.drilledDown(),
 		dismissed: f.dismissed, run: a.applying, flash: a.terminal.flash,
 	}
 }
@@ -222,7 +223,7 @@ func (a *app) actions() []action {
 	if a.feed.modal != nil {
 		return a.feed.modal.actions()
 	}
-	return slices.Concat(a.feed.top().actions(), a.feed.navigationActions(), a.terminal.actions())
+	return slices.Concat(a.feed.top().actions(), a.feed.linkActions(a.scene()), a.feed.navigationActions(), a.terminal.actions())
 }
 
 // View leaves the drawing to the painter. Bubble Tea always draws at least one

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,106 +12,103 @@ import (
 
 	"loomwatch/model"
 	"loomwatch/model/health"
+	"loomwatch/model/index"
 	"loomwatch/model/query"
 	"loomwatch/model/state"
 	"loomwatch/ui/text"
 	"loomwatch/ui/widget"
 )
 
-// calendarScreen shows a month of one property's nights: as a grid where there
-// is room for one, and otherwise as a list.
+// calendarScreen shows a month of one property's nights: in weeks where there
+// is room for them, and otherwise as a list.
 type calendarScreen struct {
 	scene
-	property int64
-	night    model.Night
-	month    loader[model.Span, month]
-	fetcher  fetcher
-	cursor   widget.Cursor // of the list
+	place
+	moment  moment
+	month   loader[monthSubject, month]
+	fetcher fetcher
+	cursor  widget.Cursor // of the list
+	history nightScreen   // of the selected night, in the rows that are left over
 }
 
-// month is a calendar with its cells already spelled out.
-type month struct {
-	*state.Calendar
-	cells [][4]nightCell // the three window types, then the stays
+type monthSubject struct {
+	nights model.Span
+	at     model.Stamp
 }
 
-// nightCell is one value on one night.
-type nightCell struct {
-	value, seen string // seen is what was last delivered, if that is something else
-	seenBare    string // the same, for a narrow cell
-	sequence    int64
-	status      model.Status
-	known       bool
-}
-
-const detailHeight = 6
+const (
+	detailHeight = 6
+	// The history needs its rule, its column names and two rows to be worth showing.
+	leastHistory = 4
+)
 
 // openCalendar starts at today or, for saved files, at the property's newest event.
 func (s scene) openCalendar(property int64) openMsg {
-	at := s.view.Now
+	night := s.today()
 	if latest := s.view.Catalog().Get(property).Latest(); s.view.Snapshot.FromFiles && latest != 0 {
-		at = latest.Time()
+		night = model.NightOf(latest.Time().In(model.Kolkata))
 	}
-	return openMsg{&calendarScreen{property: property, night: model.NightOf(at.In(model.Kolkata))}}
+	return openNight(property, night, 0)
 }
 
-func (c *calendarScreen) grid() bool {
+// openNight opens the calendar on a night, at a past moment or 0 for the present.
+func openNight(property int64, night model.Night, at model.Stamp) openMsg {
+	return openMsg{&calendarScreen{place: place{property, night}, moment: moment{at: at, opened: at}}}
+}
+
+func (c *calendarScreen) name() string { return c.propertyName(c.property) }
+
+func (c *calendarScreen) inWeeks() bool {
 	return !c.room.Narrow() && c.room.Height >= 2+6*cellHeight+detailHeight
 }
-func (c *calendarScreen) listHeight() int { return max(c.room.Height-2-detailHeight, 1) }
+
+// monthHeight is the rows under the heading and the column names that the nights take.
+func (c *calendarScreen) monthHeight() int {
+	nights := c.night.Month()
+	if c.inWeeks() {
+		return (int(nights.Last()-mondayOf(nights.First))/7 + 1) * cellHeight
+	}
+	return max(min(c.room.Height-2-detailHeight, nights.Count), 1)
+}
+
+func (c *calendarScreen) historyHeight() int {
+	return c.room.Height - 2 - c.monthHeight() - max(len(c.detail()), detailHeight)
+}
 
 func (c *calendarScreen) sync(latest scene) tea.Cmd {
 	c.scene = latest
-	v, nights, property := c.view, c.night.Month(), c.property
-	c.cursor.At = int(c.night - nights.First)
-	c.cursor.Settle(nights.Count, c.listHeight())
-	return tea.Batch(
-		c.fetcher.sync(latest, query.Scope{Properties: []int64{property}, Range: model.Everything}, 0),
-		c.month.load(c.ctx, nights, c.propertyRevision(property), func(ctx context.Context) (month, error) {
-			calendar, err := state.NewCalendar(ctx, v.Snapshot, v.Reader(), property, nights, 0)
-			if err != nil {
-				return month{}, err
-			}
-			return spell(calendar), nil
-		}))
+	stepping := c.moment.sync(latest, c.place)
+	v, property, subject := c.view, c.property, monthSubject{c.night.Month(), c.moment.at}
+	c.cursor.At = int(c.night - subject.nights.First)
+	c.cursor.Settle(subject.nights.Count, c.monthHeight())
+	// A stay elsewhere in the cluster can make a night here double-booked.
+	cluster := v.Catalog().ClusterOf(property)
+	fetching := c.fetcher.sync(latest, query.Scope{Properties: cluster, Range: model.Everything}, 0)
+	loading := c.month.load(c.ctx, subject, c.propertyRevision(cluster...), func(ctx context.Context) (month, error) {
+		calendar, err := state.NewCalendar(ctx, v.Snapshot, v.Reader(), property, subject.nights, subject.at)
+		if err != nil {
+			return month{}, err
+		}
+		return spell(calendar), nil
+	})
+	var history tea.Cmd
+	if latest.room.Height = c.historyHeight(); latest.room.Height >= leastHistory {
+		c.history.place, c.history.at, c.history.pane = c.place, c.moment.at, true
+		history = c.history.sync(latest)
+	}
+	return tea.Batch(stepping, fetching, loading, history)
 }
 
-// propertyRevision changes with the properties' own events. Most events are about
-// other properties, and need no new reading here.
+func (c *calendarScreen) visibleEvents() []index.Entry { return c.history.visibleEvents() }
+
+// propertyRevision changes with the properties' own events, and with any booking's.
+// Most events are about other properties, and need no new reading here.
 func (s scene) propertyRevision(properties ...int64) revision {
 	return revision{properties: s.view.Catalog().Fingerprint(properties...)}
 }
 
-func spell(calendar *state.Calendar) month {
-	m := month{calendar, make([][4]nightCell, len(calendar.Days))}
-	for i, day := range calendar.Days {
-		for t, cell := range day.Cells {
-			if cell.Current.Record != nil {
-				m.cells[i][t] = nightCell{value: text.Brief(cell.Current), sequence: cell.Current.Sequence, status: cell.Current.Status, known: true}
-				if cell.Current.Status.Undelivered() && text.Brief(cell.Seen) != text.Brief(cell.Current) {
-					m.cells[i][t].seen, m.cells[i][t].seenBare = text.Brief(cell.Seen), text.Bare(cell.Seen)
-				}
-			}
-		}
-		stays := &m.cells[i][3]
-		for _, stay := range day.Stays {
-			name := text.Guest(&stay.Event)
-			if stay.Left {
-				name = "left: " + name
-			}
-			if !stays.known || severity(stay.Status) > severity(stays.status) {
-				*stays = nightCell{value: name, sequence: stay.Sequence, status: stay.Status, known: true}
-			}
-		}
-		if len(day.Stays) > 1 {
-			stays.value = fmt.Sprintf("%d× %s", len(day.Stays), stays.value)
-		}
-	}
-	return m
-}
-
 func (c *calendarScreen) day() (state.Day, bool) {
-	if !c.month.good() {
+	if !c.month.good() || !c.month.value.Nights.Contains(c.night) {
 		return state.Day{}, false
 	}
 	return c.month.value.Days[c.night-c.month.value.Nights.First], true
@@ -141,16 +137,72 @@ func (c *calendarScreen) shiftMonth(by int) {
 }
 
 func (c *calendarScreen) actions() []action {
-	across, down := model.Night(7), model.Night(1)
-	if c.grid() {
-		across, down = down, across
-	}
-	nights := c.night.Month()
 	actions := []action{
-		ask(relabel(keys.open, "history"), openMsg{&nightScreen{property: c.property, night: c.night}}),
+		ask(relabel(keys.open, "history"), openMsg{&nightScreen{place: c.place, at: c.moment.at}}),
 		{key: keys.date, do: func() tea.Msg {
 			return askForText("Go to a night", "Such as 13 Oct, 2026-10-13, today, or 13 for this month's.", "", c.goToDate)
 		}},
+	}
+	return slices.Concat(actions, c.moment.actions(c.scene), c.nightActions(), []action{c.eventsAction(c.property)}, c.moves())
+}
+
+// nightActions is what can be done with the selected night, once it is read.
+func (c *calendarScreen) nightActions() []action {
+	day, read := c.day()
+	if !read {
+		return nil
+	}
+	ticket := action{key: keys.copy, do: func() tea.Msg {
+		identity, calendar, s := c.view.Catalog().Get(c.property).Identity, c.month.value.Calendar, c.view.Snapshot
+		return offerCopy("a summary of the night", len(day.Stays) > 0,
+			text.NightTicket(identity, calendar, c.night, s, c.zone), text.RedactedNightTicket(identity, calendar, c.night, s, c.zone))
+	}}
+	var sequences []int64
+	for _, cell := range day.Cells {
+		if cell.Current.Record != nil {
+			sequences = append(sequences, cell.Current.Sequence)
+		}
+	}
+	for _, stay := range day.Stays {
+		sequences = append(sequences, stay.Sequence)
+	}
+	booking := unavailable(keys.booking, "No known booking has this night.")
+	switch {
+	case len(day.Stays) == 1:
+		booking = ask(keys.booking, openMsg{&bookingScreen{booking: index.BookingKey(day.Stays[0].Event.BookingID)}})
+	case len(day.Stays) > 1:
+		only := slices.Index(nightTypes, model.Booking)
+		booking = ask(relabel(keys.booking, "bookings"), openMsg{&nightScreen{place: c.place, at: c.moment.at, only: only}})
+	}
+	return []action{ticket, booking, c.applyNightAction(sequences, c.moment.at)}
+}
+
+// applyNightAction offers to apply the events that give a night its values and stays.
+func (s scene) applyNightAction(sequences []int64, at model.Stamp) action {
+	switch {
+	case at != 0:
+		return s.writes(unavailable(keys.apply, "Applying a past moment would bring back old values. Return to the present first."))
+	case len(sequences) == 0:
+		return s.writes(unavailable(keys.apply, "No event held gives this night a value, so there is nothing to apply."))
+	}
+	set := setOf(sequences)
+	return s.applyAction(scope{"the " + model.Count(set.Len(), "event") + " behind this night", func() model.Ranges { return set }}, everything)
+}
+
+func setOf(sequences []int64) model.Ranges {
+	each := make([]model.Range, len(sequences))
+	for i, seq := range sequences {
+		each[i] = model.Range{From: seq, To: seq}
+	}
+	return model.RangesOf(each...)
+}
+
+func (c *calendarScreen) moves() []action {
+	across, down, nights := model.Night(7), model.Night(1), c.night.Month()
+	if c.inWeeks() {
+		across, down = down, across
+	}
+	return []action{
 		handleHidden(keys.earlier, func() { c.shiftMonth(-1) }), handle(relabel(keys.later, "next month"), func() { c.shiftMonth(1) }),
 		handleHidden(keys.pageUp, func() { c.shiftMonth(-1) }), handleHidden(keys.pageDown, func() { c.shiftMonth(1) }),
 		handleHidden(keys.left, func() { c.night -= across }), handleHidden(keys.right, func() { c.night += across }),
@@ -158,22 +210,14 @@ func (c *calendarScreen) actions() []action {
 		handleHidden(keys.halfUp, func() { c.night -= 7 }), handleHidden(keys.halfDown, func() { c.night += 7 }),
 		handleHidden(keys.top, func() { c.night = nights.First }), handleHidden(keys.bottom, func() { c.night = nights.Last() }),
 	}
-	if day, ok := c.day(); ok {
-		actions = append(actions, action{key: keys.copy, do: func() tea.Msg {
-			identity := c.view.Catalog().Get(c.property).Identity
-			return offerCopy("a summary of the night", len(day.Stays) > 0, text.NightTicket(identity, c.night, day, c.view.Snapshot, c.zone),
-				text.RedactedNightTicket(identity, c.night, day, c.view.Snapshot, c.zone))
-		}})
-	}
-	return append(actions, c.eventsAction(c.property))
 }
 
-// caveat says when a property's history is not all there.
+// caveat says when the history behind a screen is not all there.
 func (s scene) caveat(f *fetcher) string {
 	switch {
 	case f.busy():
 		return s.theme.Warn.Of("fetching its history…")
-	case len(s.view.Unread) > 0 && !f.good():
+	case len(s.view.Unread) > 0:
 		return s.theme.Warn.Of(fmt.Sprintf("history is %d%% read", s.view.History()))
 	}
 	return ""
@@ -181,72 +225,40 @@ func (s scene) caveat(f *fetcher) string {
 
 func (c *calendarScreen) draw() []string {
 	t, p := c.theme, c.view.Catalog().Get(c.property)
-	title := " " + t.Heading.Of(text.Property(p.Identity)) + "  " + t.Strong.Of(c.night.Time().Format("January 2006")) + "  " +
-		t.Faint.Of(text.Safe(p.Name))
-	note := c.caveat(&c.fetcher)
-	if note == "" {
-		note = t.Faint.Of("? is unknown, not free")
+	title := t.Heading.Of(text.Property(p.Identity)) + "  " + t.Strong.Of(c.night.Time().Format("January 2006"))
+	if !c.room.Narrow() && p.Name != "" {
+		title += "  " + t.Faint.Of(text.Cut(text.Safe(p.Name), 32))
 	}
-	lines := []string{widget.Spread(title, " "+note+" ", c.room.Width)}
+	note := c.caveat(&c.fetcher)
+	if note == "" && c.moment.at == 0 {
+		note = t.Faint.Of("░ closed · ? unknown")
+	}
+	lines := []string{c.headingAt(c.moment.at, title, note)}
 	switch {
 	case !c.month.good():
 		return append(lines, t.pending(c.room, c.month.err)...)
-	case c.grid():
-		lines = append(lines, c.drawGrid()...)
+	case c.inWeeks():
+		lines = append(lines, c.drawWeeks()...)
 	default:
 		lines = append(lines, c.drawList()...)
 	}
-	return slices.Concat(lines, c.detail())
+	detail, room := c.detail(), max(c.room.Height-len(lines), 1)
+	if len(detail) > room {
+		more := fmt.Sprintf(" and %d more lines; enter lists every event", len(detail)-room+1)
+		return slices.Concat(lines, detail[:room-1], []string{t.Faint.Of(more)})
+	}
+	if c.historyHeight() < leastHistory {
+		return append(lines, detail...)
+	}
+	detail = widget.Fill(detail, widget.Size{Width: c.room.Width, Height: max(len(detail), detailHeight)})
+	return slices.Concat(lines, detail, c.history.draw())
 }
 
 // supplied is the evidence that the receiver got events by other means than Doorloom.
-// An acknowledgement says nothing of that, and must not hide it.
-func (c *calendarScreen) supplied() health.Evidence {
-	return health.Evidence{Confirmed: c.view.Evidence.Confirmed, Resent: c.view.Evidence.Resent}
-}
-
-// detail tells which event set each of the selected night's values.
-func (c *calendarScreen) detail() []string {
-	t := c.theme
-	day, _ := c.day()
-	lines := []string{t.Rule(t.Heading.Of(c.night.Time().Format("Monday 2 January 2006")),
-		t.Faint.Of("delivered means "+text.Meaning(model.Delivered)), c.room.Width)}
-	line := func(label, value string, r *model.Record, rest string) {
-		when := r.Event.At.Time().In(c.zone).Format(" · 2 Jan 15:04 MST")
-		if r.Event.At == 0 || c.room.Narrow() && rest != "" {
-			when = ""
-		}
-		lines = append(lines, " "+t.Faint.Of(text.Pad(label, 13))+text.Pad(value+" ", max(c.room.Width/5-1, 15))+
-			t.statusLabel(r.Status)+t.Faint.Of(fmt.Sprintf(" · event %d%s", r.Sequence, when))+rest)
+// An acknowledgement says nothing of that, and must not hide it. A past moment has none.
+func (s scene) supplied(at model.Stamp) health.Evidence {
+	if at != 0 {
+		return health.Evidence{}
 	}
-	supplied := c.supplied()
-	for i, cell := range day.Cells {
-		label, seen := model.WindowTypes[i].Short(), ""
-		switch {
-		case cell.Current.Record == nil:
-			lines = append(lines, " "+t.Faint.Of(text.Pad(label, 13)+text.Cell(cell, c.view.Snapshot, c.zone)))
-			continue
-		case cell.Current.Status.Undelivered() && supplied.Of(cell.Current.Sequence) != health.NoEvidence:
-			seen = t.Info.Of(" · " + cmp.Or(text.Recovery(c.view.Snapshot, cell.Current.Sequence, c.zone), "held by the receiver"))
-		case cell.Seen.Record != nil && text.NightValue(cell.Seen) == text.NightValue(cell.Current):
-			seen = t.Faint.Of(" · as last delivered")
-		case cell.Seen.Record != nil && c.room.Narrow():
-			seen = t.Warn.Of(" · saw " + text.NightValue(cell.Seen))
-		case cell.Seen.Record != nil:
-			seen = t.Warn.Of(fmt.Sprintf(" · the guest probably saw %s, from event %d", text.NightValue(cell.Seen), cell.Seen.Sequence))
-		case cell.Current.Status.Undelivered():
-			seen = t.Warn.Of(" · none was delivered")
-		}
-		line(label, t.Strong.Of(text.NightValue(cell.Current)), cell.Current.Record, seen)
-	}
-	for _, stay := range day.Stays {
-		label, rest := "stay", ""
-		if standing := supplied.Of(stay.Sequence); stay.Left && standing == health.NoEvidence {
-			label, rest = "former stay", t.Warn.Of(" · the receiver still has it here")
-		} else if stay.Left {
-			label, rest = "former stay", t.Info.Of(" · "+text.Standing(standing))
-		}
-		line(label, text.Cut(text.Guest(&stay.Event), 24)+"  "+t.Faint.Of(text.Nights(stay.Event.Nights, c.night.Time())), stay.Record, rest)
-	}
-	return lines
+	return health.Evidence{Confirmed: s.view.Evidence.Confirmed, Resent: s.view.Evidence.Resent}
 }

@@ -3,8 +3,6 @@ package ui
 import (
 	"testing"
 
-	"github.com/muesli/termenv"
-
 	"loomwatch/model"
 	"loomwatch/model/health"
 	"loomwatch/model/state"
@@ -13,7 +11,7 @@ import (
 func TestAStayThatWasSuppliedSaysSo(t *testing.T) {
 	booking := &model.Record{Row: model.Row{Sequence: 7, Status: model.Dead}, Event: model.Event{BookingID: "55"}}
 	m := spell(&state.Calendar{Days: []state.Day{{Stays: []state.Stay{{Record: booking}}}}})
-	if got := newTheme(termenv.Ascii, true).cell(m.cells[0][3], true, health.Evidence{Resent: model.Ranges{{From: 7, To: 7}}}, 30); got != "✖ #55 re-sent" {
+	if got := stayLabel(m.days[0].stays, health.Evidence{Resent: model.Ranges{{From: 7, To: 7}}}); got != "✖ #55 re-sent" {
 		t.Errorf("got %q", got)
 	}
 }

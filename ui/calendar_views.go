@@ -2,73 +2,100 @@ package ui
 
 import (
 	"strings"
-	"time"
 
 	"loomwatch/model"
-	"loomwatch/model/health"
 	"loomwatch/ui/text"
 	"loomwatch/ui/widget"
 )
 
-// A grid cell has the date, the three window types and the stays.
-const cellHeight = 5
+// A night in a week has the date and what is free, the price, the restrictions and the stays.
+const cellHeight = 4
 
-// cell draws a value after the mark of its status, with the last delivered value
-// beside it where the two may differ.
-func (t *theme) cell(c nightCell, stays bool, supplied health.Evidence, width int) string {
-	switch {
-	case !c.known && stays:
-		return ""
-	case !c.known:
-		return t.Border.Of("  ?")
-	case c.status.Undelivered() && supplied.Of(c.sequence) != health.NoEvidence:
-		return t.mark(c.status) + " " + c.value + t.Info.Of(" "+text.Standing(supplied.Of(c.sequence)))
-	case c.seen != "":
-		start := t.mark(c.status) + " " + t.status[c.status].Of(c.value)
-		return widget.Fitting(width, start+t.Faint.Of(" saw "+c.seen), start+t.Faint.Of(" saw "+c.seenBare))
-	case c.status.Undelivered():
-		return t.mark(c.status) + " " + t.status[c.status].Of(c.value)
-	case stays:
-		return t.mark(c.status) + " " + t.Info.Of(c.value)
+// todayThen is the date at the moment shown.
+func (s scene) todayThen(at model.Stamp) model.Night {
+	if at != 0 {
+		return model.NightOf(at.Time().In(model.Kolkata))
 	}
-	return t.mark(c.status) + " " + c.value
+	return s.today()
 }
 
 func (c *calendarScreen) drawList() []string {
-	t, m, supplied := c.theme, c.month.value, c.supplied()
-	width := min((c.room.Width-8)/4+2, 28)
-	widths := [...]int{width - 2, width + 2, width - 2, c.room.Width - 6 - 3*width}
-	header := text.Spaces(8)
-	for i, name := range []string{"availability", "rates", "restrictions", "stays"} {
-		header += text.Fit(name, widths[i])
+	const dateWidth = 11
+	t, m, supplied := c.theme, c.month.value, c.supplied(c.moment.at)
+	width := min((c.room.Width-dateWidth)/4+3, 26)
+	widths := [...]int{width - 4, width, width - 6}
+	header := text.Spaces(dateWidth + 1)
+	for i, kind := range model.WindowTypes {
+		header += text.Fit(kind.Short(), widths[i])
 	}
-	lines := []string{t.Faint.Of(strings.TrimRight(header, " "))}
-	for i := c.cursor.Top; i < c.cursor.End(len(m.cells), c.listHeight()); i++ {
-		day := (m.Nights.First + model.Night(i)).Time()
-		line := t.Faint.Of(day.Format("Mon")) + day.Format(" _2 ")
-		for column, cell := range m.cells[i] {
-			line += text.Fit(t.cell(cell, column == 3, supplied, widths[column]-1), widths[column]-1) + " "
+	lines := []string{t.Faint.Of(header + "stays")}
+	for i := c.cursor.Top; i < c.cursor.End(len(m.days), c.monthHeight()); i++ {
+		night, day := m.Nights.First+model.Night(i), m.days[i]
+		name, shade := t.weekday(night, "Mon"), " "
+		if night == c.todayThen(c.moment.at) {
+			name = t.Heading.Of("today")
 		}
-		lines = append(lines, t.Row(strings.TrimRight(line, " "), i == c.cursor.At, c.room.Width))
+		if day.closed {
+			shade = t.Faint.Of(closedMark)
+		}
+		line := text.Pad(name, 5) + night.Time().Format(" _2 ") + shade + " "
+		for column, cell := range day.values {
+			line += text.Fit(t.cell(cell, supplied, widths[column]-1), widths[column]-1) + " "
+		}
+		line += c.listedStay(day.stays, i == c.cursor.Top)
+		if day.closed && i != c.cursor.At {
+			line = t.Shade.Under(text.Fit(line, c.room.Width-1))
+		}
+		lines = append(lines, t.Row(line, i == c.cursor.At, c.room.Width))
 	}
-	return widget.Fill(lines, widget.Size{Width: c.room.Width, Height: c.listHeight() + 1})
+	return lines
 }
 
-func (c *calendarScreen) drawGrid() []string {
-	t, m, supplied := c.theme, c.month.value, c.supplied()
-	width := (c.room.Width - 1) / 7
-	today := model.NightOf(c.view.Now.In(model.Kolkata))
-	monday := m.Nights.First - model.Night((m.Nights.First.Time().Weekday()+6)%7)
-	lines := []string{" "}
-	for day := range 7 {
-		lines[0] += t.Faint.Of(text.Fit(" "+time.Weekday((day+1)%7).String(), width))
+// listedStay draws a night's piece of a bar that runs down the list.
+func (c *calendarScreen) listedStay(stays stayCell, labelled bool) string {
+	t := c.theme
+	if !stays.known {
+		return ""
 	}
-	for ; monday <= m.Nights.Last(); monday += 7 {
+	look, bar := t.Info, "┃"
+	switch {
+	case stays.double:
+		look = t.Bad
+	case stays.status.Undelivered():
+		look = t.status[stays.status]
+	}
+	switch {
+	case stays.starts && stays.ends:
+		bar = "╸"
+	case stays.starts:
+		bar = "┏"
+	case stays.ends:
+		bar = "┗"
+	}
+	switch {
+	case stays.starts || labelled:
+		bar += " " + stayLabel(stays, c.supplied(c.moment.at))
+	case stays.double:
+		bar += " " + doubleMark + " double-booked"
+	}
+	return look.Of(bar)
+}
+
+func (c *calendarScreen) cellWidth() int { return (c.room.Width - 1) / 7 }
+
+func (c *calendarScreen) drawWeeks() []string {
+	nights, width := c.month.value.Nights, c.cellWidth()
+	monday := mondayOf(nights.First)
+	lines := []string{" "}
+	for night := monday; night < monday+7; night++ {
+		lines[0] += text.Fit(" "+c.theme.weekday(night, "Monday"), width)
+	}
+	for ; monday <= nights.Last(); monday += 7 {
 		week := widget.Fill(nil, widget.Size{Width: 1, Height: cellHeight})
 		for night := monday; night < monday+7; night++ {
 			box := widget.Fill(nil, widget.Size{Width: width, Height: cellHeight})
-			if m.Nights.Contains(night) {
-				box = c.gridCell(night, night == today, supplied, width)
+			if nights.Contains(night) {
+				box = c.weekCell(night, width)
 			}
 			week = widget.Beside(week, box)
 		}
@@ -77,18 +104,47 @@ func (c *calendarScreen) drawGrid() []string {
 	return lines
 }
 
-func (c *calendarScreen) gridCell(night model.Night, today bool, supplied health.Evidence, width int) []string {
-	t, selected := c.theme, night == c.night
-	date := t.Strong.Of(night.Time().Format("2"))
-	if today {
-		date += t.Accent.Of(" today")
+func (c *calendarScreen) weekCell(night model.Night, width int) []string {
+	t, m, supplied := c.theme, c.month.value, c.supplied(c.moment.at)
+	day, inner := m.days[night-m.Nights.First], width-2
+	date, look, fill := night.Time().Format("2"), t.Strong, "─"
+	switch {
+	case night == c.todayThen(c.moment.at):
+		date, look = date+" today", t.Heading
+	case isWeekend(night):
+		look += t.Busy
 	}
-	box := []string{t.Rule(date, "", width-1)}
-	if selected {
-		box[0] = t.ActiveTab.Of(text.Fit(night.Time().Format(" 2 Jan"), width-1))
+	if night == c.night {
+		look = t.ActiveTab
 	}
-	for row, cell := range c.month.value.cells[night-c.month.value.Nights.First] {
-		box = append(box, t.Row(text.Cut(t.cell(cell, row == 3, supplied, width-2), width-2), selected, width-1))
+	if day.closed {
+		fill = closedMark
 	}
-	return widget.Fill(box, widget.Size{Width: width, Height: cellHeight})
+	date = look.Of(date + " ")
+	free := t.cell(day.values[0], supplied, inner-text.Width(date))
+	if cell := day.values[0]; cell.status == model.Delivered && day.closed {
+		free = t.Faint.Of(free)
+	} else if cell.status == model.Delivered {
+		free = t.Good.Of(free)
+	}
+	rule := t.Border.Of(strings.Repeat(fill, max(inner-text.Width(date+free)-1, 0)))
+	box := []string{widget.Spread(date+rule, free, max(inner, text.Width(date+free)))}
+	for _, cell := range day.values[1:] {
+		value := t.cell(cell, supplied, inner)
+		switch {
+		case cell.status == model.Delivered && cell.value == text.NoRestrictions:
+			value = ""
+		case cell.status == model.Delivered && day.closed:
+			value = t.Faint.Of(value)
+		}
+		box = append(box, value)
+	}
+	for i, line := range box {
+		box[i] = text.Fit(t.Row(line, night == c.night, width-1), width-1)
+		if day.closed && night != c.night {
+			box[i] = t.Shade.Under(box[i])
+		}
+		box[i] += " "
+	}
+	return append(box, t.stayBar(day.stays, night == mondayOf(night) || night == m.Nights.First, supplied, width))
 }

@@ -122,6 +122,9 @@ func document(ctx context.Context, v *monitor.View, r *model.Record, mode envelo
 	}
 }
 
+func (e *envelopeScreen) name() string         { return "Event " + model.Sequence(e.seq) }
+func (e *envelopeScreen) selectedEvent() int64 { return e.seq }
+
 func (e *envelopeScreen) found() [][]int {
 	if !e.opened.good() || !e.matches.good() {
 		return nil

@@ -45,6 +45,9 @@ func (e *eventsScreen) sync(latest scene) tea.Cmd {
 	return searching
 }
 
+func (*eventsScreen) name() string                   { return "Events" }
+func (e *eventsScreen) selectedEvent() int64         { return e.list.Selected() }
+func (e *eventsScreen) problem() error               { return e.search.problem() }
 func (e *eventsScreen) visibleEvents() []index.Entry { return e.visible }
 
 func (e *eventsScreen) move(by int) {
@@ -94,13 +97,13 @@ func (e *eventsScreen) narrowTo(from, to time.Time) {
 func (e *eventsScreen) editor(s scene, field string) modal {
 	switch field {
 	case "property":
-		return newPicker(e, field, propertyChoices(s.view))
+		return newPicker(e.query, index.ByProperty, propertyChoices(s.view))
 	case "type":
-		return newPicker(e, field, typeChoices(s.view))
+		return newPicker(e.query, index.ByType, typeChoices(s.view))
 	case "status":
-		return newPicker(e, field, statusChoices(s.view))
+		return newPicker(e.query, index.ByStatus, statusChoices(s.view))
 	}
-	return newQueryBar(e, s)
+	return newQueryBar(e, e.query, s)
 }
 
 func filterActions() []action {
@@ -119,7 +122,7 @@ func (e *eventsScreen) actions() []action {
 		}
 		actions = append(actions, e.rowActions(seq)...)
 	} else {
-		actions = append(actions, ask(keys.export, say("There are no events to export.")).hide())
+		actions = append(actions, unavailable(keys.export, "There are no events to export."))
 	}
 	if e.query != "" {
 		actions = append(actions, handle(keys.clear, func() { e.setQuery("") }))

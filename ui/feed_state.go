@@ -27,10 +27,9 @@ type feedState struct {
 	revision  revision
 	summaries summaries
 
-	tabs      []screen
+	tabs      [][]screen // each tab's own screen, and the drill-downs over it
 	events    *eventsScreen
 	tab       int
-	stack     []screen // drill-downs over the tab
 	modal     modal
 	dismissed model.Notice // the notice that the user has read
 }
@@ -38,7 +37,7 @@ type feedState struct {
 func newFeedState(ctx context.Context, v *monitor.View, tab int, query string) *feedState {
 	f := &feedState{view: v, tab: tab, events: newEventsScreen(query)}
 	f.ctx, f.stop = context.WithCancel(ctx)
-	f.tabs = []screen{new(overview), f.events, new(propertiesScreen), new(riskScreen), new(timelineScreen)}
+	f.tabs = [][]screen{{new(overview)}, {f.events}, {newPropertiesScreen()}, {new(riskScreen)}, {new(timelineScreen)}}
 	return f
 }
 
@@ -53,17 +52,26 @@ func (f *feedState) show(v *monitor.View) {
 	f.view = v
 }
 
-func (f *feedState) top() screen {
-	if len(f.stack) > 0 {
-		return f.stack[len(f.stack)-1]
+func (f *feedState) top() screen { return f.tabs[f.tab][len(f.tabs[f.tab])-1] }
+
+func (f *feedState) drilledDown() bool { return len(f.tabs[f.tab]) > 1 }
+
+// trail names the screens under the top one.
+func (f *feedState) trail() (names []string) {
+	stack := f.tabs[f.tab]
+	for _, s := range stack[:len(stack)-1] {
+		names = append(names, s.name())
 	}
-	return f.tabs[f.tab]
+	return names
 }
 
 func (f *feedState) sync(s scene) tea.Cmd {
 	cmds := []tea.Cmd{f.top().sync(s)}
 	if lister, ok := f.top().(eventLister); ok {
 		cmds = append(cmds, f.summaries.load(s, lister.visibleEvents()))
+	}
+	if modal, ok := f.modal.(loadingModal); ok {
+		cmds = append(cmds, modal.sync(s))
 	}
 	return tea.Batch(cmds...)
 }
@@ -72,11 +80,11 @@ func (f *feedState) sync(s scene) tea.Cmd {
 func (f *feedState) navigate(msg tea.Msg, s scene) {
 	switch msg := msg.(type) {
 	case openMsg:
-		f.stack = append(f.stack, msg.screen)
+		f.tabs[f.tab] = append(f.tabs[f.tab], msg.screen)
 	case backMsg:
 		f.back()
 	case tabMsg:
-		f.goTo(msg.tab)
+		f.switchTo(msg.tab)
 	case showModalMsg:
 		f.modal = msg.modal
 	case closeModalMsg:
@@ -93,15 +101,27 @@ func (f *feedState) navigate(msg tea.Msg, s scene) {
 	}
 }
 
-func (f *feedState) goTo(tab int) { f.tab, f.stack = tab, nil }
+// goTo shows a tab's own screen.
+func (f *feedState) goTo(tab int) { f.tab, f.tabs[tab] = tab, f.tabs[tab][:1] }
+
+// switchTo shows a tab as it was left or, if it is showing already, its own screen.
+func (f *feedState) switchTo(tab int) {
+	if _, help := f.top().(*helpScreen); help {
+		f.back()
+	}
+	if tab == f.tab {
+		f.goTo(tab)
+	}
+	f.tab = tab
+}
 
 // back leaves a drill-down or, with none, hides the notice.
 func (f *feedState) back() {
-	if len(f.stack) == 0 {
+	if !f.drilledDown() {
 		f.dismissed = f.view.Connection.Notice
 		return
 	}
-	f.stack = f.stack[:len(f.stack)-1]
+	f.tabs[f.tab] = f.tabs[f.tab][:len(f.tabs[f.tab])-1]
 }
 
 func (f *feedState) navigationActions() []action {

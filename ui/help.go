@@ -67,3 +67,5 @@ func (h *helpScreen) actions() []action {
 	}
 	return append(actions, ask(keys.help, backMsg{}).hide())
 }
+
+func (*helpScreen) name() string { return "Help" }

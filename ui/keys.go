@@ -23,6 +23,7 @@ var keys = struct {
 	view, search, nextMatch, previousMatch, previous, next key.Binding
 	copy, ticket, save, copyRedacted, redact               key.Binding
 	sort, events, date, earlier, later, cluster            key.Binding
+	calendar, booking, moment, before, after, layout, turn key.Binding
 	ack, ackAll, undo                                      key.Binding
 	accept, cancel, complete, older, newer, yes, no        key.Binding
 	scope, target, keepFollowing, acceptGap, stop          key.Binding
@@ -55,6 +56,9 @@ var keys = struct {
 
 	sort: bind("s", "sort", "s"), events: bind("E", "events", "E"), date: bind("/", "go to date", "/"),
 	earlier: bind("[", "month before", "["), later: bind("]", "month after", "]"), cluster: bind("c", "cluster", "c"),
+	calendar: bind("C", "calendar", "C"), booking: bind("B", "booking", "B"), moment: bind("@", "the past", "@"),
+	before: bind("<", "change before", "<", ","), after: bind(">", "change after", ">", "."),
+	layout: bind("v", "view", "v"), turn: bind("o", "other way", "o"),
 	ack: bind("x", "ack", "x"), ackAll: bind("X", "ack all", "X"), undo: bind("u", "undo ack", "u"),
 
 	accept: bind("enter", "accept", "enter"), cancel: bind("esc", "cancel", "esc"), complete: bind("tab", "complete", "tab"),
@@ -105,6 +109,11 @@ func Keys() []KeyGroup {
 			row("repaint, or suspend", k.repaint, k.suspend),
 			row("help, or quit", k.help, k.quit),
 		}},
+		{"From any event", []KeyHelp{
+			row("its night in the calendar", k.calendar),
+			row("its booking's story", k.booking),
+			row("its property's events", k.events),
+		}},
 		{"Overview and Timeline", []KeyHelp{
 			row("longer or shorter period", k.period, k.periodBack),
 			row("move along the timeline", k.left, k.right),
@@ -127,14 +136,36 @@ func Keys() []KeyGroup {
 			row("copy the bytes, or a summary", k.copy, k.ticket),
 			row("save the exact bytes", k.save),
 		}},
-		{"Properties and Calendar", []KeyHelp{
-			row("find a property, or go to a date", k.search),
-			row("change the list's order", k.sort),
-			row("month before or after", k.earlier, k.later),
+		{"Properties", []KeyHelp{
+			row("find a property", k.search),
+			row("sort by the next column; other way", k.sort, k.turn),
+			row("the grid: price, free, restrictions", k.layout),
 			row("list the property's events", k.events),
+		}},
+		{"Grid", []KeyHelp{
+			row("type a query, such as is:closed", k.filter),
+			row("next or previous night that matches", k.nextMatch, k.previousMatch),
+			row("a week earlier or later", k.earlier, k.later),
+			row("show a past moment", k.moment),
+			row("the night's previous or next change", k.before, k.after),
+			row("export the nights as CSV or JSONL", k.export),
+		}},
+		{"Calendar", []KeyHelp{
+			row("go to a date", k.date),
+			row("month before or after", k.earlier, k.later),
+			row("show a past moment", k.moment),
+			row("the night's previous or next change", k.before, k.after),
+			row("its booking; the property's events", k.booking, k.events),
 			row("copy the night for a ticket", k.copy),
-			row("night history: one type only", k.kind),
-			row("night history: the whole cluster", k.cluster),
+		}},
+		{"Night history", []KeyHelp{
+			row("one type only", k.kind),
+			row("the whole cluster", k.cluster),
+			row("copy a summary, or export", k.copy, k.export),
+		}},
+		{"Booking", []KeyHelp{
+			row("the calendar when it was made", k.moment),
+			row("copy its story for a ticket", k.copy),
 		}},
 		{"At risk", []KeyHelp{
 			writing(row("acknowledge this one, or all", k.ack, k.ackAll)),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -18,12 +19,13 @@ import (
 // nightScreen lists every event that touched one night, newest first.
 type nightScreen struct {
 	scene
-	property int64
-	night    model.Night
-	cluster  bool
-	only     int // index into nightTypes
+	place
+	at      model.Stamp // where the history ends, or 0 for the present
+	pane    bool        // it is part of the calendar, and takes no keys
+	cluster bool
+	only    int // index into nightTypes
 
-	history loader[bool, []state.Step]
+	history loader[nightSubject, []state.Step]
 	fetcher fetcher
 	rows    []state.Step // those of the chosen type
 	list    widget.List
@@ -31,29 +33,51 @@ type nightScreen struct {
 	touches loader[string, map[int64]touched]
 }
 
+type nightSubject struct {
+	place
+	at      model.Stamp
+	cluster bool
+}
+
 // touched is what only its envelopes tell of a step.
 type touched struct {
 	record *model.Record
+	night  model.Night
 	change string
 }
 
 // nightTypes is what the type key steps through; OtherType stands for all.
 var nightTypes = []model.Type{model.OtherType, model.Rates, model.Booking, model.Availability, model.Restrictions}
 
-func (n *nightScreen) height() int { return max(n.room.Height-6, 1) }
+func (n *nightScreen) height() int {
+	if n.pane {
+		return max(n.room.Height-2, 1)
+	}
+	return max(n.room.Height-6, 1)
+}
+
+func (n *nightScreen) name() string         { return n.night.Time().Format("2 Jan") }
+func (n *nightScreen) selectedEvent() int64 { return n.list.Selected() }
+
+func (n *nightScreen) visibleEvents() (entries []index.Entry) {
+	for _, step := range n.visible() {
+		entries = append(entries, step.Entry)
+	}
+	return entries
+}
 
 func (n *nightScreen) sync(latest scene) tea.Cmd {
 	n.scene = latest
-	v, night, properties := n.view, n.night, []int64{n.property}
+	v, subject, properties := n.view, nightSubject{n.place, n.at, n.cluster}, []int64{n.property}
 	if n.cluster {
 		properties = v.Catalog().ClusterOf(n.property)
 	}
-	loading := n.history.load(n.ctx, n.cluster, n.propertyRevision(properties...), func(context.Context) ([]state.Step, error) {
-		return state.NightHistory(v.Snapshot, properties, night), nil
+	loading := n.history.load(n.ctx, subject, n.propertyRevision(properties...), func(context.Context) ([]state.Step, error) {
+		return state.NightHistory(v.Snapshot, properties, subject.night, subject.at), nil
 	})
 	n.rows = n.rows[:0]
 	for _, row := range n.history.value {
-		if n.only == 0 || row.Type == nightTypes[n.only] {
+		if n.history.ready && (n.only == 0 || row.Type == nightTypes[n.only]) {
 			n.rows = append(n.rows, row)
 		}
 	}
@@ -64,6 +88,9 @@ func (n *nightScreen) sync(latest scene) tea.Cmd {
 		n.rows = append(slices.DeleteFunc(n.rows, func(s state.Step) bool { return !leads(s) }), others...)
 	}
 	n.list.Sync(widget.Rows{Len: len(n.rows), ID: func(row int) int64 { return n.rows[row].Sequence }}, n.height())
+	if n.pane {
+		return tea.Batch(loading, n.readVisible())
+	}
 	return tea.Batch(loading, n.readVisible(), n.fetcher.sync(latest, query.Scope{Properties: properties, Range: model.Everything}, 0))
 }
 
@@ -74,7 +101,7 @@ func (n *nightScreen) visible() []state.Step {
 
 func (n *nightScreen) readVisible() tea.Cmd {
 	steps, reader, night := slices.Clone(n.visible()), n.view.Reader(), n.night
-	var subject string
+	subject := night.String()
 	for _, step := range steps {
 		subject += fmt.Sprintln(step.Sequence, step.Before, step.Status)
 	}
@@ -83,7 +110,7 @@ func (n *nightScreen) readVisible() tea.Cmd {
 		read := map[int64]touched{}
 		for _, touch := range touches {
 			if touch.Record != nil {
-				read[touch.Sequence] = touched{touch.Record, text.NightChange(touch)}
+				read[touch.Sequence] = touched{touch.Record, night, text.NightChange(touch)}
 			}
 		}
 		return read, err
@@ -99,11 +126,11 @@ func (n *nightScreen) open() tea.Msg {
 }
 
 func (n *nightScreen) exportRows() tea.Msg {
-	all := make([]model.Range, len(n.rows))
+	all := make([]int64, len(n.rows))
 	for i, r := range n.rows {
-		all[i] = model.Range{From: r.Sequence, To: r.Sequence}
+		all[i] = r.Sequence
 	}
-	return n.export(n.view.Snapshot.Only(model.RangesOf(all...)))
+	return n.export(n.view.Snapshot.Only(setOf(all)))
 }
 
 func (n *nightScreen) nextType() {
@@ -121,9 +148,16 @@ func (n *nightScreen) actions() []action {
 	if n.cluster {
 		word = "this property"
 	}
+	var current []int64
+	for _, step := range n.rows {
+		if step.Current {
+			current = append(current, step.Sequence)
+		}
+	}
 	return append(actions,
 		handle(keys.kind, n.nextType),
-		handle(relabel(keys.cluster, word), func() { n.cluster = !n.cluster }))
+		handle(relabel(keys.cluster, word), func() { n.cluster = !n.cluster }),
+		n.applyNightAction(current, n.at))
 }
 
 // stays counts the bookings that hold the night now, which shows a double booking.
@@ -138,6 +172,9 @@ func (n *nightScreen) stays() (count int) {
 
 func (n *nightScreen) title() string {
 	t := n.theme
+	if n.pane {
+		return t.Rule(t.Heading.Of("History")+t.Faint.Of(" "+model.Count(len(n.rows), "event")), n.currentNote(), n.room.Width)
+	}
 	subject := text.Property(n.view.Catalog().Get(n.property).Identity)
 	if n.cluster {
 		subject += ", cluster of " + model.Number(len(n.view.Catalog().ClusterOf(n.property)))
@@ -150,60 +187,75 @@ func (n *nightScreen) title() string {
 	if note == "" {
 		note = t.Strong.Of(model.Count(n.stays(), "known stay")) + t.Faint.Of(" · "+model.Count(len(n.rows), noun))
 	}
-	return widget.Spread(" "+t.Heading.Of(subject)+"  "+t.Strong.Of(n.night.Time().Format("Mon 2 Jan 2006")), " "+note+" ", n.room.Width)
+	return n.headingAt(n.at, t.Heading.Of(subject)+"  "+t.Strong.Of(n.night.Time().Format("Mon 2 Jan 2006")), note)
+}
+
+func (n *nightScreen) currentNote() string {
+	return n.theme.Accent.Of("● ") + n.theme.Faint.Of("gives the night a value or a stay")
+}
+
+// touch is what is read of a step. What was read for another night is of no use.
+func (n *nightScreen) touch(step state.Step) touched {
+	if read := n.touches.value[step.Sequence]; read.night == n.night {
+		return read
+	}
+	return touched{}
 }
 
 func (n *nightScreen) draw() []string {
 	t, lines := n.theme, []string{n.title()}
 	switch {
-	case n.touches.err != nil || !n.history.ready && len(n.rows) == 0:
+	case n.pane && len(n.rows) == 0:
+		return lines
+	case !n.pane && (n.touches.err != nil || !n.history.ready):
 		return append(lines, t.pending(n.room, n.touches.err)...)
 	case len(n.rows) == 0:
 		advice := append(text.Coverage(n.view.Snapshot, n.zone), "",
 			"Press c to look at the whole cluster, t for another type, or esc to go back.")
 		return append(lines, t.Notice(n.room, "None of the events held touched this night.", advice...)...)
 	}
-	visible, read := n.visible(), n.touches.value
-	entries := make([]index.Entry, len(visible))
-	for i, r := range visible {
-		entries[i] = r.Entry
-	}
-	table := n.newTable(entries)
+	table := stepTable{n.newTable(n.visibleEvents()), n.at}
 	if !n.cluster {
 		table.property = 0
 	}
-	accepted := func(s string) string {
-		if n.room.Narrow() {
-			return ""
-		}
-		return text.Fit(s, table.clock) + "  "
+	lines = append(lines, table.header("  old → new"))
+	for i, step := range n.visible() {
+		lines = append(lines, t.Row(table.start(step.Entry)+n.story(step), !n.pane && n.list.Top+i == n.list.At, n.room.Width))
 	}
-	lines = append(lines, " "+t.Faint.Of(table.columns("seq", "sent "+n.zoneName(), "status", "type", "property")+
-		accepted("accepted")+"  old → new"))
-	for i, r := range visible {
-		at, change := "–", "  "+read[r.Sequence].change
-		switch {
-		case r.Status == model.Superseded:
-			change = t.Faint.Of(change)
-		case r.Current:
-			change = t.Accent.Of("● ") + t.Strong.Of(read[r.Sequence].change)
-		}
-		if r.Status == model.Delivered {
-			at = table.time(r.StatusAt)
-		}
-		lines = append(lines, t.Row(table.start(r.Entry)+accepted(t.Faint.Of(at))+change, n.list.Top+i == n.list.At, n.room.Width))
+	if n.pane {
+		return lines
 	}
-	r, delivery := n.rows[n.list.At], ""
-	if record := read[r.Sequence].record; record != nil {
-		delivery = text.Delivery(record, n.view.Snapshot, n.zone)
+	return append(widget.Fill(lines, widget.Size{Width: n.room.Width, Height: n.height() + 2}), n.detail(table)...)
+}
+
+// story is what a step did. What came of it later is told only of the present.
+func (n *nightScreen) story(step state.Step) string {
+	t, read := n.theme, n.touch(step)
+	switch since := n.since(step.Entry); {
+	case step.Current:
+		return t.Accent.Of("● ") + t.Strong.Of(read.change)
+	case n.at != 0:
+	case since != "" && read.record != nil:
+		guest := text.Guest(&read.record.Event)
+		return "  " + guest + " " + since + t.Faint.Of(strings.TrimPrefix(read.change, guest))
+	case step.Status == model.Superseded:
+		return "  " + t.Faint.Of(read.change)
 	}
-	sent := t.Faint.Of("sent at " + text.Time(r.At, n.zone))
-	if done := text.LastAction(n.view.Snapshot, r.Sequence, n.zone); done != "" {
+	return "  " + read.change
+}
+
+func (n *nightScreen) detail(table stepTable) []string {
+	t, step := n.theme, n.rows[n.list.At]
+	read, waiting, delivery := n.touch(step), table.waiting(step.Entry), ""
+	if read.record != nil {
+		delivery = text.DeliveryThen(read.record, waiting, n.view.Snapshot, n.zone)
+	}
+	sent := t.Faint.Of("sent at " + text.Time(step.At, n.zone))
+	if done := text.LastAction(n.view.Snapshot, step.Sequence, n.zone); done != "" && n.at == 0 {
 		sent += t.Faint.Of("; ") + t.Info.Of(done)
 	}
-	return append(widget.Fill(lines, widget.Size{Width: n.room.Width, Height: n.height() + 2}),
-		t.Rule(t.Heading.Of("Event "+model.Sequence(r.Sequence)), t.Accent.Of("● ")+t.Faint.Of("a current value or stay"), n.room.Width),
-		" "+read[r.Sequence].change,
-		" "+sent,
-		" "+t.status[r.Status].Of(delivery))
+	return []string{
+		t.Rule(t.Heading.Of("Event "+model.Sequence(step.Sequence)), n.currentNote(), n.room.Width),
+		" " + read.change, " " + sent, " " + t.status[statusThen(step.Status, waiting, n.at)].Of(delivery),
+	}
 }

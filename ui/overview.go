@@ -77,6 +77,16 @@ func (o *overview) sync(latest scene) tea.Cmd {
 	})
 }
 
+func (*overview) name() string { return "Overview" }
+
+// selectedEvent is the newest, unless a property is selected.
+func (o *overview) selectedEvent() int64 {
+	if o.selected != 0 || len(o.tail) == 0 {
+		return 0
+	}
+	return o.tail[0].Sequence
+}
+
 func (o *overview) visibleEvents() []index.Entry { return o.tail }
 
 func (o *overview) draw() []string {

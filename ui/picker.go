@@ -2,8 +2,10 @@ package ui
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/sahilm/fuzzy"
@@ -19,7 +21,8 @@ import (
 // choice is one line of a picker. Its label is safe text, and is what is searched.
 type choice struct {
 	label, note string
-	value       func() string // for the query; nil takes the field out
+	value       func() string  // for the query; nil takes the field out
+	group       index.GroupKey // the events that it stands for
 	marked      bool
 }
 
@@ -27,7 +30,8 @@ type choice struct {
 type picker struct {
 	widget.Input
 	query   string // as it was
-	field   string
+	field   index.Dimension
+	counts  loader[*time.Location, pickerCounts]
 	choices []choice
 	matches fuzzy.Matches
 	at      widget.Cursor
@@ -35,11 +39,69 @@ type picker struct {
 
 const pickerRows = 12
 
-func newPicker(e *eventsScreen, field string, choices []choice) *picker {
-	p := &picker{Input: widget.NewInput(""), query: e.query, field: field}
-	p.choices = slices.Insert(choices, 0, choice{label: "any " + field})
+func newPicker(typed string, field index.Dimension, choices []choice) *picker {
+	p := &picker{Input: widget.NewInput(""), query: typed, field: field}
+	p.choices = slices.Insert(choices, 0, choice{label: "any " + string(field)})
 	p.filter()
 	return p
+}
+
+// pickerCounts is how many events each choice would list.
+type pickerCounts map[index.GroupKey]int64
+
+// everyGroup stands for all the others together. The zero key is taken: it has no status.
+var everyGroup = index.GroupKey{Property: -1}
+
+// others is the query without the field that is being picked.
+func (p *picker) others() string { return query.Set(p.query, string(p.field)) }
+
+func (p *picker) sync(s scene) tea.Cmd {
+	typed, field := p.others(), p.field
+	if field == index.ByStatus {
+		typed = query.Set(typed, "status", "any")
+	}
+	return p.counts.load(s.ctx, s.zone, s.revision, func(ctx context.Context) (pickerCounts, error) {
+		q, err := query.Parse(typed, time.Now().In(s.zone))
+		if err != nil {
+			return nil, err
+		}
+		found, err := s.view.Search(ctx, q, nil, nil)
+		if err != nil {
+			return nil, err
+		}
+		counts := pickerCounts{everyGroup: int64(found.Len())}
+		for _, g := range index.CountBy(found.Snapshot, found.Selection, []index.Dimension{field}, s.zone) {
+			if g.Status == model.OtherStatus {
+				g.Status = model.NoStatus
+			}
+			counts[g.GroupKey] += g.Count
+		}
+		return counts, nil
+	})
+}
+
+// caption says what the counts are of.
+func (p *picker) caption(s scene) string {
+	caption := "events, of all that are held"
+	if others := p.others(); others != "" {
+		caption = "events that match " + text.Safe(others)
+	}
+	switch {
+	case !p.counts.ready:
+		return "counting…"
+	case p.counts.err != nil:
+		return "no counts: the query has a mistake"
+	case len(s.view.Unread) > 0:
+		return "so far, " + caption
+	}
+	return caption
+}
+
+func (p *picker) count(t *theme, c choice) string {
+	if c.value == nil || !p.counts.good() {
+		return ""
+	}
+	return t.count(int(p.counts.value[c.group]), "")
 }
 
 func constant(value string) func() string { return func() string { return value } }
@@ -53,7 +115,7 @@ func propertyChoices(v *monitor.View) []choice {
 	for i, p := range properties {
 		alias, id, name := labelParts(p)
 		choices[i] = choice{
-			label: text.Pad(alias, 14) + " " + text.Pad(id, 5) + " " + name, note: model.Count(p.Events, "event"),
+			label: text.Pad(alias, 14) + " " + text.Pad(id, 5) + " " + name, group: index.GroupKey{Property: p.Property},
 			value: func() string { return query.PropertyValue(s, p.Property) },
 		}
 	}
@@ -64,7 +126,7 @@ func typeChoices(v *monitor.View) []choice {
 	var choices []choice
 	for _, t := range append(slices.Clone(model.Types), model.OtherType) {
 		if n := v.Snapshot.Counts[t].Total(); n > 0 || t != model.OtherType {
-			choices = append(choices, choice{label: t.Short(), note: model.Count(n, "event"), value: constant(t.Short())})
+			choices = append(choices, choice{label: t.Short(), group: index.GroupKey{Type: t}, value: constant(t.Short())})
 		}
 	}
 	return choices
@@ -75,10 +137,9 @@ func statusChoices(v *monitor.View) []choice {
 	mix[model.NoStatus], mix[model.OtherStatus] = mix[model.NoStatus]+mix[model.OtherStatus], 0
 	var choices []choice
 	for _, s := range text.ShownStatuses(mix) {
-		note := text.Meaning(s) + text.Right(model.Number(mix[s]), 10)
-		choices = append(choices, choice{label: s.String(), note: note, value: constant(s.String())})
+		choices = append(choices, choice{label: s.String(), note: text.Meaning(s), group: index.GroupKey{Status: s}, value: constant(s.String())})
 	}
-	return append(choices, choice{label: "all, superseded too", value: constant("any")})
+	return append(choices, choice{label: "all, superseded too", group: everyGroup, value: constant("any")})
 }
 
 func (p *picker) filter() {
@@ -113,7 +174,7 @@ func (p *picker) accept() tea.Msg {
 	case p.choices[p.matches[p.at.At].Index].value != nil:
 		values = []string{p.choices[p.matches[p.at.At].Index].value()}
 	}
-	return inOrder{closeModalMsg{}, listEventsMsg{query.Set(p.query, p.field, values...)}}
+	return inOrder{closeModalMsg{}, listEventsMsg{query.Set(p.query, string(p.field), values...)}}
 }
 
 func (p *picker) actions() []action {
@@ -138,18 +199,20 @@ func (p *picker) over(s scene, body []string) []string {
 	rows := min(pickerRows, len(p.choices), room.Height-4)
 	at := p.at
 	at.Settle(len(p.matches), rows)
-	lines := []string{t.Accent.Of("› ") + p.Draw(t.Theme, width-2), ""}
+	lines := []string{t.Accent.Of("› ") + p.Draw(t.Theme, width-2), text.Right(t.Faint.Of(p.caption(s)), width)}
 	for i := at.Top; i < at.End(len(p.matches), rows); i++ {
 		m, mark := p.matches[i], " "
 		if p.choices[m.Index].marked {
 			mark = t.Good.Of("✓")
 		}
-		note := text.Cut(p.choices[m.Index].note, max(width-14, 0))
-		lines = append(lines, t.Row(widget.Spread(mark+t.Highlight(m.Str, 0, m.MatchedIndexes, ""), " "+t.Faint.Of(note), width-1),
-			i == at.At, width))
+		c, label := p.choices[m.Index], mark+t.Highlight(m.Str, 0, m.MatchedIndexes, "")
+		if c.note != "" {
+			label = text.Pad(label, 12) + t.Faint.Of(c.note)
+		}
+		lines = append(lines, t.Row(widget.Spread(label, " "+p.count(t, c), width-1), i == at.At, width))
 	}
 	if len(p.matches) == 0 {
 		lines = append(lines, t.Faint.Of("Not seen yet. Enter uses it as typed."))
 	}
-	return t.Dialog(body, room, "Filter by "+p.field, widget.Fill(lines, widget.Size{Width: width, Height: rows + 2}))
+	return t.Dialog(body, room, "Filter by "+string(p.field), widget.Fill(lines, widget.Size{Width: width, Height: rows + 2}))
 }

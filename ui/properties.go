@@ -8,7 +8,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/model"
-	"loomwatch/model/query"
 	"loomwatch/ui/text"
 	"loomwatch/ui/widget"
 )
@@ -20,6 +19,17 @@ type propertiesScreen struct {
 	order   propertyOrder
 	rows    loader[propertySubject, []propertyRow]
 	list    widget.List
+	grid    *gridScreen // kept, so that it keeps its query and its place
+}
+
+func newPropertiesScreen() *propertiesScreen { return &propertiesScreen{grid: new(gridScreen)} }
+
+func (*propertiesScreen) name() string { return "Properties" }
+
+// sortBy turns the order round if the column has it already.
+func (p *propertiesScreen) sortBy(column propertyColumn) {
+	p.order = propertyOrder{column, column == p.order.column && !p.order.turned}
+	p.list.Select(0)
 }
 
 type propertySubject struct {
@@ -32,7 +42,7 @@ func (p *propertiesScreen) height() int { return max(p.room.Height-2-len(p.detai
 func (p *propertiesScreen) sync(latest scene) tea.Cmd {
 	p.scene = latest
 	v, subject := p.view, propertySubject{p.pattern, p.order}
-	cmd := p.rows.load(p.ctx, subject, p.revision, func(context.Context) ([]propertyRow, error) {
+	cmd := p.rows.load(p.ctx, subject, p.revision.at(p.view.Now.Unix()/60), func(context.Context) ([]propertyRow, error) {
 		return propertyRows(v, subject.pattern, subject.order), nil
 	})
 	p.syncList()
@@ -80,10 +90,9 @@ func (p *propertiesScreen) actions() []action {
 			return searchIn(0, p.find, open, handle(keys.older, func() { p.list.Move(-1) }), handle(keys.newer, func() { p.list.Move(1) }))
 		}},
 		open,
-		handle(keys.sort, func() {
-			p.order = (p.order + 1) % numOrders
-			p.list.Select(0)
-		}),
+		{key: relabel(keys.layout, "grid"), do: func() tea.Msg { return p.grid.open(0, p.current()) }},
+		handle(keys.sort, func() { p.sortBy((p.order.column + 1) % numColumns) }),
+		handle(keys.turn, func() { p.sortBy(p.order.column) }),
 	}
 	if id := p.current(); id != 0 {
 		actions = append(actions, p.eventsAction(id))
@@ -94,15 +103,9 @@ func (p *propertiesScreen) actions() []action {
 	return append(actions, moves(p.height(), p.list.Move)...)
 }
 
-func (s scene) eventsAction(property int64) action {
-	return action{key: keys.events, do: func() tea.Msg {
-		return listEventsMsg{query.Set("", "property", query.PropertyValue(s.view.Snapshot, property))}
-	}}
-}
-
 func (p *propertiesScreen) draw() []string {
 	t, rows := p.theme, p.rows.value
-	pattern, order := t.Faint.Of("find by alias, id or name"), p.order.String()
+	pattern, order := t.Faint.Of("find by alias, id or name"), "by "+p.order.column.String()+p.order.arrow()
 	if p.pattern != "" {
 		pattern, order = t.Accent.Of(text.Safe(p.pattern)), "best match first"
 	}
@@ -110,11 +113,11 @@ func (p *propertiesScreen) draw() []string {
 	if len(p.view.Unread) > 0 {
 		count += " so far"
 	}
-	lines := []string{widget.Spread(" "+t.Faint.Of("/ ")+pattern, t.Faint.Of(" "+count+" · "+order+" "), p.room.Width)}
+	lines := []string{p.viewsLine(" "+t.Faint.Of("/ ")+pattern, t.Faint.Of(" "+count+" · "+order+" "), 0)}
 	if len(rows) == 0 {
 		return append(lines, p.empty()...)
 	}
-	lines = append(lines, " "+t.Faint.Of(p.columns("property", "id", "name", "open", "dead", "at risk", "events", "latest")))
+	lines = append(lines, p.header())
 	for i, end := p.list.Visible(); i < end; i++ {
 		lines = append(lines, t.Row(p.row(rows[i]), i == p.list.At, p.room.Width))
 	}
@@ -137,34 +140,6 @@ func (p *propertiesScreen) empty() []string {
 	}
 	return p.theme.Notice(p.room, "No property like that has been seen yet.",
 		append([]string{advice}, text.Coverage(p.view.Snapshot, p.zone)...)...)
-}
-
-func (p *propertiesScreen) columns(alias, id, name, open, dead, atRisk, events, last string) string {
-	figures := text.Right(open, 5) + text.Right(dead, 6) + text.Right(atRisk, 9)
-	aliasWidth := 16
-	if !p.room.Narrow() {
-		figures, aliasWidth = figures+text.Right(events, 10)+"  ", 24
-	}
-	return widget.Spread(text.Fit(alias, aliasWidth)+text.Right(id, 6)+"  "+name, figures+text.Right(last, 9)+" ", p.room.Width-1)
-}
-
-func (p *propertiesScreen) row(r propertyRow) string {
-	t := p.theme
-	alias, id, name := labelParts(r.Property)
-	shownAlias := t.Highlight(alias, 0, r.matched, "")
-	if r.member {
-		shownAlias = t.Border.Of("└ ") + shownAlias
-	}
-	about := t.Highlight(name, len(alias)+len(id)+2, r.matched, t.Faint)
-	if r.Alias == "" {
-		shownAlias += t.Warn.Of("no alias")
-	}
-	if len(r.FormerAliases) > 0 {
-		about = t.Warn.Of("▲ ") + about
-	}
-	return p.columns(shownAlias, t.Highlight(id, len(alias)+1, r.matched, t.Faint), about,
-		t.count(r.Open, t.Strong), t.deadCount(r.Dead, r.atRisk), t.count(r.atRisk, t.Warn), t.Faint.Of(model.Number(r.Events)),
-		t.Faint.Of(text.Ago(r.Latest(), p.view.AsOf.Time())))
 }
 
 // detail gives the selected property's last event and last delivery for each type.
@@ -192,4 +167,16 @@ func (p *propertiesScreen) detail() []string {
 		lines[3] += ago(r.LastDelivery[kind])
 	}
 	return lines
+}
+
+// propertyViews is the list, and then the grid's kinds.
+var propertyViews = []string{"list", "price", "free", "restrictions"}
+
+// viewsLine ends a line with the choice of views, where there is room for that.
+func (s scene) viewsLine(left, note string, active int) string {
+	views := s.theme.Tabs(active, propertyViews...) + " "
+	if text.Width(left+note+views) > s.room.Width {
+		note = ""
+	}
+	return widget.Spread(left, note+views, s.room.Width)
 }

@@ -12,42 +12,13 @@ import (
 	"loomwatch/ui/widget"
 )
 
-type propertyOrder int
-
-const (
-	troubledFirst propertyOrder = iota
-	byAlias
-	byID
-	latestFirst
-	busiestFirst
-	numOrders
-)
-
-func (o propertyOrder) String() string {
-	return [...]string{"troubled first", "by alias", "by id", "latest event first", "busiest first"}[o]
-}
-
 type propertyRow struct {
 	*index.Property
-	atRisk  int
-	member  bool  // listed under its cluster's head
-	matched []int // offsets in searchLabel
-}
-
-func (o propertyOrder) compare(a, b propertyRow) int {
-	var first int
-	switch o {
-	case troubledFirst:
-		first = cmp.Or(cmp.Compare(b.atRisk, a.atRisk), cmp.Compare(b.Dead, a.Dead))
-	case byAlias:
-		first = cmp.Compare(strings.ToLower(cmp.Or(a.Alias, "\U0010ffff")), strings.ToLower(cmp.Or(b.Alias, "\U0010ffff")))
-	case latestFirst:
-		first = cmp.Compare(b.Latest(), a.Latest())
-	case busiestFirst:
-		first = cmp.Compare(b.Events, a.Events)
-	default:
-	}
-	return cmp.Or(first, cmp.Compare(a.Property.Property, b.Property.Property))
+	atRisk, lastHour int
+	usual            float64 // events in an hour; below zero if unknown
+	surge            float64
+	member           bool  // listed under its cluster's head
+	matched          []int // offsets in searchLabel
 }
 
 // labelParts is what a property is found by. The third part has its name and
@@ -66,13 +37,17 @@ func searchLabel(p *index.Property) string {
 	return alias + " " + id + " " + name
 }
 
-// propertyRows orders the list. Without a pattern, each cluster stands where its
+// propertyRows orders the list. In the first order, each cluster stands where its
 // foremost member would, head first.
 func propertyRows(v *monitor.View, pattern string, order propertyOrder) []propertyRow {
-	atRisk := v.AtRiskByProperty()
+	atRisk, pace := v.AtRiskByProperty(), index.NewPace(v.Snapshot, v.AsOf)
 	var rows []propertyRow
 	for _, p := range v.Catalog().Properties {
-		rows = append(rows, propertyRow{Property: p, atRisk: atRisk[p.Property]})
+		row := propertyRow{Property: p, atRisk: atRisk[p.Property], lastHour: pace.LastHour[p.Property], usual: -1}
+		if pace.Usual != nil {
+			row.usual, row.surge = pace.Usual[p.Property], pace.Surge(p.Property)
+		}
+		rows = append(rows, row)
 	}
 	slices.SortFunc(rows, order.compare)
 	if strings.TrimSpace(pattern) != "" {
@@ -86,6 +61,9 @@ func propertyRows(v *monitor.View, pattern string, order propertyOrder) []proper
 			found = append(found, rows[m.Index])
 		}
 		return found
+	}
+	if order != (propertyOrder{}) {
+		return rows
 	}
 	place := map[int64]int{}
 	for i, r := range slices.Backward(rows) {

@@ -13,10 +13,17 @@ import (
 
 const shownCompletions = 8
 
-// queryBar edits the Events screen's query, which applies as it is typed.
+// queried is a screen that shows the answer to a query, under a line that has the query.
+type queried interface {
+	setQuery(string)
+	tally() string
+	problem() error
+}
+
+// queryBar edits a screen's query, which applies as it is typed.
 type queryBar struct {
 	widget.Input
-	events   *eventsScreen
+	screen   queried
 	snapshot *index.Snapshot // for completions
 	history  []string
 	original string
@@ -27,14 +34,16 @@ type queryBar struct {
 	chosen     int    // the option that tab last put in, or -1
 }
 
-func newQueryBar(e *eventsScreen, s scene) *queryBar {
-	b := &queryBar{events: e, snapshot: s.view.Snapshot, history: s.history, Input: widget.NewInput(e.query), original: e.query}
-	if e.query != "" {
-		b.Set(strings.TrimSpace(e.query) + " ")
+func newQueryBar(screen queried, typed string, s scene) *queryBar {
+	b := &queryBar{screen: screen, snapshot: s.view.Snapshot, history: s.history, Input: widget.NewInput(typed), original: typed}
+	if typed != "" {
+		b.Set(strings.TrimSpace(typed) + " ")
 	}
 	b.suggest()
 	return b
 }
+
+func (b *queryBar) query() string { return strings.TrimSpace(b.Value()) }
 
 func (b *queryBar) typed(k tea.KeyMsg) {
 	b.Typed(k)
@@ -42,7 +51,7 @@ func (b *queryBar) typed(k tea.KeyMsg) {
 }
 
 func (b *queryBar) edited() {
-	b.events.setQuery(strings.TrimSpace(b.Value()))
+	b.screen.setQuery(b.query())
 	b.suggest()
 }
 
@@ -61,7 +70,7 @@ func (b *queryBar) complete() {
 	start := b.stem[:c.Start] + c.Options[b.chosen].Text
 	b.SetValue(start + b.stem[c.End:])
 	b.SetCursor(len([]rune(start)))
-	b.events.setQuery(strings.TrimSpace(b.Value()))
+	b.screen.setQuery(b.query())
 	if len(c.Options) == 1 {
 		b.suggest()
 	}
@@ -75,10 +84,10 @@ func (b *queryBar) recall(step int) {
 }
 
 func (b *queryBar) accept() tea.Msg {
-	if b.events.query == "" {
+	if b.query() == "" {
 		return closeModalMsg{}
 	}
-	return inOrder{closeModalMsg{}, rememberQueryMsg{b.events.query}}
+	return inOrder{closeModalMsg{}, rememberQueryMsg{b.query()}}
 }
 
 func (b *queryBar) actions() []action {
@@ -87,19 +96,22 @@ func (b *queryBar) actions() []action {
 		handle(keys.complete, b.complete),
 		handle(relabel(keys.older, "earlier queries"), func() { b.recall(1) }),
 		handleHidden(keys.newer, func() { b.recall(-1) }),
-		ask(keys.cancel, inOrder{closeModalMsg{}, listEventsMsg{b.original}}),
+		{key: keys.cancel, do: func() tea.Msg {
+			b.screen.setQuery(b.original)
+			return closeModalMsg{}
+		}},
 	}
 }
 
 func (b *queryBar) over(s scene, body []string) []string {
-	t, room, tally := s.theme, s.room, b.events.tally()
+	t, room, tally := s.theme, s.room, b.screen.tally()
 	body = widget.Overlay(body, []string{" " + t.Accent.Of("/ ") + b.Draw(t.Theme, room.Width-3-text.Width(tally)) + tally}, 0, 0)
 
 	options := b.completion.Options
 	width := min(room.Width-8, 64)
 	var lines []string
 	// While there is a completion on offer, the term is only half typed, not wrong.
-	if err := b.events.search.problem(); err != nil && len(options) == 0 {
+	if err := b.screen.problem(); err != nil && len(options) == 0 {
 		lines = widget.Paragraphs(t.Bad, width, text.Safe(err.Error()))
 	}
 	top := max(b.chosen-shownCompletions+1, 0)

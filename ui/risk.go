@@ -45,6 +45,15 @@ func (r *riskScreen) visibleEvents() (entries []index.Entry) {
 	return entries
 }
 
+func (*riskScreen) name() string { return "At risk" }
+
+func (r *riskScreen) selectedEvent() int64 {
+	if row := r.current(); row.Undelivered != nil {
+		return row.Sequence
+	}
+	return 0
+}
+
 func (r *riskScreen) current() riskRow {
 	if r.list.At >= len(r.rows.value) {
 		return riskRow{}
@@ -145,7 +154,7 @@ func (r *riskScreen) row(row riskRow) string {
 	case row.Undelivered == nil:
 		return "Events " + model.Gap(row.sequences)
 	}
-	night, age, what := "", "", r.summaries[row.Sequence].fitted(r.room.Narrow())
+	night, age, what := "", "", r.about(row.Entry)
 	if row.alarming {
 		waited := row.Waited(v.AsOf)
 		night, age = "now", t.level(max(v.Limits.Level(waited), health.Unknown)).Of(model.Age(waited))

@@ -2,13 +2,17 @@ package ui
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/feed/monitor"
+	"loomwatch/model"
 	"loomwatch/model/index"
 	"loomwatch/model/query"
+	"loomwatch/model/state"
+	"loomwatch/ui/text"
 	"loomwatch/ui/widget"
 )
 
@@ -20,7 +24,13 @@ type screen interface {
 	draw() []string
 	// actions lists what keys do now. The footer shows them in this order.
 	actions() []action
+	// name is a word or two for the breadcrumb.
+	name() string
 }
+
+// eventPointer is a screen that has one event selected. The keys that lead from an
+// event to its night, booking and property come with it.
+type eventPointer interface{ selectedEvent() int64 }
 
 // eventLister is a screen whose rows show summaries, which are loaded for it.
 type eventLister interface{ visibleEvents() []index.Entry }
@@ -34,10 +44,14 @@ type modal interface {
 	over(s scene, body []string) []string
 }
 
+// loadingModal is a modal that loads something, as a screen does.
+type loadingModal interface{ sync(scene) tea.Cmd }
+
 // scene is everything that a screen may read. Each has its own copy.
 type scene struct {
 	preferences
 	room     widget.Size
+	trail    []string // the names of the screens that this one was opened from
 	readOnly bool
 	typing   bool // a modal has the keys
 	applying bool // a run is under way
@@ -46,6 +60,7 @@ type scene struct {
 	view      *monitor.View
 	revision  revision
 	summaries map[int64]summary
+	outdated  map[int64]state.Since // of the bookings' events in view
 	// fetch has a scope read ahead of other history.
 	fetch func(context.Context, query.Scope) error
 }
@@ -62,4 +77,33 @@ func (s scene) whyEmpty() string {
 		return "No events yet: waiting for Doorloom's first reply."
 	}
 	return "No events yet. They appear here within seconds of Doorloom sending one."
+}
+
+// heading is a screen's first line: the way to it, its title and a note. The way gives
+// up its start to fit.
+func (s scene) heading(title, note string) string {
+	if note != "" {
+		note = " " + note + " "
+	}
+	way := func(names []string) string { return s.theme.Faint.Of(strings.Join(names, " › ") + " › ") }
+	for names := s.trail; len(names) > 0; names = names[1:] {
+		if line := " " + way(names) + title; text.Width(line+note) <= s.room.Width {
+			return widget.Spread(line, note, s.room.Width)
+		}
+	}
+	return widget.Spread(" "+title, note, s.room.Width)
+}
+
+// today is the date in India or, for saved files, that of their newest event.
+func (s scene) today() model.Night {
+	at := s.view.Now
+	if s.view.Snapshot.FromFiles && s.view.AsOf != 0 {
+		at = s.view.AsOf.Time()
+	}
+	return model.NightOf(at.In(model.Kolkata))
+}
+
+// propertyName is a property's alias, or else its id.
+func (s scene) propertyName(id int64) string {
+	return text.Cut(text.Safe(s.view.Catalog().Get(id).Label()), 24)
 }

@@ -141,7 +141,7 @@ func TestPickersAndTheBarEditOneQuery(t *testing.T) {
 		u.sees(`/ property:902 type:rates status:delivered,pending `, `rates +VILLA-9`)
 		u.doesNotSee(`availability|LOFT`)
 		u.types("esc", "/ty", "tab", "boo", "tab", "enter")
-		u.sees(`/ type:booking `, `booking +VILLA-9 +in `)
+		u.sees(`/ type:booking `, `booking +VILLA-9 +\S+ \S+ +in `)
 		u.types("esc", "/proprety:9", "enter")
 		u.sees(`proprety:9.*property:9`)
 		u.types("esc", "/", "up", "up", "enter")

@@ -3,7 +3,9 @@ package ui
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"maps"
+	"slices"
 	"strconv"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -11,6 +13,7 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/health"
 	"loomwatch/model/index"
+	"loomwatch/model/state"
 	"loomwatch/ui/text"
 )
 
@@ -18,7 +21,10 @@ import (
 const keptSummaries = 4096
 
 // summary is what a row shows that only its envelope can tell.
-type summary struct{ text, short, kind, status string }
+type summary struct {
+	text, short, kind, status string
+	guest, stay               string // of a booking
+}
 
 func (s summary) fitted(narrow bool) string {
 	if narrow {
@@ -29,12 +35,34 @@ func (s summary) fitted(narrow bool) string {
 
 // summaries caches the summaries of the rows in view.
 type summaries struct {
-	known   map[int64]summary
-	loading bool
+	known    map[int64]summary
+	loading  bool
+	outdated loader[string, map[int64]state.Since]
 }
 
-// load reads the summaries that the entries lack.
 func (cache *summaries) load(s scene, entries []index.Entry) tea.Cmd {
+	return tea.Batch(cache.loadMissing(s, entries), cache.loadOutdated(s, entries))
+}
+
+// loadOutdated finds the rows whose booking has since moved or been cancelled.
+func (cache *summaries) loadOutdated(s scene, entries []index.Entry) tea.Cmd {
+	var bookings []index.Entry
+	var subject []byte
+	for _, e := range entries {
+		if e.Booking != 0 {
+			bookings, subject = append(bookings, e), binary.AppendVarint(subject, e.Sequence)
+		}
+	}
+	if len(bookings) == 0 {
+		return nil
+	}
+	return cache.outdated.load(s.ctx, string(subject), s.propertyRevision(), func(context.Context) (map[int64]state.Since, error) {
+		return state.Outdated(s.view.Snapshot, slices.Values(bookings)), nil
+	})
+}
+
+// loadMissing reads the summaries that the entries lack.
+func (cache *summaries) loadMissing(s scene, entries []index.Entry) tea.Cmd {
 	var missing []int64
 	for _, e := range entries {
 		if _, ok := cache.known[e.Sequence]; !ok {
@@ -63,7 +91,7 @@ func loadSummaries(ctx context.Context, reader index.Reader, sequences []int64) 
 	loaded := make(map[int64]summary, len(sequences))
 	for _, seq := range sequences {
 		if r := records[seq]; r != nil {
-			loaded[seq] = summary{text.Summary(r), text.ShortSummary(r), text.Type(&r.Event), text.Status(&r.Row)}
+			loaded[seq] = summarize(r)
 		} else if err != nil {
 			loaded[seq] = summary{text: text.Safe(text.Error(err))}
 		} else {
@@ -71,6 +99,17 @@ func loadSummaries(ctx context.Context, reader index.Reader, sequences []int64) 
 		}
 	}
 	return loaded
+}
+
+func summarize(r *model.Record) summary {
+	s := summary{text: text.Summary(r), short: text.ShortSummary(r), kind: text.Type(&r.Event), status: text.Status(&r.Row)}
+	if r.Event.Type == model.Booking {
+		s.guest, s.stay = text.Cut(text.Guest(&r.Event), 40), text.Stay(&r.Event)
+	}
+	if r.Event.Type == model.Booking && r.Odd() == 0 {
+		s.text = text.BookingRow(r)
+	}
+	return s
 }
 
 // table lays out events as rows, with columns as wide as the visible ones need.
@@ -137,27 +176,49 @@ func (t table) header() string {
 	return " " + t.theme.Faint.Of(t.columns("seq", t.timeHeader(), "status", "type", "property")+"summary")
 }
 
+func (t table) statusOf(e index.Entry) string {
+	switch spelled := t.summaries[e.Sequence].status; {
+	case e.Status.Open() && !t.view.Snapshot.IsOpen(e):
+		return t.theme.Faint.Of("? expired")
+	case e.Status == model.OtherStatus && spelled != "":
+		return t.theme.status[e.Status].Of("? " + spelled)
+	}
+	return t.theme.statusLabel(e.Status)
+}
+
+func (t table) kindOf(e index.Entry) string {
+	switch spelled := t.summaries[e.Sequence].kind; {
+	case e.Type == model.OtherType && spelled != "":
+		return t.theme.Accent.Of(spelled)
+	case len(e.Type.Short()) > t.kind:
+		return narrowTypes[e.Type]
+	}
+	return e.Type.Short()
+}
+
 // start is a row up to its last column.
 func (t table) start(e index.Entry) string {
-	look, known := t.theme, t.summaries[e.Sequence]
-	status, kind := look.statusLabel(e.Status), e.Type.Short()
-	switch {
-	case e.Status.Open() && !t.view.Snapshot.IsOpen(e):
-		status = look.Faint.Of("? expired")
-	case e.Status == model.OtherStatus && known.status != "":
-		status = look.status[e.Status].Of("? " + known.status)
+	faint := t.theme.Faint
+	return t.columns(faint.Of(model.Sequence(e.Sequence)), faint.Of(t.time(e.At)), t.statusOf(e), t.kindOf(e), t.label(e))
+}
+
+// about is an event's summary. What has since become of a booking follows its guest,
+// ahead of the stay that no longer holds.
+func (s scene) about(e index.Entry) string {
+	known := s.summaries[e.Sequence]
+	if since := s.since(e); since != "" && known.guest != "" {
+		return known.guest + "  " + since + "  " + s.theme.Faint.Of(known.stay)
 	}
-	switch {
-	case e.Type == model.OtherType && known.kind != "":
-		kind = look.Accent.Of(known.kind)
-	case t.narrow && len(kind) > t.kind:
-		kind = narrowTypes[e.Type]
-	}
-	return t.columns(look.Faint.Of(strconv.FormatInt(e.Sequence, 10)), look.Faint.Of(t.time(e.At)), status, kind, t.label(e))
+	return known.fitted(s.room.Narrow())
+}
+
+// since marks a booking's event that later ones have made misleading.
+func (s scene) since(e index.Entry) string {
+	return s.theme.Warn.Of(text.BookingSince(s.outdated[e.Sequence], e.At.Time()))
 }
 
 func (t table) row(e index.Entry) string {
-	look, about := t.theme, t.summaries[e.Sequence].fitted(t.narrow)
+	look, about := t.theme, t.about(e)
 	if e.Status.Open() && !t.view.Snapshot.IsOpen(e) {
 		about = "last seen " + e.Status.String() + "  " + about
 	}

@@ -181,3 +181,5 @@ func (s *timelineScreen) describe(first, last int) []string {
 	}
 	return []string{t.Rule(t.Heading.Of(stretch), "", s.room.Width), " " + figures, " " + strings.Join(counts, "  ")}
 }
+
+func (*timelineScreen) name() string { return "Timeline" }

@@ -91,7 +91,7 @@ func TestANightsHistoryListsEveryEventThatTouchedOrLeftIt(t *testing.T) {
 				want = append(want, [2]int64{e.Seq, previous(story, e, n).Seq})
 			}
 		}
-		for _, touch := range expect.Must(NightChanges(context.Background(), story, NightHistory(story.Snapshot(), properties, n), n)) {
+		for _, touch := range expect.Must(NightChanges(context.Background(), story, NightHistory(story.Snapshot(), properties, n, 0), n)) {
 			before, now := shown(touch.Before), shown(touch.NightValue)
 			got = append(got, [2]int64{now[0], before[0]})
 			if touch.Event.Type.Windowed() {

@@ -33,9 +33,10 @@ type Step struct {
 }
 
 // NightHistory lists, newest first, every event that touched a night of the
-// properties. That includes the event with which a booking left it.
-func NightHistory(s *index.Snapshot, properties []int64, night model.Night) []Step {
-	owned := owners(s, properties...)
+// properties. That includes the event with which a booking left it. With a past moment,
+// the history ends there.
+func NightHistory(s *index.Snapshot, properties []int64, night model.Night, at model.Stamp) []Step {
+	owned, scope := owners(s, properties...), Scope{At: at}
 	here := func(e index.Entry) bool { return owned[e.Identity] && e.Nights().Contains(night) }
 	bookings := map[uint64]bool{}
 	for e := range s.Entries(model.Everything) {
@@ -49,10 +50,13 @@ func NightHistory(s *index.Snapshot, properties []int64, night model.Night) []St
 		if !here(e) && (e.Booking == 0 || !bookings[e.Booking]) {
 			continue
 		}
+		if at != 0 && !scope.built(e.Header) {
+			continue
+		}
 		stream := s.Keys(e).Stream
 		before, known := last[stream]
 		last[stream] = e
-		if e.Status != model.Superseded {
+		if scope.built(e.Header) {
 			delete(current, stream)
 			if here(e) && !e.Cancelled {
 				current[stream] = len(steps)

@@ -32,13 +32,29 @@ func RedactedEventTicket(r *model.Record, s *index.Snapshot, zone *time.Location
 }
 
 // RedactedNightTicket is NightTicket without guests' details or people's notes.
-func RedactedNightTicket(p model.Identity, night model.Night, day state.Day, s *index.Snapshot, zone *time.Location) string {
+func RedactedNightTicket(p model.Identity, c *state.Calendar, night model.Night, s *index.Snapshot, zone *time.Location) string {
 	var marks strings.Builder
+	day := c.Days[night-c.Nights.First]
 	day.Stays = slices.Clone(day.Stays)
 	for i := range day.Stays {
 		stay := &day.Stays[i]
 		stay.Record = new(stay.Redacted())
 		fmt.Fprintf(&marks, "Event %d %s\n", stay.Sequence, redactionMark(&stay.Event))
 	}
-	return NightTicket(p, night, day, withoutNotes(s), zone) + marks.String()
+	masked := &state.Calendar{Property: c.Property, Nights: model.Span{First: night, Count: 1}, At: c.At, Days: []state.Day{day}}
+	return NightTicket(p, masked, night, withoutNotes(s), zone) + marks.String()
+}
+
+// RedactedBookingTicket is BookingTicket without guests' details or people's notes.
+func RedactedBookingTicket(steps []state.BookingStep, s *index.Snapshot, zone *time.Location) string {
+	var marks strings.Builder
+	steps = slices.Clone(steps)
+	for i := range steps {
+		steps[i].Record = new(steps[i].Redacted())
+		if i > 0 {
+			steps[i].Before = steps[i-1].Record
+		}
+		fmt.Fprintf(&marks, "Event %d %s\n", steps[i].Sequence, redactionMark(&steps[i].Event))
+	}
+	return BookingTicket(steps, withoutNotes(s), zone) + marks.String()
 }

@@ -3,6 +3,7 @@ package text
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"loomwatch/model"
@@ -52,15 +53,11 @@ func summary(r *model.Record, window string) string {
 func ShortSummary(r *model.Record) string {
 	e := &r.Event
 	if e.Type == model.Booking && r.Odd() == 0 {
-		var stay string
-		if e.Nights.Count > 0 {
-			stay = "in " + Night(e.Nights.First, e.At.Time()) + ", out " + Night(e.Nights.End(), e.At.Time())
-		}
 		state := ""
 		if e.Cancelled {
 			state = "cancelled"
 		}
-		return Cut(join("  ", Guest(e), state, stay), longestSummary)
+		return Cut(join("  ", Guest(e), state, Stay(e)), longestSummary)
 	}
 	return summary(r, Nights(e.Nights, e.At.Time()))
 }
@@ -201,19 +198,37 @@ func NightValue(s state.NightValue) string {
 	return cmp.Or(values(s.Event.Type, s.Context, s.Entry), "not given")
 }
 
-// Brief is Setting, short enough for a calendar cell.
+// Brief is NightValue, short enough for a calendar cell.
 func Brief(s state.NightValue) string {
-	if s.Record == nil || s.Entry == nil {
+	if s.Record == nil {
 		return "?"
 	}
-	night := nights{s.Entry.Object()}
-	switch s.Event.Type {
+	return brief(s.Event.Type, s.Context, s.Entry)
+}
+
+// SourceBrief is Brief for an event of a grid.
+func SourceBrief(source *state.Source, night model.Night) string {
+	if source == nil {
+		return "?"
+	}
+	return brief(source.Type, source.Context, source.DataOn(night))
+}
+
+// NoRestrictions is the value of a night that has none.
+const NoRestrictions = "none"
+
+func brief(kind model.Type, context, entry model.Value) string {
+	if entry == nil {
+		return "?"
+	}
+	night := nights{entry.Object()}
+	switch kind {
 	case model.Availability:
 		return cmp.Or(night.flagged(model.IsBlocked, "blocked"), around("", night.spread(model.AvailableUnits), " free"), "?")
 	case model.Rates:
-		return cmp.Or(values(model.Rates, s.Context, s.Entry), "?")
+		return cmp.Or(values(model.Rates, context, entry), "?")
 	default:
-		return cmp.Or(night.flagged(model.StopSell, "stop"), around("min ", night.spread(model.MinNightsField), ""), "none")
+		return cmp.Or(night.flagged(model.StopSell, "stop-sell"), around("min ", night.spread(model.MinNightsField), ""), NoRestrictions)
 	}
 }
 
@@ -236,26 +251,27 @@ func Change(c model.Change) string {
 
 // NightChange says what an event did to a night: old → new.
 func NightChange(t state.NightChange) string {
+	if t.Before.Record != nil && t.Event.Type == model.Booking {
+		return Cut(Guest(&t.Event)+" "+BookingChange(t.Before.Record, t.Record), longestSummary)
+	}
 	now, changes := NightValue(t.NightValue), t.Changes()
 	switch {
 	case t.Before.Record == nil:
 		return now
 	case len(changes) == 0:
 		return now + " (unchanged)"
-	case t.Event.Type.Windowed() && NightValue(t.Before) != now:
+	case NightValue(t.Before) != now:
 		return NightValue(t.Before) + " → " + now
 	}
-	var fields []string
-	if t.Event.Type == model.Booking {
-		now = Guest(&t.Event)
-	}
+	return Cut(now+around(": ", strings.Join(news(changes), ", "), ""), longestSummary)
+}
+
+// news spells the changes, but for bookkeeping and the fields that are told otherwise.
+func news(changes []model.Change, told ...string) (fields []string) {
 	for _, c := range changes {
-		switch {
-		case t.Event.Type == model.Booking && c.Field == model.BookingStatus:
-			now += " " + Safe(strings.ReplaceAll(c.Old+" → "+c.New, `"`, ""))
-		case !model.Bookkeeping(c.Field):
+		if !model.Bookkeeping(c.Field) && !slices.Contains(told, c.Field) {
 			fields = append(fields, Change(c))
 		}
 	}
-	return Cut(now+around(": ", strings.Join(fields, ", "), ""), longestSummary)
+	return fields
 }

@@ -84,36 +84,70 @@ func Recovery(s *index.Snapshot, seq int64, zone *time.Location) string {
 	return ""
 }
 
-// Cell tells a night's value and how it stands at the receiver.
-func Cell(c state.Cell, s *index.Snapshot, zone *time.Location) string {
+// Uncovered is the value of a night that no event gives.
+const Uncovered = "unknown: no retained event covers this night"
+
+// DeliveryThen tells whether an event had been accepted by a past moment. What became of
+// it afterwards is left out.
+func DeliveryThen(r *model.Record, waiting bool, s *index.Snapshot, zone *time.Location) string {
+	if waiting {
+		return "your endpoint had not accepted it"
+	}
+	return Delivery(r, s, zone)
+}
+
+// ticketCell tells a night's value and how it stood at the receiver, at a moment or now.
+func ticketCell(c state.Cell, at model.Stamp, s *index.Snapshot, zone *time.Location) string {
 	if c.Current.Record == nil {
-		return "unknown: no retained event covers this night"
+		return Uncovered
 	}
 	line := fmt.Sprintf("%s, set by event %d at %s; %s", NightValue(c.Current), c.Current.Sequence,
-		Time(c.Current.Event.At, zone), Delivery(c.Current.Record, s, zone))
+		Time(c.Current.Event.At, zone), DeliveryThen(c.Current.Record, at != 0 && c.Waiting, s, zone))
 	switch {
 	case c.Seen.Record != nil:
 		line += fmt.Sprintf(". Last delivered, and probably what the guest saw: %s (event %d)", NightValue(c.Seen), c.Seen.Sequence)
-	case c.Current.Status.Undelivered():
+	case c.Waiting:
 		line += ". No retained event for this night was delivered"
+	}
+	if at != 0 {
+		return line
 	}
 	since := slices.Compact([]string{Recovery(s, c.Current.Sequence, zone), LastAction(s, c.Current.Sequence, zone)})
 	return line + around(". Since then: ", join("; ", since...), "")
 }
 
-// NightTicket is a night as plain text for a ticket.
-func NightTicket(p model.Identity, night model.Night, day state.Day, s *index.Snapshot, zone *time.Location) string {
+// Overbooking says that a night is double-booked or may be, or is "".
+func Overbooking(day state.Day) string {
+	switch {
+	case day.DoubleBooked == state.Unknown:
+		return "May be double-booked: the number of units is unknown"
+	case day.DoubleBooked == state.No:
+		return ""
+	case len(day.Clashes) == 0:
+		return DoubleBooking(nil) + ": more stays than units"
+	}
+	return DoubleBooking(day.Clashes) + ", of the same cluster"
+}
+
+// NightTicket is a night of a calendar as plain text for a ticket.
+func NightTicket(p model.Identity, c *state.Calendar, night model.Night, s *index.Snapshot, zone *time.Location) string {
 	var b strings.Builder
+	day := c.Days[night-c.Nights.First]
+	if c.At != 0 {
+		fmt.Fprintf(&b, "NOT THE PRESENT: as it stood at %s\n", Time(c.At, zone))
+	}
 	fmt.Fprintf(&b, "%s, night of %s\n", Property(p), night.Time().Format("Monday 2 January 2006"))
+	b.WriteString(around("", Overbooking(day), ".\n"))
 	for i, cell := range day.Cells {
-		fmt.Fprintf(&b, "%-14s%s\n", model.WindowTypes[i].Short()+":", Cell(cell, s, zone))
+		fmt.Fprintf(&b, "%-14s%s\n", model.WindowTypes[i].Short()+":", ticketCell(cell, c.At, s, zone))
 	}
 	for _, stay := range day.Stays {
 		label := "stay:"
 		if stay.Left {
 			label = "former stay:"
 		}
-		fmt.Fprintf(&b, "%-14s%s; event %d, %s\n", label, Summary(stay.Record), stay.Sequence, Delivery(stay.Record, s, zone))
+		fmt.Fprintf(&b, "%-14s%s; event %d, %s\n", label, Summary(stay.Record), stay.Sequence,
+			DeliveryThen(stay.Record, c.At != 0 && stay.Waiting, s, zone))
 	}
 	return b.String() + strings.Join(Coverage(s, zone), " ") + "\n"
 }

@@ -125,3 +125,27 @@ func (t *Theme) Notice(room Size, headline string, details ...string) []string {
 	}
 	return lines
 }
+
+// Tabs draws choices side by side, with one of them active.
+func (t *Theme) Tabs(active int, labels ...string) (line string) {
+	for i, label := range labels {
+		look := t.Faint
+		if i == active {
+			look = t.ActiveTab
+		}
+		line += look.Of(" " + label + " ")
+	}
+	return line
+}
+
+// TabAt is the choice that Tabs draws at a column, or -1.
+func TabAt(column int, labels ...string) int {
+	for i, label := range labels {
+		width := text.Width(label) + 2
+		if column >= 0 && column < width {
+			return i
+		}
+		column -= width
+	}
+	return -1
+}

@@ -34,7 +34,7 @@ type Theme struct {
 	Strong, Faint, Border, Accent, Heading     Style
 	Good, Warn, Bad, Info                      Style
 	Selected, ActiveTab, match, Inverse        Style
-	Busy                                       Style
+	Busy, Shade, Bar                           Style
 	GoodBadge, FaintBadge, WarnBadge, BadBadge Style
 	class                                      [text.NumClasses]Style
 }
@@ -76,6 +76,8 @@ func NewTheme(profile termenv.Profile, dark bool) *Theme {
 		Good: ink(green), Warn: ink(amber), Bad: ink(red), Info: ink(blue),
 		Selected:  bake(plain.Background(lipgloss.AdaptiveColor{Light: "#e6e4f2", Dark: "#2e3040"})),
 		ActiveTab: badge(violet), match: bake(plain.Bold(true).Foreground(amber)),
+		Shade:   bake(plain.Background(lipgloss.AdaptiveColor{Light: "#eceef1", Dark: "#20232b"})),
+		Bar:     bake(plain.Foreground(colour("#0a3d7c", "#cfe6ff", "0")).Background(colour("#cfe3fb", "#234568", "6"))),
 		Inverse: "\x1b[7m", // not a colour, so it works under NO_COLOR too
 		Busy:    ink(teal), GoodBadge: badge(green), FaintBadge: badge(grey), WarnBadge: badge(amber), BadBadge: badge(red),
 	}
@@ -84,10 +86,10 @@ func NewTheme(profile termenv.Profile, dark bool) *Theme {
 		text.Literal: t.Accent, text.Heading: t.Heading, text.Old: t.Bad, text.New: t.Good,
 	}
 	if profile == termenv.Ascii {
-		t.ActiveTab, t.match = t.Inverse, t.Inverse
+		t.ActiveTab, t.match, t.WarnBadge, t.BadBadge = t.Inverse, t.Inverse, t.Inverse, t.Inverse
 	}
 	if profile == termenv.ANSI {
-		t.Selected = t.Strong // none of the 16 is quiet enough for a background
+		t.Selected, t.Shade = t.Strong, "" // none of the 16 is quiet enough for a background
 	}
 	return t
 }

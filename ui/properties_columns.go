@@ -1,0 +1,182 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"loomwatch/model"
+	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
+)
+
+// propertyColumn is a column of the Properties list, any of which can order it.
+type propertyColumn int
+
+// The columns, in the order that the sort key takes them.
+const (
+	atRiskColumn propertyColumn = iota
+	lastHourColumn
+	eventsColumn
+	latestColumn
+	aliasColumn
+	idColumn
+	nameColumn
+	waitingColumn
+	deadColumn
+	numColumns
+)
+
+func (c propertyColumn) String() string {
+	return [...]string{"at risk", "last hour", "events", "latest", "property", "id", "name", "waiting", "dead"}[c]
+}
+
+func (c propertyColumn) isText() bool { return c == aliasColumn || c == nameColumn }
+
+// propertyOrder starts each column with what is looked for: the greatest figure, or the first label.
+type propertyOrder struct {
+	column propertyColumn
+	turned bool
+}
+
+func (o propertyOrder) descending() bool {
+	return (o.column.isText() || o.column == idColumn) == o.turned
+}
+
+func (o propertyOrder) arrow() string {
+	if o.descending() {
+		return "↓"
+	}
+	return "↑"
+}
+
+func (o propertyOrder) compare(a, b propertyRow) (order int) {
+	byID := cmp.Compare(a.Property.Property, b.Property.Property)
+	switch o.column {
+	case atRiskColumn:
+		order = cmp.Or(cmp.Compare(a.atRisk, b.atRisk), cmp.Compare(a.Dead, b.Dead))
+	case lastHourColumn:
+		order = cmp.Or(cmp.Compare(a.surge, b.surge), cmp.Compare(a.lastHour, b.lastHour))
+	case eventsColumn:
+		order = cmp.Compare(a.Events, b.Events)
+	case latestColumn:
+		order = cmp.Compare(a.Latest(), b.Latest())
+	case aliasColumn:
+		order = widget.Natural(cmp.Or(a.Alias, lastLabel), cmp.Or(b.Alias, lastLabel))
+	case nameColumn:
+		order = widget.Natural(cmp.Or(a.Name, lastLabel), cmp.Or(b.Name, lastLabel))
+	case waitingColumn:
+		order = cmp.Compare(a.Open, b.Open)
+	case deadColumn:
+		order = cmp.Compare(a.Dead, b.Dead)
+	default:
+		order = byID
+	}
+	if o.descending() {
+		order = -order
+	}
+	return cmp.Or(order, byID)
+}
+
+// lastLabel sorts after any other.
+const lastLabel = "\U0010ffff"
+
+// shownColumn is a column with its width, which includes the gap before it.
+type shownColumn struct {
+	propertyColumn
+	width int
+}
+
+// columns gives the name whatever room the others leave. A narrow list drops two of
+// them, unless it is sorted by those.
+func (p *propertiesScreen) columns() []shownColumn {
+	all := []shownColumn{
+		{aliasColumn, 24}, {idColumn, 6}, {nameColumn, 0}, {waitingColumn, 10}, {deadColumn, 7}, {atRiskColumn, 10},
+		{lastHourColumn, 20}, {eventsColumn, 10}, {latestColumn, 10},
+	}
+	var shown []shownColumn
+	rest := p.room.Width - 2
+	for _, c := range all {
+		if p.room.Narrow() {
+			if (c.propertyColumn == eventsColumn || c.propertyColumn == deadColumn) && c.propertyColumn != p.order.column {
+				continue
+			}
+			c.width = cmp.Or(map[propertyColumn]int{aliasColumn: 15, lastHourColumn: 12, waitingColumn: 9, latestColumn: 9}[c.propertyColumn], c.width)
+		}
+		shown, rest = append(shown, c), rest-c.width
+	}
+	shown[2].width = max(min(rest, 60), 0)
+	return shown
+}
+
+// line lays out a cell for each column.
+func (p *propertiesScreen) line(cell func(propertyColumn) string) (line string) {
+	for _, c := range p.columns() {
+		switch c.propertyColumn {
+		case aliasColumn:
+			line += text.Fit(cell(c.propertyColumn), c.width)
+		case nameColumn:
+			line += text.Fit("  "+cell(c.propertyColumn), c.width)
+		default:
+			line += text.Right(cell(c.propertyColumn), c.width)
+		}
+	}
+	return line
+}
+
+func (p *propertiesScreen) header() string {
+	return " " + p.line(func(c propertyColumn) string {
+		title := c.String()
+		if c == lastHourColumn && !p.room.Narrow() {
+			title += " / usual"
+		}
+		if c == p.order.column && p.pattern == "" {
+			return p.theme.Accent.Of(title + p.order.arrow())
+		}
+		return p.theme.Faint.Of(title)
+	})
+}
+
+func (p *propertiesScreen) row(r propertyRow) string {
+	t := p.theme
+	alias, id, name := labelParts(r.Property)
+	shownAlias := t.Highlight(alias, 0, r.matched, "")
+	if r.member {
+		shownAlias = t.Border.Of("└ ") + shownAlias
+	}
+	about := t.Highlight(name, len(alias)+len(id)+2, r.matched, t.Faint)
+	if r.Alias == "" {
+		shownAlias += t.Warn.Of("no alias")
+	}
+	if len(r.FormerAliases) > 0 {
+		about = t.Warn.Of("▲ ") + about
+	}
+	cells := [numColumns]string{
+		aliasColumn: shownAlias, idColumn: t.Highlight(id, len(alias)+1, r.matched, t.Faint), nameColumn: about,
+		waitingColumn: t.count(r.Open, t.Strong), deadColumn: t.deadCount(r.Dead, r.atRisk), atRiskColumn: t.count(r.atRisk, t.Warn),
+		lastHourColumn: p.lastHour(r), eventsColumn: t.Faint.Of(model.Number(r.Events)),
+		latestColumn: t.Faint.Of(text.Ago(r.Latest(), p.view.AsOf.Time())),
+	}
+	return p.line(func(c propertyColumn) string { return cells[c] })
+}
+
+// A flood is at least this many times the usual, and this many events.
+const floodSurge, floodEvents = 5, 20
+
+// lastHour sets the last hour's events beside the usual, and marks a flood.
+func (p *propertiesScreen) lastHour(r propertyRow) string {
+	t, usual, count := p.theme, "?", p.theme.count(r.lastHour, "")
+	switch {
+	case r.usual >= 1:
+		usual = strconv.FormatFloat(r.usual, 'f', 0, 64)
+	case r.usual >= 0:
+		usual = "<1"
+	}
+	if r.surge >= floodSurge && r.lastHour >= floodEvents {
+		count = t.Warn.Of(fmt.Sprintf("×%.0f %s", r.surge, model.Number(r.lastHour)))
+	}
+	if p.room.Narrow() {
+		return count
+	}
+	return count + t.Faint.Of(text.Pad(" / "+usual, 8))
+}
