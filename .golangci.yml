@@ -77,6 +77,11 @@ linters:
           list-mode: lax
           allow: [loomwatch/model$, loomwatch/model/index$, loomwatch/model/health$, loomwatch/feed/apply$, loomwatch/feed/web$]
           deny: [{ pkg: loomwatch, desc: imports run downwards }]
+        notify:
+          files: ["**/feed/notify/*.go", "!$test"]
+          list-mode: lax
+          allow: [loomwatch/model$, loomwatch/model/health$, loomwatch/feed/shell$, loomwatch/feed/web$]
+          deny: [{ pkg: loomwatch, desc: imports run downwards }]
         receiver:
           files: ["**/feed/receiver/*.go", "!$test"]
           list-mode: lax

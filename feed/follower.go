@@ -79,18 +79,19 @@ func NewFollower(client *Client, dir archive.Dir, o Options) (*Follower, error) 
 		},
 		reads: make(chan *pendingRead), replies: make(chan reply, maxInFlight), stopped: make(chan struct{}),
 	}
-	if err := f.selector.start(f.owner()); err != nil {
+	if err := f.selector.start(f.client.Owner()); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	f.publish(time.Now())
 	return f, nil
 }
 
-func (f *Follower) owner() archive.Owner {
-	base := *f.client.endpoint
+// Owner is the key and the base URL, as an archive knows them.
+func (c *Client) Owner() archive.Owner {
+	base := *c.endpoint
 	base.Host, base.Path = strings.ToLower(base.Host), strings.TrimSuffix(base.Path, "/events")
 	base.RawPath, base.Fragment = "", ""
-	return archive.Owner{BaseURL: base.String(), Key: f.client.key.value()}
+	return archive.Owner{BaseURL: base.String(), Key: c.key.value()}
 }
 
 // State is the archive to show, and the link. The archive is an empty throwaway
@@ -225,7 +226,7 @@ func (f *Follower) reloadKey(now time.Time) {
 	}
 	f.retryAt = now
 	f.plan.restart()
-	if err := f.selector.start(f.owner()); err != nil {
+	if err := f.selector.start(f.client.Owner()); err != nil {
 		f.fail(now, now, model.Storage, err)
 	}
 }

@@ -38,6 +38,9 @@ const (
 	GiveFinalURL
 	Rebind
 	RewriteBinding
+	SpellNotifier
+	RestartService
+	NameIntegration
 	GiveSecret
 	CheckSecret
 	CheckSecretFile

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"sync"
@@ -35,9 +36,12 @@ type Config struct {
 	HandlerTransport  http.RoundTripper // the same for webhook handlers
 	MaxRPM            float64
 
-	Archive     string // the directory
-	Offline     bool
-	Integration string // which archive, when offline
+	Profile string // the name of these settings, if they have one
+
+	Archive       string // the directory
+	SharedArchive bool   // other profiles use that directory too
+	Offline       bool
+	Integration   string // which archive, when offline
 
 	Files    []string // saved events instead; "-" is Stdin
 	Stdin    io.Reader
@@ -52,8 +56,8 @@ type Config struct {
 	Targets   []string
 	Receiver  bool // the one SQL target is what the application reads
 	Handlers  HandlerConfig
-	Limits    health.Thresholds
-	Who       string // recorded with each action
+	Limits    health.Thresholds // where one is zero, the service's or the default applies
+	Who       string            // recorded with each action
 }
 
 // Monitor is an open source of events. It is safe for concurrent use.
@@ -79,13 +83,12 @@ type Monitor struct {
 	consumers []*consumer
 	targets   []*Target
 
-	views viewCache
+	views   viewCache
+	reports reportCache
 }
 
 // Open opens the source. It sends no request and never waits for the network.
 func Open(ctx context.Context, c Config) (*Monitor, error) {
-	c.Limits.Warn = cmp.Or(c.Limits.Warn, health.DefaultThresholds.Warn)
-	c.Limits.Critical = cmp.Or(c.Limits.Critical, max(health.DefaultThresholds.Critical, c.Limits.Warn))
 	m := &Monitor{config: c, changed: make(chan struct{})}
 	m.handlerOptions = sync.OnceValues(c.Handlers.options)
 	m.ctx, m.stop = context.WithCancel(ctx)
@@ -136,7 +139,7 @@ func (m *Monitor) openSource() error {
 
 func (m *Monitor) openOffline() error {
 	dir := archive.Dir(m.config.Archive)
-	name, err := dir.Choose(m.config.Integration)
+	name, err := m.chooseOffline(dir)
 	if err != nil {
 		return err
 	}
@@ -156,6 +159,36 @@ func (m *Monitor) openOffline() error {
 	})
 	return nil
 }
+
+// chooseOffline never shows a profile another's archive just because it is the only one.
+func (m *Monitor) chooseOffline(dir archive.Dir) (archive.Name, error) {
+	c := m.config
+	if c.Profile == "" || c.Integration != "" {
+		return dir.Choose(c.Integration)
+	}
+	unknown := model.WithRemedy(fmt.Errorf("no archive in %s is known to be this profile's", dir), model.NameIntegration)
+	key, err := feed.NewKey("", c.KeyFile)
+	switch {
+	case err != nil && c.SharedArchive:
+		return archive.Name{}, unknown
+	case err != nil:
+		return dir.Choose("") // a viewer needs no key
+	}
+	client, err := feed.NewClient(cmp.Or(c.URL, DefaultURL), key, nil)
+	if err != nil {
+		return archive.Name{}, Usage(err)
+	}
+	listings, err := dir.List(func(archive.Name) bool { return true })
+	for _, l := range listings {
+		if l.OwnedBy(client.Owner()) {
+			return dir.Latest(l.Name)
+		}
+	}
+	return archive.Name{}, cmp.Or(err, unknown)
+}
+
+// Profile is the name of the monitor's settings, or "".
+func (m *Monitor) Profile() string { return m.config.Profile }
 
 func (m *Monitor) openLocal(path string) error {
 	a, err := archive.Open(path)

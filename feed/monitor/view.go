@@ -61,6 +61,7 @@ func (m *Monitor) View() *View {
 	facts.Connection.Since, facts.Connection.RetryAt = s.Clock(facts.Connection.Since), s.Clock(facts.Connection.RetryAt)
 	var holds *holdings
 	facts.Consumers, holds = m.readings(v.archive)
+	facts.Adopt(m.reports.current(v.archive, facts.Now))
 
 	last := m.views.last
 	if last != nil && last.archive != v.archive {
@@ -76,7 +77,7 @@ func (m *Monitor) View() *View {
 	if holds != nil {
 		evidence = holds.over(evidence, len(s.Actions))
 	}
-	if last != nil && s.SameEvents(last.Snapshot) && evidence.Equal(last.Evidence) {
+	if last != nil && s.SameEvents(last.Snapshot) && evidence.Equal(last.Evidence) && facts.Limits == last.Limits {
 		facts.Findings, v.Catalog = last.Findings, last.Catalog
 	} else {
 		facts.Findings = health.Examine(s, evidence, facts.Now, facts.Limits)

@@ -64,6 +64,7 @@ type Facts struct {
 	*Findings  // of Snapshot
 	Connection model.Connection
 	Consumers  []Consumer
+	Service    Service
 	Backlog    Series // recent counts of open events
 	Limits     Thresholds
 	Now        time.Time

@@ -59,6 +59,8 @@ const (
 	NoContact         Cause = "no_contact"
 	PartialHistory    Cause = "history_incomplete"
 	OldStatuses       Cause = "statuses_stale"
+	ServiceStopped    Cause = "service_stopped"
+	NotifierFailing   Cause = "notifier_failing"
 	NotLive           Cause = "saved_file"
 )
 
@@ -138,10 +140,12 @@ func (a *Assessment) judge() Verdict {
 			"once you have dealt with them, run `loomwatch ack is:set-aside`.", model.Count(a.SetAside.Len(), "event"), a.SetAside)
 	}
 	a.judgeQuiet(&v)
+	a.judgeService(&v)
 	a.judgeKnowledge(&v)
 	if v.Level == OK {
 		a.describeHealth(&v, watched)
 	}
+	a.describeNotifiers(&v)
 	slices.SortStableFunc(v.Reasons, func(x, y Reason) int { return cmp.Compare(y.Level, x.Level) })
 	return v
 }

@@ -36,13 +36,15 @@ func usage(format string, args ...any) error { return monitor.Usage(fmt.Errorf(f
 // Run runs a command line and returns the exit code.
 func Run(ctx context.Context, args []string) int {
 	root := newRoot()
-	root.SetArgs(protectNegations(root, spreadFiles(args)))
+	prepared := protectNegations(root, spreadFiles(args))
+	root.SetArgs(prepared)
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) {
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		started = true
 		if warning := zoneWarning(); warning != "" {
 			notes(warning)
 		}
+		return configure(cmd, prepared)
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -79,7 +81,7 @@ func newRoot() *cobra.Command {
 	root.Version = buildVersion()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.AddCommand(newDemo(), newStatus(), newEvents(), newNights(), newShow(), newSync(), newApply(),
-		newAck(), newReport(), newMetrics(), newPrune(), newSim())
+		newAck(), newReport(), newMetrics(), newPrune(), newConfig(), newSim())
 	root.SetFlagErrorFunc(explainFlagError)
 	completeBuiltIns(root)
 	return root

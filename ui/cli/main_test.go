@@ -69,7 +69,7 @@ type process struct {
 func (u operator) start(args ...string) *process {
 	u.Helper()
 	p := &process{Cmd: exec.Command(must(binary())(u.T), args...), ended: make(chan struct{})}
-	p.Env = []string{envKey + "=" + clitest.Key, envURL + "=" + u.url, envArchive + "=" + u.archive}
+	p.Env = []string{envKey + "=" + clitest.Key, envURL + "=" + u.url, envArchive + "=" + u.archive, "PATH=" + os.Getenv("PATH")}
 	p.Stdout, p.Stderr = &p.stdout, &p.stderr
 	if err := p.Start(); err != nil {
 		u.Fatal(err)

@@ -1,69 +1,69 @@
 package cli
 
 import (
-	"context"
-	"net/http"
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
 
-	"loomwatch/feed/monitor"
 	"loomwatch/model"
 	"loomwatch/model/health"
 )
 
 func newMetrics() *cobra.Command {
-	var src source
-	var listen string
+	var s service
 	cmd := &cobra.Command{
-		Use:     "metrics",
-		Short:   "Follow the feed and serve Prometheus metrics",
-		Long:    "Follow the feed and serve Prometheus metrics at /metrics. A figure that is not known is left out, never given as 0.",
+		Use:   "metrics",
+		Short: "Follow the feed and serve Prometheus metrics",
+		Long: "Run the service, as sync --follow does, and serve /metrics and /healthz.\n" +
+			"A figure that is not known is left out, never given as 0.",
 		Example: "  loomwatch metrics --listen 127.0.0.1:9797 --consumer pms=file:/var/lib/pms/cursor",
 		Args:    noArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			listener, err := listenOn(listen)
-			if err != nil {
-				return err
-			}
-			defer func() { _ = listener.Close() }() // serving closes it too
-			src.Follow = true
-			return src.with(cmd, func(ctx context.Context, m *monitor.Monitor) error {
-				registry, mux, log := prometheus.NewRegistry(), http.NewServeMux(), newLogger()
-				registry.MustRegister(collector{m})
-				mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-				log.Info("serving", "url", "http://"+listener.Addr().String()+"/metrics")
-				return logWhile(ctx, m, log, func() error { return serve(ctx, listener, mux) })
-			})
-		},
+		RunE:    func(cmd *cobra.Command, _ []string) error { return s.run(cmd) },
 	}
-	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:9797", "listen on `ADDR`")
-	src.watchFlags(cmd)
-	src.flags(cmd)
+	s.flags(cmd, "127.0.0.1:9797")
 	return cmd
 }
 
 // collector describes nothing in advance, since gauges come and go with what is known.
-type collector struct{ m *monitor.Monitor }
+type collector struct {
+	services []*service
+	labelled bool
+}
 
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
-func (c collector) Collect(out chan<- prometheus.Metric) { gauges(out).collect(c.m.View().Assessment) }
+func (c collector) Collect(to chan<- prometheus.Metric) {
+	for _, s := range c.services {
+		a, out := s.running.View().Assessment, gauges{to: to}
+		if c.labelled {
+			// Two profiles may have one slug, at different URLs, or none yet.
+			out.labels = []string{"integration", cmp.Or(a.Snapshot.Integration.Slug, s.Profile), "profile", s.Profile}
+		}
+		out.collect(a)
+		gauge(out, "up", "1 while loomwatch itself is working, as /healthz says.", truth(s.running.Problem() == nil))
+	}
+}
 
-type gauges chan<- prometheus.Metric
+// gauges is where metrics go, and the labels that they all have.
+type gauges struct {
+	to     chan<- prometheus.Metric
+	labels []string
+}
 
 // gauge sends a metric if its value is known. Labels come as name, value, ….
 func gauge[N int | int64](out gauges, name, help string, value *N, labels ...string) {
 	if value == nil {
 		return
 	}
+	labels = slices.Concat(out.labels, labels)
 	var names, values []string
 	for i := 0; i < len(labels); i += 2 {
 		names, values = append(names, labels[i]), append(values, strings.ToValidUTF8(labels[i+1], "?"))
 	}
-	out <- prometheus.MustNewConstMetric(prometheus.NewDesc("loomwatch_"+name, help, names, nil), prometheus.GaugeValue,
+	out.to <- prometheus.MustNewConstMetric(prometheus.NewDesc("loomwatch_"+name, help, names, nil), prometheus.GaugeValue,
 		float64(*value), values...)
 }
 
@@ -102,6 +102,10 @@ func (out gauges) collect(a *health.Assessment) {
 			gauge(out, "events", "Events in the archive.", when(n > 0 || documented && a.Polled(), n),
 				"type", model.Type(kind).String(), "status", model.Status(status).String())
 		}
+	}
+	for _, n := range a.Service.Notifiers {
+		gauge(out, "notifier_up", "0 while the notifier's last attempt has failed.", truth(n.Problem == ""), "notifier", n.Name)
+		gauge(out, "notifier_waiting_pages", "Pages that the notifier has yet to accept.", &n.Waiting, "notifier", n.Name)
 	}
 	for _, c := range st.Consumers {
 		gauge(out, "consumer_up", "1 when the consumer's cursor could be read.", truth(c.Cursor != nil), "consumer", c.Name)

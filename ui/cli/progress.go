@@ -2,11 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"log/slog"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -15,7 +12,6 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model"
-	"loomwatch/model/health"
 	"loomwatch/ui/text"
 )
 
@@ -160,45 +156,4 @@ func download(m *monitor.Monitor) func() (done, total int64) {
 func reading(m *monitor.Monitor, read func() error) error {
 	defer progress{monitor: m, measure: download(m)}.show()()
 	return read()
-}
-
-func newLogger() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, nil)) }
-
-// logChanges logs each change in the verdict's causes or the link, until ctx ends.
-func logChanges(ctx context.Context, m *monitor.Monitor, log *slog.Logger) error {
-	sameCause := func(a, b health.Reason) bool { return a.Level == b.Level && a.Cause == b.Cause }
-	var verdict health.Verdict
-	var link model.Connection
-	for v, err := m.View(), error(nil); ; v, err = m.Next(ctx, v) {
-		if err != nil {
-			log.Info("stopped")
-			return err
-		}
-		switch v.Connection.ErrorKind {
-		case link.ErrorKind:
-		case model.NoError:
-			log.Info("reading the feed again")
-		default:
-			log.Warn("can't read the feed", "error", text.ConnectionError(v.Connection))
-		}
-		if v.Connection.Notice != link.Notice && v.Connection.Notice.Text != "" {
-			log.Warn("notice", "text", text.Notice(v.Connection.Notice))
-		}
-		if !slices.EqualFunc(v.Verdict.Reasons, verdict.Reasons, sameCause) {
-			level := map[health.Level]slog.Level{health.Warning: slog.LevelWarn, health.Critical: slog.LevelError}[v.Verdict.Level]
-			log.Log(ctx, level, "verdict", "verdict", v.Verdict.Level, "head", v.Snapshot.Head, "open", v.Delivery.Open, "reasons",
-				text.Reasons(v.Verdict))
-		}
-		verdict, link = v.Verdict, v.Connection
-	}
-}
-
-// logWhile logs changes for as long as work runs.
-func logWhile(ctx context.Context, m *monitor.Monitor, log *slog.Logger, work func() error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	var logging sync.WaitGroup
-	defer logging.Wait()
-	defer cancel()
-	logging.Go(func() { _ = logChanges(ctx, m, log) }) // it only ever ends by being cancelled
-	return work()
 }

@@ -9,11 +9,13 @@ import (
 	"time"
 )
 
+var errBadAddress = usage("--listen takes HOST:PORT, such as 127.0.0.1:9797")
+
 // listenOn opens --listen. To the system an empty address means every interface,
 // which nobody should get by leaving a variable unset.
 func listenOn(address string) (net.Listener, error) {
 	if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
-		return nil, usage("--listen takes HOST:PORT, such as 127.0.0.1:9797")
+		return nil, errBadAddress
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {

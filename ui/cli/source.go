@@ -6,11 +6,9 @@ import (
 	"errors"
 	"os"
 	"os/user"
-	"path/filepath"
 	"runtime/debug"
 	"strings"
 
-	"github.com/adrg/xdg"
 	"github.com/spf13/cobra"
 
 	"loomwatch/feed/monitor"
@@ -24,15 +22,20 @@ const (
 	envURL     = "DOORLOOM_API_URL"
 	envSecret  = "DOORLOOM_WEBHOOK_SECRET"
 	envArchive = "LOOMWATCH_ARCHIVE"
+	envConfig  = "LOOMWATCH_CONFIG"
 	envTarget  = "LOOMWATCH_TARGET"
 )
 
 // source is the flags that say where events come from and how they are judged.
-type source struct{ monitor.Config }
+type source struct {
+	monitor.Config
+	configPath string // of the profile's file
+}
 
 func (s *source) flags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.SortFlags = false
+	profileFlags(cmd)
 	f.StringVar(&s.URL, "url", "", "the API's base `URL`, up to /v1 (DOORLOOM_API_URL; default: Doorloom's)")
 	f.StringVar(&s.KeyFile, "key-file", "", "read the API key from `PATH` instead of DOORLOOM_API_KEY")
 	f.Float64Var(&s.MaxRPM, "max-rpm", 0, "send at most `N` requests a minute (default: half of the rate limit)")
@@ -78,27 +81,36 @@ func (s *source) settle(cmd *cobra.Command) error {
 			return usage("--%s is empty; give it a value or leave it out", name)
 		}
 	}
-	switch limits := &s.Limits; {
+	switch {
 	case given("max-rpm") && !(s.MaxRPM >= 0.01):
 		return usage("--max-rpm must be at least 0.01")
 	case given("rate") && !(s.Handlers.Rate >= 0.01):
 		return usage("--rate must be at least 0.01")
 	case s.Integration != "" && !s.Offline:
 		return usage("--integration needs --offline: otherwise the key decides")
-	case cmd.Flags().Lookup("warn-after") == nil:
-	case limits.Critical < limits.Warn && given("warn-after") && given("critical-after"):
+	case given("warn-after") && given("critical-after") && s.Limits.Critical < s.Limits.Warn:
 		return usage("--critical-after must not be shorter than --warn-after")
-	case given("warn-after"):
-		limits.Critical = max(limits.Critical, limits.Warn)
-	default:
-		limits.Warn = min(limits.Critical, limits.Warn)
+	}
+	// What was not asked for is left to the service, if there is one.
+	if !given("warn-after") {
+		s.Limits.Warn = 0
+	}
+	if !given("critical-after") {
+		s.Limits.Critical = 0
 	}
 	if err := checkNoFileIsSearched(cmd); err != nil {
 		return err
 	}
-	s.URL, s.Key, s.Handlers.Secret = cmp.Or(s.URL, os.Getenv(envURL)), os.Getenv(envKey), os.Getenv(envSecret)
-	s.Archive = cmp.Or(s.Archive, os.Getenv(envArchive), filepath.Join(xdg.DataHome, "loomwatch"))
-	if url := os.Getenv(envTarget); url != "" && len(s.Targets) == 0 && cmd.Flags().Lookup("target") != nil {
+	in := settingsOf(cmd)
+	if p := in.profile; p != nil {
+		s.Profile, s.configPath, s.SharedArchive = p.name, in.file.path, in.file.sharesArchive(p)
+		if s.KeyFile == "" && !s.Offline && len(s.Files) == 0 {
+			return usage("the profile %s has no key-file, and %s is not read beside a profile", p.name, envKey)
+		}
+	}
+	s.URL, s.Key, s.Handlers.Secret = cmp.Or(s.URL, in.getenv(envURL)), in.getenv(envKey), in.getenv(envSecret)
+	s.Archive = cmp.Or(s.Archive, os.Getenv(envArchive), defaultArchive())
+	if url := in.getenv(envTarget); url != "" && len(s.Targets) == 0 && cmd.Flags().Lookup("target") != nil {
 		s.Targets = []string{url}
 	}
 	s.Stdin, s.Who = os.Stdin, who()
@@ -132,7 +144,7 @@ const (
 	oneShotGCPercent = 400
 )
 
-func open(ctx context.Context, config monitor.Config, use func(context.Context, *monitor.Monitor) error) error {
+func openMonitor(ctx context.Context, config monitor.Config) (*monitor.Monitor, error) {
 	if config.Follow {
 		debug.SetGCPercent(monitorGCPercent)
 	} else {
@@ -141,13 +153,21 @@ func open(ctx context.Context, config monitor.Config, use func(context.Context, 
 	m, err := monitor.Open(ctx, config)
 	switch {
 	case err != nil && !config.Offline && len(config.Files) == 0:
-		return advice{err} // no event has been read yet
+		return nil, advice{err} // no event has been read yet
 	case err != nil:
-		return err
+		return nil, err
 	}
 	noteFilesRead(config.Files, m.Saved().Names)
 	for _, warning := range m.Warnings() {
 		note("warning: %s", warning)
+	}
+	return m, nil
+}
+
+func open(ctx context.Context, config monitor.Config, use func(context.Context, *monitor.Monitor) error) error {
+	m, err := openMonitor(ctx, config)
+	if err != nil {
+		return err
 	}
 	err = use(ctx, m)
 	if notice := text.Notice(m.Connection().Notice); notice != "" && !config.Follow {

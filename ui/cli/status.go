@@ -51,7 +51,7 @@ func printUnknown(err error, asJSON bool) {
 	_ = output(pluginText("UNKNOWN: " + text.Safe(reason) + "\n"))
 }
 
-type status struct{ json, check bool }
+type status struct{ json, check, all bool }
 
 func newStatus() *cobra.Command {
 	var src source
@@ -61,15 +61,26 @@ func newStatus() *cobra.Command {
 		Short: "Print the verdict, the lags and the status mix",
 		Long:  "Print the verdict, the lags and the status mix within seconds. History that is still unread by then is named.",
 		Example: `  loomwatch status --json
+  loomwatch status --all
   loomwatch status --check --consumer pms=file:/var/lib/pms/cursor`,
 		Args: noArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return src.with(cmd, st.run) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if st.all {
+				return st.runAll(cmd)
+			}
+			return src.with(cmd, st.run)
+		},
 	}
 	cmd.Flags().BoolVar(&st.json, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&st.check, "check", false, "exit 0 for ok, 1 for warning, 2 for critical and 3 for unknown")
-	src.watchFlags(cmd)
-	src.flags(cmd)
+	cmd.Flags().BoolVar(&st.all, "all", false, "a row for each profile; --check exits with the worst")
+	src.statusFlags(cmd)
 	return cmd
+}
+
+func (s *source) statusFlags(cmd *cobra.Command) {
+	s.watchFlags(cmd)
+	s.flags(cmd)
 }
 
 func (st status) run(ctx context.Context, m *monitor.Monitor) error {
@@ -84,9 +95,9 @@ func (st status) run(ctx context.Context, m *monitor.Monitor) error {
 	case st.json:
 		err = printJSON(newStatusJSON(v.Assessment))
 	case st.check:
-		err = output(pluginText(statusText(v.Assessment)) + performanceData(v.Assessment))
+		err = output(pluginText(statusText(v.Assessment, m.Profile())) + performanceData(v.Assessment))
 	default:
-		err = output(statusText(v.Assessment))
+		err = output(statusText(v.Assessment, m.Profile()))
 	}
 	switch {
 	case err != nil || !st.check:
@@ -100,8 +111,11 @@ func (st status) run(ctx context.Context, m *monitor.Monitor) error {
 	return exit{checkCodes[v.Verdict.Level], failure}
 }
 
-func statusText(a *health.Assessment) string {
+func statusText(a *health.Assessment, profile string) string {
 	facts, width := text.Overview(a, time.Local), len("statuses")
+	if profile != "" {
+		facts = slices.Insert(facts, 0, text.Fact{Label: "profile", Text: profile})
+	}
 	for _, f := range facts {
 		width = max(width, text.Width(f.Label))
 	}

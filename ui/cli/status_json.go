@@ -21,6 +21,26 @@ type statusJSON struct {
 	Delivery       deliveryJSON       `json:"delivery"`
 	Consumers      []consumerJSON     `json:"consumers"`
 	Gaps           model.Ranges       `json:"gaps"`
+	Service        *serviceJSON       `json:"service"`
+}
+
+type serviceJSON struct {
+	Running   bool           `json:"running"`
+	Notifiers []notifierJSON `json:"notifiers"`
+}
+
+type notifierJSON struct {
+	Name    string  `json:"name"`
+	Waiting int     `json:"waiting"`
+	Error   *string `json:"error"`
+}
+
+func newServiceJSON(s health.Service) *serviceJSON {
+	out := serviceJSON{Running: s.Running && !s.Missing}
+	for _, n := range s.Notifiers {
+		out.Notifiers = append(out.Notifiers, notifierJSON{n.Name, n.Waiting, when(n.Problem != "", n.Problem)})
+	}
+	return when(s.Running || s.Missing, out)
 }
 
 type monitorJSON struct {
@@ -92,7 +112,7 @@ func newStatusJSON(a *health.Assessment) statusJSON {
 			AtRisk: when(known, len(a.Risk.AtRisk)), ReplayAfter: a.Risk.ReplayAfter, ExpiredOpen: d.Expired,
 			Refusing: seconds(when(known, a.Outage.RefusingFor())),
 		},
-		Gaps: a.Gaps,
+		Gaps: a.Gaps, Service: newServiceJSON(a.Service),
 	}
 	for _, r := range a.Verdict.Reasons {
 		out.Reasons, out.Causes = append(out.Reasons, r.Text), append(out.Causes, r.Cause)

@@ -11,29 +11,53 @@ import (
 )
 
 func newSync() *cobra.Command {
-	var src source
+	var s service
+	var forget bool
 	cmd := &cobra.Command{
-		Use:     "sync",
-		Short:   "Bring the archive fully up to date",
-		Long:    "Bring the archive fully up to date, statuses too. What is settled is never downloaded again.",
-		Example: "  loomwatch sync\n  loomwatch sync --follow --archive /srv/loomwatch",
-		Args:    noArgs,
+		Use:   "sync",
+		Short: "Bring the archive fully up to date, or run as a service that pages",
+		Long: "Bring the archive fully up to date, statuses too. What is settled is never downloaded again.\n" +
+			"With --follow it is the service: it watches the consumers, pages, and gives every viewer its verdict.",
+		Example: `  loomwatch sync
+  loomwatch sync --follow --archive /srv/loomwatch --notify slack:@/etc/loomwatch/slack.url
+  loomwatch sync --all --notify-test`,
+		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if src.Offline || len(src.Files) > 0 {
+			switch {
+			case forget && (s.Follow || s.test || s.all):
+				return usage("--forget-service goes with none of --follow, --notify-test and --all")
+			case (s.Offline || len(s.Files) > 0) && !forget && !s.test:
 				return usage("sync reads from Doorloom, so it takes neither --offline nor --file")
+			case s.Follow || s.test:
+				return s.run(cmd)
 			}
-			return src.with(cmd, func(ctx context.Context, m *monitor.Monitor) error {
-				if src.Follow {
-					return logChanges(ctx, m, newLogger())
+			for _, name := range serviceOnly {
+				if settingsOf(cmd).typed[name] {
+					return usage("--%s is for the service: add --follow", name)
 				}
-				return syncOnce(ctx, m)
-			})
+			}
+			if err := s.settle(cmd); err != nil {
+				return err
+			}
+			s.Consumers, s.Targets, s.Receiver = nil, nil, false
+			if forget {
+				return open(cmd.Context(), s.Config, forgetServices)
+			}
+			return open(cmd.Context(), s.Config, syncOnce)
 		},
 	}
-	cmd.Flags().BoolVar(&src.Follow, "follow", false, "keep it up to date until stopped, logging each change of the verdict")
-	src.thresholdFlags(cmd)
-	src.flags(cmd)
+	cmd.Flags().BoolVar(&s.Follow, "follow", false, "keep it up to date until stopped, logging each change of the verdict")
+	cmd.Flags().BoolVar(&forget, "forget-service", false, "a service that has stopped is gone for good, so stop missing it")
+	s.flags(cmd, "")
 	return cmd
+}
+
+func forgetServices(_ context.Context, m *monitor.Monitor) error {
+	n, err := m.ForgetServices()
+	if err == nil {
+		note("Forgot %s.", model.Count(n, "stopped service"))
+	}
+	return err
 }
 
 func syncOnce(ctx context.Context, m *monitor.Monitor) error {

@@ -37,6 +37,9 @@ var remedies = map[model.Remedy]string{
 	model.RereadOrPassGap:      ". --archive with an empty directory starts one" + passGap,
 	model.FixHandler:           "; fix the handler and apply again, or pass --keep-going",
 	model.GiveFinalURL:         "; give the handler's final URL",
+	model.SpellNotifier:        ": --notify takes slack:URL, pagerduty:KEYFILE, webhook:URL or cmd:COMMAND",
+	model.RestartService:       ". Start it again or, if it is gone for good, run `loomwatch sync --forget-service`",
+	model.NameIntegration:      ": run `loomwatch sync` with the profile first, or set integration in it",
 	model.Rebind: ". Check the key and the API's URL; " +
 		"if the handler is meant to take these from now on, apply once with --rebind",
 	model.RewriteBinding:  ". Apply once with --rebind to write that file again",

@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,7 +65,7 @@ func Overview(a *health.Assessment, zone *time.Location) []Fact {
 	}
 	facts := []Fact{{"feed", join(", ", Safe(s.Integration.Slug), head)}}
 	if !a.Polled() && !s.FromFiles {
-		return append(facts, consumerFacts(a)...)
+		return slices.Concat(facts, consumerFacts(a), serviceFacts(a))
 	}
 
 	delivery := model.Number(d.Open) + " open"
@@ -87,6 +88,7 @@ func Overview(a *health.Assessment, zone *time.Location) []Fact {
 		facts = append(facts, Fact{"monitor",
 			fmt.Sprintf("%s behind, %s held, history %d%% read", model.Number(a.MonitorLag()), model.Count(s.Len(), "event"), a.History())})
 	}
+	facts = append(facts, serviceFacts(a)...)
 	facts = append(facts, Fact{"statuses", Mix(s.Mix())})
 	if len(a.Gaps) > 0 {
 		facts = append(facts, Fact{"gaps", model.Gap(a.Gaps)})

@@ -1,0 +1,212 @@
+package health
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// PageEvent is what a notification says of an alert.
+type PageEvent string
+
+// The events. An alert has one Trigger, any number of Updates and one Resolve.
+const (
+	Trigger PageEvent = "trigger"
+	Update  PageEvent = "update"
+	Resolve PageEvent = "resolve"
+)
+
+// PageRules are the user's choices about paging.
+type PageRules struct {
+	Hold     time.Duration // how long a change for the better must last to be believed
+	Renotify time.Duration // between reminders; 0 sends none
+}
+
+// Alert is an incident that somebody has been told of. It outlives the process, and
+// several services may share it, so it notes when any of them last saw each thing.
+type Alert struct {
+	ID         string              `json:"id"`
+	Began      time.Time           `json:"began"`
+	ToldAt     time.Time           `json:"told_at"`
+	SeenAt     time.Time           `json:"seen_at"`
+	CriticalAt time.Time           `json:"critical_at,omitzero"`
+	Causes     map[Cause]time.Time `json:"causes"` // those that were told
+}
+
+// Page is a notification that is due.
+type Page struct {
+	Event    PageEvent
+	ID       string
+	Lasted   time.Duration // since the trigger
+	Blind    bool          // the alert is about not knowing, and not about known trouble
+	Reminder bool          // an update with no news
+}
+
+// A longer pause between two verdicts, as when a laptop sleeps, is time unobserved.
+const longestPause = 30 * time.Second
+
+// Pager decides when to notify. It remembers only how long this process has seen
+// each thing, so a restart counts as neither ok nor unknown.
+type Pager struct {
+	PageRules
+
+	now         time.Time
+	verdict     Verdict
+	steadySince time.Time           // the level and the causes have not changed since
+	knownSince  time.Time           // zero while something is unknown
+	blindFor    time.Duration       // unknown in all, since all was last known for a whole Hold
+	causes      map[Cause]time.Time // the present ones, and since when
+}
+
+// Observe takes the verdict of a moment. Trouble and Blindness then speak of it.
+func (p *Pager) Observe(v Verdict, now time.Time) {
+	pause := now.Sub(p.now)
+	if p.now.IsZero() || pause < 0 || pause > longestPause {
+		*p = Pager{PageRules: p.PageRules, steadySince: now, blindFor: p.blindFor}
+	} else if p.verdict.incomplete() {
+		p.blindFor += pause
+	}
+	causes := map[Cause]time.Time{}
+	for _, cause := range v.Troubles() {
+		causes[cause] = now
+		if since, present := p.causes[cause]; present {
+			causes[cause] = since
+		}
+	}
+	if v.Level != p.verdict.Level || !maps.Equal(causes, p.causes) || v.incomplete() {
+		p.steadySince = now
+	}
+	p.now, p.verdict, p.causes = now, v, causes
+	switch {
+	case v.incomplete():
+		p.knownSince = time.Time{}
+	case p.knownSince.IsZero():
+		p.knownSince = now
+	case p.held(p.knownSince):
+		p.blindFor = 0
+	}
+}
+
+// held reports whether a whole Hold has passed. A clock that was set back must not
+// keep an alert open until it has caught up.
+func (p *Pager) held(since time.Time) bool { return p.now.Sub(since).Abs() >= p.Hold }
+
+// Trouble moves the alert about known trouble on. The alert is nil while none is
+// open, and a new one gets the id.
+func (p *Pager) Trouble(open *Alert, id string) (*Alert, *Page) {
+	level := p.verdict.Level
+	switch {
+	case open == nil && level < Warning:
+		return nil, nil
+	case open == nil:
+		open = p.newAlert(id)
+		p.noteTrouble(open)
+		return open, p.tell(open, Page{Event: Trigger})
+	case level == OK && p.held(p.steadySince) && p.held(open.SeenAt):
+		return nil, p.tell(open, Page{Event: Resolve})
+	case level == OK:
+		return open, nil
+	}
+	worse := level == Critical && open.CriticalAt.IsZero()
+	if worse || p.hasNewCause(open) {
+		p.noteTrouble(open)
+		return open, p.tell(open, Page{Event: Update})
+	}
+	p.refresh(open)
+	return open, p.remind(open, Page{})
+}
+
+// Blindness does the same for the alert about not knowing, which opens after the
+// given time. It goes by the reasons: a warning must not hide a rejected key.
+func (p *Pager) Blindness(open *Alert, id string, after time.Duration) (*Alert, *Page) {
+	blind := p.verdict.incomplete()
+	switch {
+	case open == nil && blind && p.blindFor >= after:
+		open = p.newAlert(id)
+		return open, p.tell(open, Page{Event: Trigger, Blind: true})
+	case open == nil:
+		return nil, nil
+	case blind:
+		open.SeenAt = p.now
+		return open, p.remind(open, Page{Blind: true})
+	case p.held(p.knownSince) && p.held(open.SeenAt):
+		return nil, p.tell(open, Page{Event: Resolve, Blind: true})
+	}
+	return open, nil
+}
+
+func (p *Pager) newAlert(id string) *Alert {
+	return &Alert{ID: id, Began: p.now, SeenAt: p.now}
+}
+
+// hasNewCause waits out the causes that a recovery passes through.
+func (p *Pager) hasNewCause(open *Alert) bool {
+	for cause, since := range p.causes {
+		if _, told := open.Causes[cause]; !told && p.held(since) {
+			return true
+		}
+	}
+	return false
+}
+
+// noteTrouble marks all that is wrong now as told.
+func (p *Pager) noteTrouble(open *Alert) {
+	if open.Causes == nil {
+		open.Causes = map[Cause]time.Time{}
+	}
+	maps.Copy(open.Causes, p.causes)
+	p.refresh(open)
+}
+
+// refresh notes what is still so, and forgets what has been over for a whole Hold,
+// so that its return is news.
+func (p *Pager) refresh(open *Alert) {
+	open.SeenAt = p.now
+	settled := p.held(p.steadySince)
+	if p.verdict.Level == Critical {
+		open.CriticalAt = p.now
+	} else if settled && p.held(open.CriticalAt) {
+		open.CriticalAt = time.Time{}
+	}
+	for cause, seenAt := range open.Causes {
+		if _, present := p.causes[cause]; present {
+			open.Causes[cause] = p.now
+		} else if settled && p.held(seenAt) {
+			delete(open.Causes, cause)
+		}
+	}
+}
+
+// remind keeps quiet in the first moments of a process, when nothing is known yet.
+func (p *Pager) remind(open *Alert, page Page) *Page {
+	starting := p.verdict.Level == Unknown && p.blindFor < min(p.Renotify, longestPause)
+	if p.Renotify == 0 || starting || p.now.Sub(open.ToldAt).Abs() < p.Renotify {
+		return nil
+	}
+	page.Event, page.Reminder = Update, true
+	return p.tell(open, page)
+}
+
+func (p *Pager) tell(open *Alert, page Page) *Page {
+	open.ToldAt = p.now
+	page.ID, page.Lasted = open.ID, max(p.now.Sub(open.Began), 0)
+	return &page
+}
+
+// incomplete reports whether something is unknown, even beside known trouble.
+func (v Verdict) incomplete() bool {
+	return slices.ContainsFunc(v.Reasons, func(r Reason) bool { return r.Level == Unknown })
+}
+
+// Troubles is the causes of a warning or worse, without those that only accompany another.
+func (v Verdict) Troubles() (causes []Cause) {
+	for _, r := range v.Reasons {
+		if r.Level >= Warning && !r.Cause.Accompanies() {
+			causes = append(causes, r.Cause)
+		}
+	}
+	return causes
+}
+
+// Accompanies reports whether a cause only ever adds detail to another.
+func (c Cause) Accompanies() bool { return c == StaleData || c == AcceptingAgain }

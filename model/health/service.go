@@ -1,0 +1,139 @@
+package health
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"loomwatch/model"
+)
+
+// A service reports every few seconds. One that has been silent this long was killed.
+const reportLasts = 15 * time.Second
+
+// Report is what a service knows beyond the events. It keeps that in the archive, so
+// that whoever reads the archive reaches the same verdict. Times are on Doorloom's clock.
+type Report struct {
+	At         time.Time
+	Stopped    bool
+	Limits     Thresholds // zero where it was given none
+	Consumers  []Consumer
+	Notifiers  []Notifier
+	Connection model.Connection
+}
+
+// Notifier is how one destination of pages is doing.
+type Notifier struct {
+	Name         string
+	Waiting      int    // pages that it has yet to accept
+	Problem      string // why the last attempt failed; "" if it did not
+	FailingSince time.Time
+}
+
+// Live reports whether the service is still running.
+func (r Report) Live(now time.Time) bool { return !r.Stopped && now.Sub(r.At).Abs() < reportLasts }
+
+// Service is the services of an archive, taken together.
+type Service struct {
+	Running   bool
+	Missing   bool // one has stopped, and nothing does its work
+	LastSeen  time.Time
+	Notifiers []Notifier
+}
+
+// Adopt adds to the facts what services have reported. The viewer's own thresholds
+// win, and so do the consumers that it can read. Afterwards every threshold has a value.
+func (f *Facts) Adopt(reports []Report) {
+	reports = slices.SortedFunc(slices.Values(reports), func(a, b Report) int { return b.At.Compare(a.At) })
+	var limits Thresholds
+	for _, r := range reports {
+		if r.Live(f.Now) {
+			f.adoptLive(r)
+			limits = limits.stricter(r.Limits)
+		}
+	}
+	for _, r := range reports {
+		if !r.Live(f.Now) && f.misses(r) {
+			f.adoptConsumers(r, "the service that read it has stopped")
+			f.Service.Missing, f.Service.LastSeen = true, r.At
+			limits = limits.stricter(r.Limits)
+		}
+	}
+	f.Limits = f.Limits.Or(limits.Or(DefaultThresholds))
+}
+
+func (f *Facts) adoptLive(r Report) {
+	if link := &f.Connection; !f.Service.Running && !link.Online && link.ErrorKind == model.NoError {
+		its := r.Connection
+		link.ErrorKind, link.Detail, link.Remedy = its.ErrorKind, its.Detail, its.Remedy
+		link.Since, link.RetryAt, link.Verified, link.PollEvery = its.Since, its.RetryAt, its.Verified, its.PollEvery
+	}
+	if !f.Service.Running {
+		f.Service.Running, f.Service.LastSeen = true, r.At
+	}
+	f.adoptConsumers(r, "")
+	for _, n := range r.Notifiers {
+		if !f.hasNotifier(n) {
+			f.Service.Notifiers = append(f.Service.Notifiers, n)
+		}
+	}
+}
+
+func (f *Facts) adoptConsumers(r Report, problem string) {
+	for _, c := range r.Consumers {
+		c.Problem = cmp.Or(problem, c.Problem)
+		switch i := slices.IndexFunc(f.Consumers, func(own Consumer) bool { return own.Name == c.Name }); {
+		case i < 0:
+			f.Consumers = append(f.Consumers, c)
+		case c.Passive:
+		case f.Consumers[i].Passive, c.Problem == "" && f.Consumers[i].Problem != "":
+			f.Consumers[i] = c
+		}
+	}
+}
+
+func (f *Facts) hasNotifier(n Notifier) bool {
+	return slices.ContainsFunc(f.Service.Notifiers, func(known Notifier) bool { return known.Name == n.Name })
+}
+
+// misses reports whether a service that has stopped did anything that nobody does now.
+func (f *Facts) misses(r Report) bool {
+	unwatched := func(c Consumer) bool {
+		return !c.Passive && !slices.ContainsFunc(f.Consumers, func(own Consumer) bool { return own.Name == c.Name })
+	}
+	unpolled := !f.Service.Running && !f.Connection.Online && !f.Snapshot.PolledAt.After(r.At)
+	return unpolled || slices.ContainsFunc(r.Consumers, unwatched) ||
+		slices.ContainsFunc(r.Notifiers, func(n Notifier) bool { return !f.hasNotifier(n) })
+}
+
+// Or takes the thresholds that t lacks from others, and keeps them in order.
+func (t Thresholds) Or(others Thresholds) Thresholds {
+	both := Thresholds{cmp.Or(t.Warn, others.Warn), cmp.Or(t.Critical, others.Critical), cmp.Or(t.Quiet, others.Quiet)}
+	if t.Warn != 0 {
+		both.Critical = max(both.Critical, both.Warn)
+	} else if t.Critical != 0 {
+		both.Warn = min(both.Critical, both.Warn)
+	}
+	return both
+}
+
+func (t Thresholds) stricter(o Thresholds) Thresholds {
+	shorter := func(a, b time.Duration) time.Duration { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+	return Thresholds{shorter(t.Warn, o.Warn), shorter(t.Critical, o.Critical), shorter(t.Quiet, o.Quiet)}
+}
+
+func (a *Assessment) judgeService(v *Verdict) {
+	if a.Service.Missing {
+		v.add(Unknown, ServiceStopped, "The service was last running %s ago.", model.Age(max(a.Now.Sub(a.Service.LastSeen), 0)))
+		v.advise(model.RestartService, "")
+	}
+}
+
+// describeNotifiers leaves the level alone, or one notifier would hold up another's resolve.
+func (a *Assessment) describeNotifiers(v *Verdict) {
+	for _, n := range a.Service.Notifiers {
+		if n.Problem != "" {
+			v.add(OK, NotifierFailing, "Pages are not reaching %s.", n.Name)
+		}
+	}
+}

@@ -1,0 +1,270 @@
+//go:build unix
+
+package cli
+
+import (
+	"encoding/json"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"loomwatch/feed/notify/notifytest"
+	"loomwatch/feed/sim"
+	"loomwatch/ui/cli/clitest"
+)
+
+// onCall is an operator with every kind of notifier, all on loopback.
+type onCall struct {
+	operator
+	pagers *notifytest.Server
+	log    string // what the command was given
+}
+
+func newOnCall(t *testing.T) onCall {
+	t.Parallel()
+	u := newOperator(t, sim.Config{Seed: 1, Key: clitest.Key, Events: 50})
+	return onCall{u, notifytest.Start(t), filepath.Join(t.TempDir(), "pages")}
+}
+
+func (u onCall) service(more ...string) *process {
+	args := []string{"sync", "--follow", "--hold", "2s", "--quiet-after", "off", "--pagerduty-url", u.pagers.URL("pagerduty"),
+		"--notify", u.pagers.Spec("slack"), "--notify", u.pagers.Spec("pagerduty"), "--notify", u.pagers.Spec("webhook"),
+		"--notify", "cmd:cat >>" + u.log}
+	return u.start(append(args, more...)...)
+}
+
+// pages is the events that each notifier has had.
+func (u onCall) pages() map[string]string {
+	pages := map[string]string{}
+	for _, r := range u.pagers.Accepted("slack") {
+		first, _, _ := strings.Cut(r.Text, " ")
+		pages["slack"] += map[bool]string{false: "trigger ", true: "resolve "}[first == "RESOLVED"]
+	}
+	for _, r := range u.pagers.Accepted("pagerduty") {
+		pages["pagerduty"] += r.Action + " "
+	}
+	for _, r := range u.pagers.Accepted("webhook") {
+		pages["webhook"] += r.Event + " "
+	}
+	logged, _ := os.ReadFile(u.log) // it may not exist yet
+	for line := range strings.Lines(string(logged)) {
+		var r notifytest.Request
+		if json.Unmarshal([]byte(line), &r) == nil {
+			pages["cmd"] += r.Event + " "
+		}
+	}
+	return pages
+}
+
+func (u onCall) awaitPages(want string, kinds ...string) {
+	u.Helper()
+	if len(kinds) == 0 {
+		kinds = []string{"slack", "pagerduty", "webhook", "cmd"}
+	}
+	differs := func(kind string) bool { return u.pages()[kind] != want+" " }
+	if !clitest.Eventually(func() bool { return !slices.ContainsFunc(kinds, differs) }) {
+		u.Fatalf("want %q, got %q", want, u.pages())
+	}
+}
+
+// awaitStatus waits until someone with no key and no settings is told all of that.
+func (u onCall) awaitStatus(parts ...string) {
+	u.Helper()
+	var said string
+	if !clitest.Eventually(func() bool {
+		time.Sleep(200 * time.Millisecond)
+		p := u.start("status", "--offline")
+		<-p.ended
+		said = p.stdout.String()
+		return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(said, part) })
+	}) {
+		u.Fatalf("want %q in:\n%s", parts, said)
+	}
+}
+
+func (u onCall) stop(p *process) (log string) {
+	u.Helper()
+	if err := p.Process.Signal(syscall.SIGTERM); err != nil {
+		u.Fatal(err)
+	}
+	u.finish(p)
+	return p.stderr.String()
+}
+
+// outage has the newest events fail until the returned function is called.
+func (u onCall) outage() (end func()) {
+	u.feed.SetEndpoint(sim.Refusing)
+	first := u.feed.Head() + 1
+	u.feed.Emit(5)
+	set := func(status string) {
+		for seq := first; seq < first+5; seq++ {
+			u.feed.SetStatus(seq, status)
+		}
+	}
+	set("failed")
+	return func() {
+		u.feed.SetEndpoint(sim.Healthy)
+		set("delivered")
+		u.feed.Emit(1)
+		u.feed.SetStatus(u.feed.Head(), "delivered")
+	}
+}
+
+// These make a short outage critical, with no warning before it.
+var impatient = []string{"--warn-after", "10s", "--critical-after", "10s"}
+
+func TestAnOutageWithRestartsPagesOnceAndResolvesOnce(t *testing.T) {
+	u := newOnCall(t)
+	first := u.service(impatient...)
+	u.awaitStatus("OK: ", "service   running")
+	end := u.outage()
+	u.awaitPages("trigger")
+	u.awaitStatus("CRITICAL: ")
+	log := u.stop(first)
+
+	second, twin := u.service(impatient...), u.service(impatient...)
+	u.awaitStatus("CRITICAL: ", "service   running")
+	second.kill()
+	twin.kill()
+
+	last, twin := u.service(impatient...), u.service(impatient...)
+	end()
+	u.awaitPages("trigger resolve")
+	u.awaitStatus("OK: ")
+	log += u.stop(last) + u.stop(twin)
+	u.awaitPages("trigger resolve")
+
+	hook, duty := u.pagers.Accepted("webhook"), u.pagers.Accepted("pagerduty")
+	if id := hook[0].ID; id != hook[1].ID || id != duty[0].DedupKey || id != duty[1].DedupKey {
+		t.Errorf("the ids differ: %v, %v", hook, duty)
+	}
+	page := hook[0]
+	if page.Status.Verdict != "critical" || !strings.Contains(page.Summary, "refusing") || !strings.Contains(page.Affects, "at risk") {
+		t.Errorf("the page is %s", page.Body)
+	}
+	u.run(strings.Fields(page.Next)[1:]...)
+	for _, secret := range []string{clitest.Key, notifytest.Token, notifytest.RoutingKey} {
+		if strings.Contains(log+page.Body, secret) {
+			t.Errorf("%s shows in %s%s", secret, log, page.Body)
+		}
+	}
+}
+
+func freeAddress(t *testing.T) string {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	defer func() { _ = listener.Close() }()
+	return listener.Addr().String()
+}
+
+func (u onCall) awaitReply(url string, status int, part string) {
+	u.Helper()
+	var body []byte
+	if !clitest.Eventually(func() bool {
+		time.Sleep(100 * time.Millisecond)
+		resp, err := http.Get(url)
+		if err != nil {
+			return false
+		}
+		defer func() { _ = resp.Body.Close() }()
+		body, _ = io.ReadAll(resp.Body) // a cut body does not match
+		return resp.StatusCode == status && strings.Contains(string(body), part)
+	}) {
+		u.Fatalf("want %d and %q from %s, got:\n%s", status, part, url, body)
+	}
+}
+
+func TestAFailingNotifierShowsAndHoldsUpNothing(t *testing.T) {
+	u, address := newOnCall(t), freeAddress(t)
+	u.pagers.Plan("pagerduty", slices.Repeat([]notifytest.Reply{{Status: 500}}, 100)...)
+	cursor := filepath.Join(t.TempDir(), "cursor")
+	move := func(to string) {
+		if err := os.WriteFile(cursor, []byte(to), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	move("900")
+	u.service("--listen", address, "--consumer", "pms=file:"+cursor, "--heartbeat", u.pagers.URL("heartbeat"),
+		"--consumer", "crm=cmd:test -s "+u.log+" && echo 50 || { echo Asha Rao >&2; false; }")
+	u.awaitPages("trigger", "slack", "webhook", "cmd")
+	u.awaitStatus("CRITICAL: pms is at 900", "Pages are not reaching pagerduty.", "pagerduty: failing: it answered 500", "1 waiting")
+	u.awaitReply("http://"+address+"/metrics", http.StatusOK, `loomwatch_notifier_up{notifier="pagerduty"} 0`)
+	move("50")
+	u.awaitPages("trigger resolve", "slack", "webhook", "cmd")
+	u.pagers.Plan("pagerduty")
+	u.awaitPages("trigger resolve")
+	u.awaitReply("http://"+address+"/healthz", http.StatusOK, "ok")
+	if len(u.pagers.Accepted("heartbeat")) == 0 {
+		t.Error("there was no heartbeat")
+	}
+	if page := u.pagers.Accepted("webhook")[0]; strings.Contains(page.Body, "Asha") || !strings.Contains(page.Affects, "pms") {
+		t.Errorf("the page is %s", page.Body)
+	}
+}
+
+func TestAKeyThatWasNeverAcceptedPages(t *testing.T) {
+	u, address := newOnCall(t), freeAddress(t)
+	u.feed.RotateKey("another")
+	args := []string{"--critical-after", "2s", "--listen", address, "--heartbeat", u.pagers.URL("heartbeat")}
+	first := u.service(args...)
+	u.awaitPages("trigger")
+	u.awaitReply("http://"+address+"/healthz", http.StatusServiceUnavailable, "the feed is not being read")
+	if page := u.pagers.Accepted("webhook")[0]; !strings.HasPrefix(page.Summary, "UNKNOWN") || len(u.pagers.Accepted("heartbeat")) > 0 {
+		t.Errorf("the page is %s, with heartbeats %v", page.Body, u.pagers.Accepted("heartbeat"))
+	}
+	u.stop(first)
+	u.feed.RotateKey(clitest.Key)
+	u.service(args...)
+	u.awaitPages("trigger resolve")
+}
+
+func TestAResetOfTheFeedLosesNoResolve(t *testing.T) {
+	u := newOnCall(t)
+	u.service(impatient...)
+	u.awaitStatus("OK: ")
+	u.outage()
+	u.awaitPages("trigger")
+	u.feed.SetEndpoint(sim.Healthy)
+	u.feed.Reset(2, 80)
+	u.awaitPages("trigger resolve")
+}
+
+func TestViewersHaveTheServicesVerdictUntilItStops(t *testing.T) {
+	u := newOnCall(t)
+	service := u.start("sync", "--follow", "--consumer", "pms=10", "--warn-after", "1h", "--critical-after", "1y", "--quiet-after", "off")
+	u.awaitStatus("WARNING: pms is ", "warning after 1h")
+	u.stop(service)
+	for _, args := range [][]string{{"status", "--offline"}, {"status"}} {
+		if said := u.run(args...); !strings.HasPrefix(said, "UNKNOWN: ") || !strings.Contains(said, "--forget-service") {
+			t.Errorf("%v once it has stopped:\n%s", args, said)
+		}
+	}
+	u.run("sync", "--forget-service")
+	if said := u.run("status", "--quiet-after", "off"); !strings.HasPrefix(said, "OK: ") || strings.Contains(said, "pms is") {
+		t.Errorf("once it is forgotten:\n%s", said)
+	}
+}
+
+func TestNotifyTestSendsAMarkedTriggerAndResolve(t *testing.T) {
+	u := newOnCall(t)
+	u.finish(u.service("--notify-test"))
+	u.awaitPages("trigger resolve", "pagerduty", "webhook", "cmd")
+	slack, duty := u.pagers.Accepted("slack"), u.pagers.Accepted("pagerduty")[0]
+	if len(slack) != 2 || !strings.HasPrefix(slack[1].Text, "TEST") || !strings.HasPrefix(duty.Payload.Summary, "TEST") {
+		t.Errorf("not marked: %v, %v", slack, duty)
+	}
+	u.pagers.Plan("slack", notifytest.Reply{Status: 404})
+	p := u.service("--notify-test")
+	if <-p.ended; p.ProcessState.ExitCode() != exitFailed || !strings.Contains(p.stderr.String(), "slack did not take") {
+		t.Errorf("%v: %s", p.ProcessState, &p.stderr)
+	}
+	if len(u.feed.Requests()) > 0 {
+		t.Error("it read the feed")
+	}
+}
