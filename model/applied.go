@@ -16,6 +16,8 @@ type ApplyResult struct {
 	DryRun      bool         `json:"dry_run"`
 	Superseded  int64        `json:"superseded"`
 
+	Warnings []string `json:"warnings"` // what fell short without stopping the run
+
 	// What its wording depends on.
 	ToHandler bool `json:"-"`
 	Receiver  bool `json:"-"` // the target is the production application's
@@ -80,6 +82,7 @@ func (r ApplyResult) Plus(pass ApplyResult) ApplyResult {
 	pass.Overlapping += r.Overlapping
 	pass.Integration, pass.Replies = cmp.Or(pass.Integration, r.Integration), r.Replies.Plus(pass.Replies...)
 	pass.MayDrop, pass.LeftBehind = r.MayDrop.Plus(pass.MayDrop...), r.LeftBehind.Plus(pass.LeftBehind...)
+	pass.Warnings = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Warnings, pass.Warnings))))
 	pass.LaterDelivered = pass.MayDrop.Len()
 	pass.Reasons, pass.Failures = examples(r.Reasons, pass.Reasons), examples(r.Failures, pass.Failures)
 	pass.Gaps, pass.Accepted = r.Gaps.Plus(pass.Gaps...), r.Accepted.Plus(pass.Accepted...)

@@ -14,10 +14,21 @@ import (
 
 const connectTimeout = 10 * time.Second
 
+// Limits are how long the caller will wait. Zero is no limit.
+type Limits struct {
+	// Lock is the wait for another session's lock. A MySQL connection is given it;
+	// elsewhere it belongs to each transaction.
+	Lock time.Duration
+	// Answer is the wait for a silent server, which the caller ends by its context.
+	// A file has no such limit.
+	Answer time.Duration
+}
+
 // Database connects when it is first used and again after a failure. It is safe for
 // concurrent use.
 type Database struct {
 	URL
+	Limits   Limits
 	pool     pool
 	diagnose func(error) Cause
 }
@@ -28,14 +39,14 @@ type pool interface {
 }
 
 // New prepares a database without touching it.
-func New(u URL) *Database {
+func New(u URL, limits Limits) *Database {
 	switch u.Engine {
 	case PostgreSQL:
-		return &Database{u, &serverPool{url: u, connector: postgresConnector}, diagnosePostgres}
+		return &Database{u, limits, &serverPool{url: u, limits: limits, connector: postgresConnector}, diagnosePostgres}
 	case MySQL:
-		return &Database{u, &serverPool{url: u, connector: mysqlConnector}, diagnoseMySQL}
+		return &Database{u, limits, &serverPool{url: u, limits: limits, connector: mysqlConnector}, diagnoseMySQL}
 	}
-	return &Database{u, &sqliteFile{path: u.path}, diagnoseSQLite}
+	return &Database{u, Limits{Lock: limits.Lock}, &sqliteFile{path: u.path}, diagnoseSQLite}
 }
 
 // Open gives the pool of connections, which the caller must not close. It creates
@@ -51,7 +62,8 @@ func (d *Database) Close() error { return d.pool.close() }
 // serverPool dials when it is first used, and replaces broken connections.
 type serverPool struct {
 	url       URL
-	connector func(URL) (driver.Connector, error)
+	limits    Limits
+	connector func(URL, Limits) (driver.Connector, error)
 
 	mu sync.Mutex
 	db *sql.DB
@@ -63,9 +75,9 @@ func (p *serverPool) open(bool) (*sql.DB, error) {
 	if p.db != nil {
 		return p.db, nil
 	}
-	connector, err := p.connector(p.url)
+	connector, err := p.connector(p.url, p.limits)
 	if err != nil {
-		return nil, optionsError(p.url.scrub(err.Error()))
+		return nil, err
 	}
 	p.db = sql.OpenDB(connector)
 	// Shorter than the idle limits of servers and of firewalls between.

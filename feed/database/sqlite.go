@@ -88,6 +88,21 @@ func (f *sqliteFile) close() (err error) {
 	return err
 }
 
+// CheckFileAccess fails if a SQLite file could not be written or created. It touches nothing.
+func (d *Database) CheckFileAccess() error {
+	// The journal goes beside the file, in the nearest directory that exists.
+	directory := filepath.Dir(d.path)
+	for errors.Is(mayWrite(directory), fs.ErrNotExist) && directory != filepath.Dir(directory) {
+		directory = filepath.Dir(directory)
+	}
+	for _, path := range []string{d.path, directory} {
+		if err := mayWrite(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return &fs.PathError{Op: "write", Path: path, Err: err}
+		}
+	}
+	return nil
+}
+
 func diagnoseSQLite(err error) Cause {
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
 		return NoFileAccess

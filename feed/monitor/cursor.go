@@ -39,6 +39,6 @@ func (m *Monitor) openDatabase() error {
 	if err != nil {
 		return Usage(fmt.Errorf("the database's URL is %w; give a SQLite path, postgres://… or mysql://…", err))
 	}
-	m.database = database.New(url)
+	m.database = database.New(url, database.Limits{})
 	return nil
 }

@@ -145,7 +145,14 @@ func (a apply) follow(ctx context.Context, m *monitor.Monitor, t *monitor.Target
 	log := newLogger().With("target", t.String())
 	a.job.Retrying = func(why error, pause time.Duration) { log.Warn("held up", "error", why, "pause", pause) }
 	var logged int64
+	warned := map[string]bool{}
 	a.job.Round = func(r monitor.Result, err error) {
+		for _, warning := range r.Warnings {
+			if !warned[warning] {
+				warned[warning] = true
+				log.Warn("warning", "text", warning)
+			}
+		}
 		if err != nil {
 			log.Warn("can't apply; will try again", "error", text.Error(err))
 		} else if n := r.Applied + r.Resent + r.SetAside + r.Failed; n != logged {

@@ -54,6 +54,9 @@ func Outcome(r model.ApplyResult) []string {
 		s.say(moved && *after > 0, "The cursor %s %s.", s.tense("moved to", "would move to"), model.Sequence(*after))
 		s.say(!moved, "The cursor stays at %s.", model.Sequence(*after))
 	}
+	for _, warning := range r.Warnings {
+		s.say(true, "Warning: %s", warning)
+	}
 	return s.lines
 }
 
@@ -85,7 +88,8 @@ func (s *account) handler() {
 	s.say(true, "%s %s, %s skipped as superseded.", model.Count(s.Resent, "event"),
 		s.tense("re-sent, not verified", "would be re-sent"), model.Number(s.Superseded))
 	s.integration()
-	s.say(s.Unsigned && s.Resent+s.Failed > 0, "The requests %s unsigned, since neither DOORLOOM_WEBHOOK_SECRET nor --webhook-secret-file is set.",
+	s.say(s.Unsigned && s.Resent+s.Failed > 0,
+		"The requests %s unsigned, since neither DOORLOOM_WEBHOOK_SECRET nor --webhook-secret-file is set.",
 		s.tense("were", "will be"))
 	if s.DryRun && s.Rate > 0 {
 		length := time.Duration(float64(s.Resent) / s.Rate * float64(time.Second))

@@ -25,6 +25,7 @@ type Event struct {
 	Status   model.Status
 	Note     string // JSON text inside the payload
 	Version  string
+	Alias    string
 	Envelope string // replaces all of the above but the status
 }
 
@@ -125,6 +126,9 @@ func (f *Feed) Render(e Event, seq int64) string {
 	case e.Nights > 0:
 		window = fmt.Sprintf(`{"from":"%s","to":"%s"}`, Date(e.First), Date(e.First+e.Nights-1))
 	}
+	if e.Alias != "" && e.Typ != "ping" {
+		property = strings.TrimSuffix(property, "}") + `,"external_id":"` + e.Alias + `"}`
+	}
 	if e.Version != "" {
 		version = e.Version
 	}
@@ -141,7 +145,7 @@ func (f *Feed) Read(r model.Range) {
 	identities := map[model.Identity]int{}
 	headers := map[int64][]index.Header{}
 	for _, seq := range slices.Sorted(maps.Keys(f.Published)) {
-		if !r.Contains(seq) && !snap.Held.Contains(seq) {
+		if (!r.Contains(seq) || seq <= snap.Expired) && !snap.Held.Contains(seq) {
 			continue
 		}
 		record := f.Published[seq].Decode()

@@ -15,6 +15,7 @@ type batch struct {
 	aside        []*change
 	rows         int // keys that have a winner
 	live         int // bytes held by winners and events set aside
+	aliases      aliases
 
 	integration int64
 	polledAt    time.Time
@@ -37,7 +38,7 @@ type mark struct {
 }
 
 func newBatch(after int64) *batch {
-	return &batch{winners: grid[*change]{}, after: after}
+	return &batch{winners: grid[*change]{}, aliases: aliases{}, after: after}
 }
 
 func (b *batch) empty() bool {
@@ -59,6 +60,9 @@ func (b *batch) add(c *change) {
 		b.live += c.size
 	case writable:
 		b.live += c.size
+		if c.identity.Property != 0 {
+			b.aliases[c.identity.Property] = alias{c.identity, c.sequence}
+		}
 		c.wins = c.Nights.Count
 		for cell := range b.winners.cells(c.Keys) {
 			b.displace(*cell)

@@ -33,7 +33,7 @@ type change struct {
 	claim
 	id          string
 	integration int64
-	property    int64
+	identity    model.Identity
 	data        []model.Value // by night; the whole envelope of an unusable event
 	context     model.Value
 	reason      string // why it is unusable
@@ -48,7 +48,7 @@ const blocking = model.OddEnvelope | model.OddType | model.OddProperty | model.O
 func newChange(row model.Row) *change {
 	r := row.Decode()
 	e := &r.Event
-	c := &change{id: storable(e.ID), integration: e.Integration.ID, property: e.Property}
+	c := &change{id: storable(e.ID), integration: e.Integration.ID, identity: e.Identity}
 	c.sequence = row.Sequence
 	odd := r.Odd() & blocking
 	if e.Type == model.Booking {

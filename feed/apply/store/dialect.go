@@ -3,8 +3,10 @@ package store
 import (
 	"database/sql"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"loomwatch/feed/database"
 )
@@ -12,7 +14,7 @@ import (
 // dialect is all that differs between databases. It holds no rules.
 type dialect struct {
 	types       *strings.Replacer // fills the braces in a table's definition
-	tableExists string            // a query giving 0 or 1 for loomwatch_cursor
+	tableExists string            // a query giving 0 or 1 for the table %s
 	lockSchema  string            // makes creators take turns, where they would collide
 	lockRow     string            // ends the SELECT that makes appliers take turns
 	isolation   sql.IsolationLevel
@@ -20,22 +22,27 @@ type dialect struct {
 	ifNewer     func(t *table) string // ends an INSERT with the apply-if-newer rule
 	ifAbsent    func(t *table) string // ends an INSERT that leaves an existing row alone
 	maxRows     int                   // in one statement; a power of two
+	prepares    bool                  // statements are prepared by name; a PostgreSQL pooler would lose them
+
+	settle    func(*session) error         // starts each transaction; may be nil
+	mayCreate func(*session, *table) error // on a server, for a dry run
 }
 
 var dialects = map[database.Engine]dialect{
 	database.SQLite: {
 		types: strings.NewReplacer("{int}", "INTEGER", "{name}", "TEXT", "{date}", "TEXT", "{text}", "TEXT",
 			"{bytes}", "BLOB", "{options}", "", "{clustered}", " WITHOUT ROWID"),
-		tableExists: "SELECT COUNT(*) FROM sqlite_schema WHERE name = 'loomwatch_cursor'",
+		tableExists: "SELECT COUNT(*) FROM sqlite_schema WHERE name = '%s'",
 		param:       questionMark,
 		ifNewer:     onConflictIfNewer,
 		ifAbsent:    onConflictNothing,
 		maxRows:     32,
+		prepares:    true,
 	},
 	database.PostgreSQL: {
 		types: strings.NewReplacer("{int}", "bigint", "{name}", `text COLLATE "C"`, "{date}", "date", "{text}", "text",
 			"{bytes}", "bytea", "{options}", "", "{clustered}", ""),
-		tableExists: "SELECT COUNT(to_regclass('loomwatch_cursor'))",
+		tableExists: "SELECT COUNT(to_regclass('%s'))",
 		// IF NOT EXISTS does not see a table that is still being created.
 		lockSchema: "SELECT pg_advisory_xact_lock(hashtext('loomwatch'))",
 		lockRow:    " FOR UPDATE",
@@ -45,6 +52,8 @@ var dialects = map[database.Engine]dialect{
 		ifNewer:   onConflictIfNewer,
 		ifAbsent:  onConflictNothing,
 		maxRows:   512,
+		settle:    limitPostgresWaits,
+		mayCreate: mayCreateInPostgres,
 	},
 	database.MySQL: {
 		// The server's defaults may be an engine without transactions, a character
@@ -52,12 +61,15 @@ var dialects = map[database.Engine]dialect{
 		types: strings.NewReplacer("{int}", "BIGINT", "{name}", "VARCHAR(64)", "{date}", "DATE", "{text}", "MEDIUMTEXT",
 			"{bytes}", "MEDIUMBLOB", "{options}", " ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", "{clustered}", ""),
 		tableExists: "SELECT COUNT(*) FROM information_schema.tables " +
-			"WHERE table_schema = DATABASE() AND table_name = 'loomwatch_cursor'",
-		lockRow:  " FOR UPDATE",
-		param:    questionMark,
-		ifNewer:  onDuplicateIfNewer,
-		ifAbsent: onDuplicateNothing,
-		maxRows:  256,
+			"WHERE table_schema = DATABASE() AND table_name = '%s'",
+		lockRow:   " FOR UPDATE",
+		param:     questionMark,
+		ifNewer:   onDuplicateIfNewer,
+		ifAbsent:  onDuplicateNothing,
+		maxRows:   256,
+		prepares:  true,
+		settle:    chooseMySQLUpsert,
+		mayCreate: mayCreateInMySQL,
 	},
 }
 
@@ -75,16 +87,48 @@ func onConflictNothing(*table) string { return "ON CONFLICT DO NOTHING" }
 
 func questionMark(int) string { return "?" }
 
-// onDuplicateIfNewer sets the sequence last, because each assignment sees those
-// before it.
-func onDuplicateIfNewer(t *table) string {
+// onDuplicateIfNewer is the rule for MariaDB, and for MySQL before 8.0.19.
+func onDuplicateIfNewer(t *table) string { return onDuplicate(t, "VALUES(%s)") }
+
+// aliasedIfNewer is the rule for later MySQL, which means to remove VALUES().
+func aliasedIfNewer(t *table) string { return "AS incoming " + onDuplicate(t, "incoming.%s") }
+
+// onDuplicate sets the sequence last, because each assignment sees those before it.
+func onDuplicate(t *table, spelling string) string {
+	incoming := func(column string) string { return fmt.Sprintf(spelling, column) }
 	clause := "ON DUPLICATE KEY UPDATE "
 	for _, column := range t.rest {
 		if column != "sequence" {
-			clause += fmt.Sprintf("%[1]s = IF(VALUES(sequence) > sequence, VALUES(%[1]s), %[1]s), ", column)
+			clause += fmt.Sprintf("%[1]s = IF(%[2]s > %[3]s.sequence, %[4]s, %[3]s.%[1]s), ",
+				column, incoming("sequence"), t.name, incoming(column))
 		}
 	}
-	return clause + "sequence = GREATEST(sequence, VALUES(sequence))"
+	return clause + fmt.Sprintf("sequence = GREATEST(%s.sequence, %s)", t.name, incoming("sequence"))
+}
+
+// chooseMySQLUpsert asks in each transaction, since a failover may change the answer.
+func chooseMySQLUpsert(c *session) error {
+	var version string
+	err := c.scan("the start of a transaction", "SELECT VERSION()", &version)
+	if hasRowAliases(version) {
+		c.ifNewer = aliasedIfNewer
+	}
+	return err
+}
+
+func hasRowAliases(version string) bool {
+	v := make([]int, 3)
+	_, err := fmt.Sscanf(version, "%d.%d.%d", &v[0], &v[1], &v[2])
+	return err == nil && slices.Compare(v, []int{8, 0, 19}) >= 0 && !strings.Contains(version, "MariaDB")
+}
+
+// limitPostgresWaits sets limits that end with the transaction, as a pooler needs. The
+// second frees our own lock if the network fails in the middle of a batch.
+func limitPostgresWaits(c *session) error {
+	const abandonedAfter = time.Minute
+	return c.exec("the start of a transaction", fmt.Sprintf(
+		"SELECT set_config('lock_timeout', '%d', true), set_config('idle_in_transaction_session_timeout', '%d', true)",
+		c.database.Limits.Lock.Milliseconds(), abandonedAfter.Milliseconds()))
 }
 
 // onDuplicateNothing stands in for INSERT IGNORE, which would also ignore real errors.

@@ -78,7 +78,7 @@ func TestAFullSQLiteStoreLosesNothing(t *testing.T) {
 }
 
 func TestServerMistakesNameTheirRemedyAndNoPassword(t *testing.T) {
-	for _, e := range engines[1:] {
+	for _, e := range servers {
 		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
 			url := e.url(t)
@@ -97,7 +97,7 @@ func TestServerMistakesNameTheirRemedyAndNoPassword(t *testing.T) {
 }
 
 func TestALostConnectionIsReplacedMidRun(t *testing.T) {
-	for _, e := range engines[1:] {
+	for _, e := range servers {
 		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
 			l, events := newLab(t, e.name, e.url(t)), slices.Repeat([]Event{Rates(902, 12, 2), Rates(902, 13, 2)}, 6)
@@ -169,4 +169,39 @@ func TestWhatWasReadIsCommittedWhileTheFeedStalls(t *testing.T) {
 		l.apply(f, apply.Job{})
 		Same(t, "cursor during the stall", meanwhile.Cursor, 1)
 	})
+}
+
+func TestPgBouncerServesRunAfterRun(t *testing.T) {
+	t.Parallel()
+	l, f := newLab(t, "pgbouncer", dbtest.PgBouncer(t)), NewFeed()
+	var events []Event
+	for day := range 4 {
+		events = append(events, Rates(902, 12+day, 2))
+		l.target = l.another()
+		noRetry := func(err error, _ time.Duration) { t.Error(err) }
+		l.apply(f.Add(events[day]), apply.Job{Retrying: noRetry})
+	}
+	Same(t, "contents", l.contents(), contentsAfter(events))
+	l.expect("SELECT name FROM pg_prepared_statements")
+	l.expect("SHOW lock_timeout", "0")
+}
+
+func TestOracleMySQLHasNothingToWarnOf(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, "mysql", dbtest.MySQL(t))
+	l.apply(NewFeed(), apply.Job{})
+	Must(t, l.target.inTx(t.Context(), l.db, func(c *session) error {
+		upsert := c.inserter(bookingsTable, c.ifNewer).statement(1)
+		Must(t, c.exec("the upsert", strings.ReplaceAll(upsert, "?", "1")))
+		var level, code, message string
+		return c.eachRow("its warnings", "SHOW WARNINGS", []any{&level, &code, &message}, func() { t.Error(message) })
+	}))
+}
+
+func TestWhichServersHaveRowAliases(t *testing.T) {
+	for version, want := range map[string]bool{
+		"8.0.19": true, "8.4.2-log": true, "9.6.0": true, "8.0.18": false, "5.7.44": false, "10.11.6-MariaDB-0+deb12u1": false, "": false,
+	} {
+		Same(t, version, hasRowAliases(version), want)
+	}
 }

@@ -19,6 +19,8 @@ type storeRun struct {
 	*apply.Run
 	db  *sql.DB // nil while there is no file
 	now state   // as of the last batch; in a dry run, as it would be
+
+	aliasesCheck aliasesCheck
 }
 
 // decoded is a step whose events are being decoded in the background.

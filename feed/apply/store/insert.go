@@ -15,9 +15,8 @@ const statementBytes = 512 << 10
 
 // inserter writes one table's rows many to a statement. Its first error sticks.
 type inserter struct {
-	*dialect
-	ctx      context.Context
-	tx       *sql.Tx
+	*session
+	what     string
 	columns  []string
 	head     string
 	tail     string
@@ -27,10 +26,10 @@ type inserter struct {
 	err      error
 }
 
-func (d *dialect) inserter(ctx context.Context, tx *sql.Tx, t *table, conflict func(*table) string) *inserter {
+func (c *session) inserter(t *table, conflict func(*table) string) *inserter {
 	columns := slices.Concat(t.key, t.rest)
 	return &inserter{
-		dialect: d, ctx: ctx, tx: tx, columns: columns, prepared: map[int]*sql.Stmt{},
+		session: c, what: t.writing(), columns: columns, prepared: map[int]*sql.Stmt{},
 		head: fmt.Sprintf("INSERT INTO %s (%s) VALUES ", t.name, strings.Join(columns, ", ")), tail: conflict(t),
 	}
 }
@@ -49,22 +48,27 @@ func (w *inserter) flush() error {
 	for rest := w.values; len(rest) > 0 && w.err == nil; {
 		rows := 1 << (bits.Len(uint(len(rest)/len(w.columns))) - 1)
 		n := rows * len(w.columns)
-		w.err = w.exec(rows, rest[:n])
+		w.err = w.send(rows, rest[:n])
 		rest = rest[n:]
 	}
 	w.values, w.bytes = w.values[:0], 0
 	return w.err
 }
 
-func (w *inserter) exec(rows int, values []any) (err error) {
-	if w.prepared[rows] == nil {
-		w.prepared[rows], err = w.tx.PrepareContext(w.ctx, w.statement(rows))
-		if err != nil {
-			return err
-		}
+func (w *inserter) send(rows int, values []any) error {
+	if !w.prepares {
+		return w.exec(w.what, w.statement(rows), values...)
 	}
-	_, err = w.prepared[rows].ExecContext(w.ctx, values...)
-	return err
+	return w.do(w.what, func(ctx context.Context) (err error) {
+		if w.prepared[rows] == nil {
+			w.prepared[rows], err = w.on.PrepareContext(ctx, w.statement(rows))
+			if err != nil {
+				return err
+			}
+		}
+		_, err = w.prepared[rows].ExecContext(ctx, values...)
+		return err
+	})
 }
 
 func (w *inserter) statement(rows int) string {

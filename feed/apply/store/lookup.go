@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,7 +16,7 @@ const maxListed = 500
 // covered lists the claims, given in sequence order, for all of whose keys the
 // store has that sequence or a newer one. It asks only about those between the
 // floor and the newest event ever written, so catching up costs no reads.
-func covered(ctx context.Context, q querier, now state, claims []claim) (model.Ranges, error) {
+func covered(on *session, now state, claims []claim) (model.Ranges, error) {
 	inDoubt := func(c claim) bool {
 		return c.sequence > now.floor && c.sequence <= now.newest.sequence && c.Nights.Count > 0
 	}
@@ -31,7 +30,7 @@ func covered(ctx context.Context, q querier, now state, claims []claim) (model.R
 		}
 	}
 	for typ, question := range questions {
-		if err := question.ask(ctx, q, model.Type(typ), stored); err != nil {
+		if err := question.ask(on, model.Type(typ), stored); err != nil {
 			return nil, err
 		}
 	}
@@ -70,7 +69,7 @@ func (n *question) add(c claim) {
 
 // ask reads those rows' sequences. Its statements hold only numbers, dates and
 // our own type names, never feed text.
-func (n *question) ask(ctx context.Context, q querier, typ model.Type, stored grid[int64]) error {
+func (n *question) ask(on *session, typ model.Type, stored grid[int64]) error {
 	t := tableOf(typ)
 	night, where := "''", fmt.Sprintf("sequence >= %d", n.oldest)
 	if t != bookingsTable {
@@ -85,7 +84,7 @@ func (n *question) ask(ctx context.Context, q querier, typ model.Type, stored gr
 	for chunk := range slices.Chunk(slices.Sorted(maps.Keys(n.subjects)), maxListed) {
 		query := fmt.Sprintf("SELECT %[1]s, %[2]s, sequence FROM %[3]s WHERE %[1]s IN %[4]s AND %[5]s",
 			t.key[0], night, t.name, sqlList(chunk), where)
-		err := eachRow(ctx, q, query, []any{&subject, &date, &sequence}, func() {
+		err := on.eachRow(t.reading(), query, []any{&subject, &date, &sequence}, func() {
 			k := key{Stream: model.Stream{Type: typ, Subject: uint64(subject)}}
 			if t == nightsTable {
 				k.night, _ = model.ParseNight(date)

@@ -33,7 +33,10 @@ func sqliteURL(t testing.TB) string { return filepath.Join(t.TempDir(), "store.d
 var engines = []struct {
 	name string
 	url  func(testing.TB) string
-}{{"sqlite", sqliteURL}, {"postgres", dbtest.Postgres}, {"mariadb", dbtest.MariaDB}}
+}{
+	{"sqlite", sqliteURL}, {"postgres", dbtest.Postgres}, {"mariadb", dbtest.MariaDB}, {"mysql", dbtest.MySQL},
+	{"pgbouncer", dbtest.PgBouncer},
+}
 
 func open(t testing.TB, url string) *Store {
 	t.Helper()
@@ -44,6 +47,9 @@ func open(t testing.TB, url string) *Store {
 	t.Cleanup(func() { Must(t, s.Close()) })
 	return s
 }
+
+// servers are the engines that are reached directly.
+var servers = engines[1:4]
 
 // lab is one empty database, a target on it, and a connection of the test's own.
 type lab struct {
@@ -137,6 +143,7 @@ func (l *lab) contents() []string {
 		l.query("SELECT 'booking', booking_id, property_id, sequence, data FROM loomwatch_bookings"),
 		l.query("SELECT property_id, type, sequence, data FROM loomwatch_properties"),
 		l.query("SELECT 'unapplied', sequence FROM loomwatch_unapplied"),
+		l.query("SELECT 'alias', property_id, alias, sequence FROM loomwatch_aliases"),
 	)))
 }
 

@@ -4,20 +4,18 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"strings"
 
 	"loomwatch/feed/apply"
 	"loomwatch/model/index"
 )
 
 // origin is the base URL that the store was filled through, or "" if it has no record of one.
-func (s *Store) origin(ctx context.Context, q querier) (baseURL string, err error) {
-	var tables int
-	exists := strings.Replace(s.tableExists, cursorTable.name, originTable.name, 1)
-	if err := q.QueryRowContext(ctx, exists).Scan(&tables); tables == 0 || err != nil {
+func (c *session) origin() (baseURL string, err error) {
+	exists, err := c.hasTable(originTable)
+	if !exists || err != nil {
 		return "", err
 	}
-	err = q.QueryRowContext(ctx, "SELECT base_url FROM loomwatch_origin").Scan(&baseURL)
+	err = c.scan(originTable.reading(), "SELECT base_url FROM loomwatch_origin", &baseURL)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = nil
 	}
@@ -26,7 +24,7 @@ func (s *Store) origin(ctx context.Context, q querier) (baseURL string, err erro
 
 // verifyOrigin goes by the base URL, where no event shows whether the feed is the store's.
 func (s *Store) verifyOrigin(ctx context.Context, q querier, snap *index.Snapshot) error {
-	own, err := s.origin(ctx, q)
+	own, err := s.session(ctx, q).origin()
 	if err != nil || own == "" || snap.BaseURL == "" || own == snap.BaseURL {
 		return s.explain(err)
 	}
@@ -37,18 +35,17 @@ func (s *Store) verifyOrigin(ctx context.Context, q querier, snap *index.Snapsho
 // noteOrigin records the base URL of a feed that has passed verify.
 func (f *storeRun) noteOrigin(ctx context.Context) error {
 	baseURL := f.Source.Snapshot().BaseURL
-	if own, err := f.origin(ctx, f.db); err != nil || baseURL == "" || own == baseURL {
+	if own, err := f.session(ctx, f.db).origin(); err != nil || baseURL == "" || own == baseURL {
 		return err
 	}
-	// An older store lacks the table. MySQL would end a transaction by making it.
-	if err := f.inTx(ctx, func(tx *sql.Tx) error { return f.createTables(ctx, tx) }); err != nil {
+	if err := f.addTable(ctx, originTable); err != nil {
 		return err
 	}
-	return f.inTx(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, "DELETE FROM loomwatch_origin"); err != nil {
+	return f.inTx(ctx, f.db, func(tx *session) error {
+		if err := tx.exec(originTable.writing(), "DELETE FROM loomwatch_origin"); err != nil {
 			return err
 		}
-		w := f.inserter(ctx, tx, originTable, f.ifAbsent)
+		w := tx.inserter(originTable, f.ifAbsent)
 		w.add(0, 1, baseURL)
 		return w.flush()
 	})

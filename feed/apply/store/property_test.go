@@ -44,6 +44,13 @@ func (ref reference) take(e Event, seq int64, n *tally) {
 	for day := e.First; day < e.First+e.Nights; day++ {
 		rows[fmt.Sprintf("%d|%s.changed|%s", e.Subject, e.Typ, Date(day))] = fmt.Sprintf("%d|%s|%s", seq, e.Entry(seq, day), e.Context(seq))
 	}
+	property := fmt.Sprint("alias|", e.Subject)
+	if e.Typ == "booking" {
+		property = "alias|902"
+	}
+	if seq > ref.sequences[property] {
+		ref.sequences[property], ref.lines[property] = seq, fmt.Sprintf("%s|%s|%d", property, e.Alias, seq)
+	}
 	count := &n.stale
 	for key, rest := range rows {
 		if seq > ref.sequences[key] {
@@ -69,6 +76,7 @@ var anyEvent = rapid.Custom(func(t *rapid.T) Event {
 		Status: rapid.SampledFrom([]model.Status{model.Delivered, model.Pending, model.Failed, model.Dead, model.OtherStatus, model.Superseded}).
 			Draw(t, "status"),
 		Subject: rapid.Int64Range(1, 2).Draw(t, "subject"),
+		Alias:   rapid.SampledFrom([]string{"", "VILLA-9", "villa-9"}).Draw(t, "alias"),
 	}
 	if model.ParseType(e.Typ + ".changed").Windowed() {
 		e.First, e.Nights = rapid.IntRange(1, 20).Draw(t, "first"), rapid.IntRange(1, 11).Draw(t, "nights")
@@ -80,7 +88,7 @@ var anyEvent = rapid.Custom(func(t *rapid.T) Event {
 })
 
 func (l *lab) empty() {
-	for _, t := range []*table{nightsTable, bookingsTable, propertiesTable, unappliedTable, gapsTable, cursorTable} {
+	for _, t := range append(slices.Clone(coreTables), aliasesTable) {
 		l.exec("DELETE FROM " + t.name)
 	}
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"strings"
 
@@ -53,6 +52,12 @@ var (
 		`only_row {int} NOT NULL, base_url {text} NOT NULL`,
 		[]string{"only_row"}, []string{"base_url"},
 	}
+	// aliasesTable is no part of the version, since a store works without it.
+	aliasesTable = &table{
+		"loomwatch_aliases",
+		`property_id {int} NOT NULL, alias {text}, master_property_id {int}, sequence {int} NOT NULL`,
+		[]string{"property_id"}, []string{"alias", "master_property_id", "sequence"},
+	}
 	// only_row lets the database decide which of two integrations came first.
 	cursorTable = &table{
 		"loomwatch_cursor",
@@ -62,6 +67,16 @@ var (
 		[]string{"integration_id"}, []string{"sequence", "schema_version"},
 	}
 )
+
+// coreTables are in every store, also one of the first release.
+var coreTables = []*table{nightsTable, bookingsTable, propertiesTable, unappliedTable, gapsTable, cursorTable}
+
+// firstTables are made together for a new store. MySQL commits each by itself, so the
+// cursor's comes last: where it exists, all do.
+var firstTables = []*table{nightsTable, bookingsTable, propertiesTable, unappliedTable, gapsTable, originTable, cursorTable}
+
+func (t *table) reading() string { return "a read of " + t.name }
+func (t *table) writing() string { return "a write to " + t.name }
 
 func tableOf(t model.Type) *table {
 	switch {
@@ -73,24 +88,42 @@ func tableOf(t model.Type) *table {
 	return propertiesTable
 }
 
-// createTables makes whatever is missing. MySQL commits each table by itself, so
-// the cursor's comes last: where it exists, all do.
-func (d *dialect) createTables(ctx context.Context, tx *sql.Tx) error {
-	if d.lockSchema != "" {
-		if _, err := tx.ExecContext(ctx, d.lockSchema); err != nil {
+func (c *session) hasTable(t *table) (bool, error) {
+	var count int
+	err := c.scan(t.reading(), fmt.Sprintf(c.tableExists, t.name), &count)
+	return count > 0, err
+}
+
+// createTables makes those that are missing.
+func (c *session) createTables(tables []*table) error {
+	if c.lockSchema != "" {
+		if err := c.exec("the creation of tables", c.lockSchema); err != nil {
 			return err
 		}
 	}
-	for _, t := range []*table{nightsTable, bookingsTable, propertiesTable, unappliedTable, gapsTable, originTable, cursorTable} {
-		options := "{options}"
-		if len(t.key) > 1 {
-			options += "{clustered}"
-		}
-		statement := fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s, PRIMARY KEY (%s))%s",
-			t.name, strings.Join(strings.Fields(t.definition), " "), strings.Join(t.key, ", "), options)
-		if _, err := tx.ExecContext(ctx, d.types.Replace(statement)); err != nil {
+	for _, t := range tables {
+		if err := c.exec("the creation of "+t.name, c.creation(t)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (d *dialect) creation(t *table) string {
+	options := "{options}"
+	if len(t.key) > 1 {
+		options += "{clustered}"
+	}
+	return d.types.Replace(fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s, PRIMARY KEY (%s))%s",
+		t.name, strings.Join(strings.Fields(t.definition), " "), strings.Join(t.key, ", "), options))
+}
+
+// addTable gives an older store a table that it lacks. That is a transaction of its own,
+// since MySQL would end any other by it.
+func (f *storeRun) addTable(ctx context.Context, t *table) error {
+	exists, err := f.session(ctx, f.db).hasTable(t)
+	if exists || err != nil {
+		return err
+	}
+	return f.inTx(ctx, f.db, func(c *session) error { return c.createTables([]*table{t}) })
 }

@@ -22,12 +22,6 @@ type state struct {
 	polledAt    int64 // Unix milliseconds of the latest poll that any writer had seen
 }
 
-// querier is a pool or a transaction.
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
-}
-
 func unixMilli(t time.Time) int64 { return max(t.UnixMilli(), 0) }
 
 // peek reads the state without writing or locking. The pool is nil if the store
@@ -37,20 +31,20 @@ func (s *Store) peek(ctx context.Context) (*sql.DB, state, error) {
 	if db == nil || err != nil {
 		return nil, state{}, err
 	}
-	var tables int
-	err = db.QueryRowContext(ctx, s.tableExists).Scan(&tables)
-	if tables == 0 || err != nil {
+	c := s.session(ctx, db)
+	exists, err := c.hasTable(cursorTable)
+	if !exists || err != nil {
 		return db, state{}, err
 	}
-	now, err := s.readState(ctx, db, "")
+	now, err := c.readState("")
 	return db, now, err
 }
 
-func (s *Store) readState(ctx context.Context, q querier, lock string) (state, error) {
+func (c *session) readState(lock string) (state, error) {
 	now := state{hasTables: true}
 	// The version is read alone, because a newer schema may lack the other columns.
 	var version int64
-	err := q.QueryRowContext(ctx, "SELECT schema_version FROM loomwatch_cursor"+lock).Scan(&version)
+	err := c.scan(cursorTable.reading(), "SELECT schema_version FROM loomwatch_cursor"+lock, &version)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return now, nil
@@ -58,24 +52,24 @@ func (s *Store) readState(ctx context.Context, q querier, lock string) (state, e
 		return now, err
 	case version > schemaVersion:
 		return now, apply.Errorf(apply.ErrSchema, "%s has schema version %d and this release knows up to %d; upgrade loomwatch",
-			s.database, version, schemaVersion)
+			c.database, version, schemaVersion)
 	}
 	now.exists = true
-	err = q.QueryRowContext(ctx, `SELECT integration_id, sequence, COALESCE(event_id, ''), floor_sequence,
-		newest_sequence, COALESCE(newest_event_id, ''), polled_at FROM loomwatch_cursor`).
-		Scan(&now.integration, &now.cursor.sequence, &now.cursor.id, &now.floor,
-			&now.newest.sequence, &now.newest.id, &now.polledAt)
+	err = c.scan(cursorTable.reading(), `SELECT integration_id, sequence, COALESCE(event_id, ''), floor_sequence,
+		newest_sequence, COALESCE(newest_event_id, ''), polled_at FROM loomwatch_cursor`,
+		&now.integration, &now.cursor.sequence, &now.cursor.id, &now.floor,
+		&now.newest.sequence, &now.newest.id, &now.polledAt)
 	return now, err
 }
 
-func (s *Store) writeState(ctx context.Context, tx *sql.Tx, next state) error {
-	p := s.param
-	_, err := tx.ExecContext(ctx, fmt.Sprintf(`UPDATE loomwatch_cursor SET integration_id = %s, sequence = %s, event_id = %s,
+func (c *session) writeState(next state) error {
+	p := c.param
+	return c.exec(cursorTable.writing(), fmt.Sprintf(`UPDATE loomwatch_cursor
+		SET integration_id = %s, sequence = %s, event_id = %s,
 		floor_sequence = %s, newest_sequence = %s, newest_event_id = %s, polled_at = %s`,
 		p(1), p(2), p(3), p(4), p(5), p(6), p(7)),
 		next.integration, next.cursor.sequence, orNull(next.cursor.id),
 		next.floor, next.newest.sequence, orNull(next.newest.id), next.polledAt)
-	return err
 }
 
 func orNull[T comparable](v T) any {
@@ -86,26 +80,10 @@ func orNull[T comparable](v T) any {
 	return v
 }
 
-func readGaps(ctx context.Context, q querier) (model.Ranges, error) {
+func (c *session) readGaps() (model.Ranges, error) {
 	var gaps []model.Range
 	var gap model.Range
-	err := eachRow(ctx, q, "SELECT first_sequence, last_sequence FROM loomwatch_gaps", []any{&gap.From, &gap.To},
-		func() { gaps = append(gaps, gap) })
+	err := c.eachRow(gapsTable.reading(), "SELECT first_sequence, last_sequence FROM loomwatch_gaps",
+		[]any{&gap.From, &gap.To}, func() { gaps = append(gaps, gap) })
 	return model.RangesOf(gaps...), err
-}
-
-// eachRow scans every row of a query into the same places.
-func eachRow(ctx context.Context, q querier, query string, into []any, use func()) error {
-	rows, err := q.QueryContext(ctx, query)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = rows.Close() }()
-	for rows.Next() {
-		if err := rows.Scan(into...); err != nil {
-			return err
-		}
-		use()
-	}
-	return rows.Err()
 }

@@ -36,12 +36,14 @@ type Store struct {
 
 	agreedHead atomic.Int64 // the head when store and feed last proved to match
 	reviewed   atomic.Bool  // this release has tried everything in loomwatch_unapplied
+
+	lastAliasesCheck atomic.Pointer[aliasesCheck]
 }
 
 // New prepares a store without touching it.
 func New(u database.URL) *Store {
 	return &Store{
-		dialect: dialects[u.Engine], database: database.New(u), retryWait: 250 * time.Millisecond, batchBytes: batchBytes,
+		dialect: dialects[u.Engine], database: database.New(u, limits), retryWait: 250 * time.Millisecond, batchBytes: batchBytes,
 	}
 }
 
@@ -53,6 +55,7 @@ var advice = map[database.Cause]string{
 	database.Denied:   "the user needs CREATE for the first run, then SELECT, INSERT, UPDATE and DELETE on the loomwatch_ tables",
 	database.ReadOnly: "point the target at a server that takes writes",
 	database.NoColumn: "its loomwatch_ tables are not as loomwatch made them; drop them, or use another database",
+	database.NoTable:  "one of its loomwatch_ tables is missing; restore it, or drop the others and start again",
 	database.Damaged:  "it was left as it is; restore it from a backup, or apply to a new file",
 }
 
@@ -79,9 +82,10 @@ func (s *Store) Position(ctx context.Context) (apply.Position, error) {
 		return apply.Position{}, s.explain(err)
 	}
 	p := apply.Position{Exists: true, Integration: now.integration, Cursor: now.cursor.sequence, EventID: now.cursor.id, Floor: now.floor}
-	p.Gaps, err = readGaps(ctx, db)
+	c := s.session(ctx, db)
+	p.Gaps, err = c.readGaps()
 	if err == nil {
-		err = db.QueryRowContext(ctx, "SELECT COUNT(*) FROM loomwatch_unapplied").Scan(&p.Unapplied)
+		err = c.scan(unappliedTable.reading(), "SELECT COUNT(*) FROM loomwatch_unapplied", &p.Unapplied)
 	}
 	if err != nil {
 		return apply.Position{}, s.explain(err)
@@ -115,7 +119,7 @@ func (s *Store) Holds(ctx context.Context, src apply.Source, events index.Select
 	if err != nil {
 		return nil, err
 	}
-	held, err := covered(ctx, db, now, claims)
+	held, err := covered(s.session(ctx, db), now, claims)
 	if err != nil {
 		return nil, s.explain(err)
 	}
@@ -128,10 +132,15 @@ func (s *Store) Apply(ctx context.Context, src apply.Source, job apply.Job) (mod
 }
 
 func (s *Store) write(ctx context.Context, r *apply.Run) error {
-	db, now, err := s.peek(ctx)
+	f := &storeRun{Store: s, Run: r}
+	err := f.retry(ctx, timedOut, func() (err error) {
+		f.db, f.now, err = s.peek(ctx)
+		return err
+	})
 	if err != nil {
-		return s.explain(err)
+		return err
 	}
+	now := f.now
 	if now.exists {
 		r.Result.CursorBefore, r.Result.CursorAfter = new(now.cursor.sequence), new(now.cursor.sequence)
 	}
@@ -144,11 +153,15 @@ func (s *Store) write(ctx context.Context, r *apply.Run) error {
 	if err := now.awaitMarks(ctx, r.Source); err != nil {
 		return err
 	}
-	if err := s.verify(ctx, db, r.Source, now); err != nil {
+	if err := s.verify(ctx, f.db, r.Source, now); err != nil {
 		return err
 	}
-	f := &storeRun{Store: s, Run: r, db: db, now: now}
+	if err := f.prepare(ctx); err != nil {
+		return err
+	}
 	stop, err := f.fill(ctx)
+	r.Result.Warnings = f.aliasesCheck.warnings()
+	f.rememberAliases(err != nil)
 	if err != nil {
 		return err
 	}
@@ -166,4 +179,20 @@ func (s *Store) write(ctx context.Context, r *apply.Run) error {
 		s.reviewed.Store(true)
 	}
 	return stop
+}
+
+// prepare is what comes before the first batch. A dry run stops here where the real
+// one would lack a privilege.
+func (f *storeRun) prepare(ctx context.Context) error {
+	if f.DryRun {
+		tables := firstTables
+		if f.now.hasTables {
+			tables = coreTables
+		}
+		err := f.retry(ctx, timedOut, func() error { return f.rehearse(ctx, tables, f.now.hasTables) })
+		if err != nil {
+			return err
+		}
+	}
+	return f.prepareAliases(ctx)
 }

@@ -292,8 +292,10 @@ func TestTheManualsQueriesRun(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/apply.md")
 	Must(t, err)
 	onEveryStore(t, func(l *lab) {
-		l.apply(NewFeed(Rates(902, 12, 3)), apply.Job{})
-		query := regexp.MustCompile("(?is)-- " + l.engine + "[^\n]*\n(.*?);").FindSubmatch(manual)
+		prices := Rates(902, 12, 3)
+		prices.Alias = "VILLA-9"
+		l.apply(NewFeed(prices), apply.Job{})
+		query := regexp.MustCompile("(?is)-- [^\n]*" + strings.Replace(l.engine, "pgbouncer", "postgres", 1) + "[^\n]*\n(.*?);").FindSubmatch(manual)
 		price := l.query(string(query[1]))
 		Same(l, "price", strings.Replace(strings.Join(price, ""), "1.50", "1.5", 1), "1.5|INR")
 	})

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 
@@ -15,28 +14,29 @@ func (s *Store) SetAside(ctx context.Context) (aside model.Ranges, _ error) {
 	db, now, err := s.peek(ctx)
 	if now.exists && err == nil {
 		var sequence int64
-		err = eachRow(ctx, db, "SELECT sequence FROM loomwatch_unapplied ORDER BY sequence", []any{&sequence},
-			func() { aside = aside.Extended(sequence) })
+		err = s.session(ctx, db).eachRow(unappliedTable.reading(), "SELECT sequence FROM loomwatch_unapplied ORDER BY sequence",
+			[]any{&sequence}, func() { aside = aside.Extended(sequence) })
 	}
 	return aside, s.explain(err)
 }
 
-func (s *Store) writeUnapplied(ctx context.Context, tx *sql.Tx, b *batch, stale model.Ranges) error {
+func (c *session) writeUnapplied(b *batch, stale model.Ranges) error {
 	if b.recovered {
 		var sequences []int64
-		for _, c := range b.claims {
-			sequences = append(sequences, c.sequence)
+		for _, claim := range b.claims {
+			sequences = append(sequences, claim.sequence)
 		}
 		for chunk := range slices.Chunk(sequences, maxListed) {
-			if _, err := tx.ExecContext(ctx, "DELETE FROM loomwatch_unapplied WHERE sequence IN "+sqlList(chunk)); err != nil {
+			statement := "DELETE FROM loomwatch_unapplied WHERE sequence IN " + sqlList(chunk)
+			if err := c.exec(unappliedTable.writing(), statement); err != nil {
 				return err
 			}
 		}
 	}
-	w := s.inserter(ctx, tx, unappliedTable, s.ifAbsent)
-	for _, c := range b.aside {
-		if !stale.Contains(c.sequence) {
-			w.add(len(c.data[0]), c.sequence, c.reason, []byte(c.data[0]))
+	w := c.inserter(unappliedTable, c.ifAbsent)
+	for _, aside := range b.aside {
+		if !stale.Contains(aside.sequence) {
+			w.add(len(aside.data[0]), aside.sequence, aside.reason, []byte(aside.data[0]))
 		}
 	}
 	return w.flush()
@@ -52,7 +52,7 @@ func (f *storeRun) recoverUnapplied(ctx context.Context) error {
 		var row model.Row
 		query := fmt.Sprintf("SELECT sequence, envelope FROM loomwatch_unapplied WHERE sequence > %d ORDER BY sequence LIMIT %d",
 			after, index.BlockSize)
-		err := eachRow(ctx, f.db, query, []any{&row.Sequence, &row.Envelope}, func() {
+		err := f.session(ctx, f.db).eachRow(unappliedTable.reading(), query, []any{&row.Sequence, &row.Envelope}, func() {
 			after, more, row.Status = row.Sequence, true, model.NoStatus
 			if e, held := snap.Find(row.Sequence); held {
 				row.Status = e.Status

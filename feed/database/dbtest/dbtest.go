@@ -1,5 +1,5 @@
-// Package dbtest gives tests empty databases on throwaway PostgreSQL and MariaDB
-// servers, started on loopback from the installed programs.
+// Package dbtest gives tests empty databases on throwaway servers, started on loopback
+// from the installed programs: PostgreSQL, PgBouncer, MariaDB and Oracle's MySQL.
 //
 // A server starts when first asked for and serves the whole test binary, so a
 // package that uses one calls Stop from its TestMain, after m.Run.
@@ -22,9 +22,15 @@ import (
 // Password is in every URL given out, for tests that it is never shown.
 const Password = "s3cret-Pw"
 
+// envMySQL names the mysqld of Oracle's MySQL, which Debian does not package.
+const envMySQL = "LOOMWATCH_TEST_MYSQLD"
+
 var (
-	postgres  = &server{name: "PostgreSQL", owner: "postgres", programs: []string{"initdb", "postgres"}, launch: launchPostgres}
-	mariadb   = &server{name: "MariaDB", owner: "mysql", programs: []string{"mariadb-install-db", "mariadbd"}, launch: launchMariaDB}
+	postgres = &server{name: "PostgreSQL", owner: "postgres", programs: []string{"initdb", "postgres"}, launch: launchPostgres}
+	bouncer  = &server{name: "PgBouncer", owner: "postgres", programs: []string{"pgbouncer"}, launch: launchPgBouncer}
+	mariadb  = &server{name: "MariaDB", owner: "mysql", programs: []string{"mariadb-install-db", "mariadbd"}, launch: launchMariaDB}
+	oracle   = &server{name: "MySQL", owner: "mysql", programs: []string{os.Getenv(envMySQL)}, launch: launchMySQL}
+
 	databases atomic.Int64
 )
 
@@ -34,13 +40,29 @@ func Postgres(t testing.TB) string { return postgres.database(t) }
 // MariaDB is the target URL of a new, empty database.
 func MariaDB(t testing.TB) string { return mariadb.database(t) }
 
-// Stop ends the servers and removes their files.
-func Stop() {
-	postgres.stop()
-	mariadb.stop()
+// PgBouncer is Postgres behind a pooler in transaction mode.
+func PgBouncer(t testing.TB) string {
+	direct := Postgres(t)
+	bouncer.need(t)
+	return bouncer.url + strings.TrimPrefix(direct, postgres.url)
 }
 
-// Open connects to a database by the URL that Postgres or MariaDB gave.
+// MySQL is the same on Oracle's server. The test is skipped unless the environment names one.
+func MySQL(t testing.TB) string {
+	if os.Getenv(envMySQL) == "" {
+		t.Skipf("%s does not name Oracle's mysqld", envMySQL)
+	}
+	return oracle.database(t)
+}
+
+// Stop ends the servers and removes their files.
+func Stop() {
+	for _, s := range []*server{bouncer, postgres, mariadb, oracle} {
+		s.stop()
+	}
+}
+
+// Open connects to a database by a URL from this package.
 func Open(t testing.TB, url string) *sql.DB {
 	t.Helper()
 	db, err := open(url)
@@ -55,10 +77,11 @@ func open(url string) (*sql.DB, error) {
 	if rest, ok := strings.CutPrefix(url, "mysql://"); ok {
 		return sql.Open("mysql", strings.NewReplacer("@", "@tcp(", "/", ")/").Replace(rest))
 	}
-	return sql.Open("pgx", url)
+	return sql.Open("pgx", url+"?default_query_exec_mode=exec")
 }
 
-func (s *server) database(t testing.TB) string {
+// need starts the server, unless it is running.
+func (s *server) need(t testing.TB) {
 	t.Helper()
 	for _, program := range s.programs {
 		if find(program) != "" {
@@ -68,12 +91,20 @@ func (s *server) database(t testing.TB) string {
 		if os.Getenv("CI") == "true" {
 			report = t.Fatalf
 		}
-		report("%s is not installed: no %s; install Debian's postgresql and mariadb-server", s.name, program)
+		report("%s is not installed: no %s; install Debian's postgresql, pgbouncer and mariadb-server", s.name, program)
 	}
-	s.once.Do(func() { s.err = s.start() })
+	s.once.Do(func() {
+		s.err = s.start()
+		s.started.Store(true)
+	})
 	if s.err != nil {
 		t.Fatalf("starting %s: %v", s.name, s.err)
 	}
+}
+
+func (s *server) database(t testing.TB) string {
+	t.Helper()
+	s.need(t)
 	name := fmt.Sprintf("store%d", databases.Add(1))
 	if _, err := s.admin.Exec("CREATE DATABASE " + name); err != nil {
 		t.Fatal(err)
@@ -90,26 +121,4 @@ func find(program string) string {
 		}
 	}
 	return ""
-}
-
-func launchPostgres(s *server, port string) (setup, serve *exec.Cmd, err error) {
-	data, passwordFile := filepath.Join(s.dir, "data"), filepath.Join(s.dir, "password")
-	s.url, s.adminDatabase = "postgres://loom:"+Password+"@127.0.0.1:"+port+"/", "postgres"
-	setup = exec.Command(find("initdb"), "-D", data, "-U", "loom", "--pwfile", passwordFile, "-A", "password",
-		"-E", "UTF8", "--no-locale", "--no-sync")
-	serve = exec.Command(find("postgres"), "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", "-c", "fsync=off")
-	return setup, serve, os.WriteFile(passwordFile, []byte(Password), 0o644)
-}
-
-// launchMariaDB leaves the server's own default of latin1, as older installations have.
-func launchMariaDB(s *server, port string) (setup, serve *exec.Cmd, err error) {
-	data, initFile := "--datadir="+filepath.Join(s.dir, "data"), filepath.Join(s.dir, "init.sql")
-	s.url = "mysql://loom:" + Password + "@127.0.0.1:" + port + "/"
-	setup = exec.Command(find("mariadb-install-db"), "--no-defaults", data, "--skip-test-db", "--skip-name-resolve",
-		"--tmpdir="+s.dir, "--innodb-flush-method=nosync")
-	serve = exec.Command(find("mariadbd"), "--no-defaults", data, "--bind-address=127.0.0.1", "--port="+port,
-		"--socket="+filepath.Join(s.dir, "socket"), "--tmpdir="+s.dir, "--init-file="+initFile, "--skip-name-resolve",
-		"--innodb-flush-method=nosync", "--debug-no-sync")
-	grant := "GRANT ALL ON *.* TO loom@'127.0.0.1' IDENTIFIED BY '" + Password + "';\n"
-	return setup, serve, os.WriteFile(initFile, []byte(grant), 0o644)
 }

@@ -8,8 +8,10 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -24,8 +26,9 @@ type server struct {
 	launch   func(s *server, port string) (setup, serve *exec.Cmd, err error)
 
 	once          sync.Once
+	started       atomic.Bool
 	err           error
-	dir           string
+	dir, port     string
 	url           string // up to the database's name
 	adminDatabase string
 	admin         *sql.DB
@@ -33,25 +36,33 @@ type server struct {
 	exited        chan struct{}
 }
 
+func (s *server) file(name string) string { return filepath.Join(s.dir, name) }
+
 func (s *server) start() (err error) {
 	s.dir, err = os.MkdirTemp("", "loomwatch-db-")
 	if err != nil {
 		return err
 	}
-	port, err := freePort()
+	s.port, err = freePort()
 	if err != nil {
 		return err
 	}
-	setup, serve, err := s.launch(s, port)
+	if err := writeCertificate(s.dir); err != nil {
+		return err
+	}
+	setup, serve, err := s.launch(s, s.port)
 	if err != nil {
 		return err
 	}
-	setup.Dir, serve.Dir = s.dir, s.dir
-	if err := confine(s.owner, s.dir, setup, serve); err != nil {
+	serve.Dir = s.dir
+	if err := confine(s.owner, s.dir, serve); err != nil {
 		return err
 	}
-	if output, err := setup.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, output)
+	if setup != nil {
+		setup.Dir, setup.SysProcAttr = serve.Dir, serve.SysProcAttr
+		if output, err := setup.CombinedOutput(); err != nil {
+			return fmt.Errorf("%w\n%s", err, output)
+		}
 	}
 	var log bytes.Buffer
 	serve.Stdout, serve.Stderr = &log, &log
@@ -95,7 +106,7 @@ func (s *server) stop() {
 		_ = s.admin.Close()
 	}
 	if s.process != nil {
-		// Both servers take SIGQUIT as an order to stop without waiting for clients.
+		// Each server takes SIGQUIT as an order to stop without waiting for clients.
 		_ = s.process.Signal(syscall.SIGQUIT)
 		<-s.exited
 	}

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"loomwatch/feed/apply"
+	. "loomwatch/feed/apply/applytest"
+	"loomwatch/model"
+	"loomwatch/model/index"
+)
+
+const allAliases = "SELECT property_id, alias, master_property_id, sequence FROM loomwatch_aliases"
+
+func named(property int64, alias string) Event {
+	e := Rates(property, 12, 1)
+	e.Alias = alias
+	return e
+}
+
+func TestAnAliasIsItsPropertysNewest(t *testing.T) {
+	onEveryStore(t, func(l *lab) {
+		f := NewFeed(named(901, "BELOW"), named(902, "OLD"), named(902, `🏝\u0000`), named(903, "UNMAPPED"), Rates(903, 20, 1))
+		l.apply(f, apply.Job{After: new(int64(1))})
+		l.apply(f, apply.Job{Only: f.Only(1, 2, 4)})
+		l.expect(allAliases, `902|🏝\u0000||3`, "903|||5")
+		l.expect("SELECT property_id FROM loomwatch_aliases WHERE alias IS NULL", "903")
+	})
+}
+
+func TestAnExistingStoreGetsItsAliases(t *testing.T) {
+	onEveryStore(t, func(l *lab) {
+		events := []Event{named(901, "GONE"), named(902, "OLD"), named(902, "NEW"), {Typ: "inventory", Subject: 903, Alias: "LOFT"}}
+		l.apply(NewFeed(events...), apply.Job{})
+		l.exec("DROP TABLE loomwatch_aliases")
+
+		// Another machine, which has read nothing, and for which the first event has expired.
+		f := UnreadFeed(events...).Change(func(s *index.Snapshot) { s.Expired = 1 })
+		l.target = l.another()
+		Same(l, "a dry run's warnings", len(l.apply(f, apply.Job{DryRun: true}).Warnings), 0)
+		_, err := l.db.Exec(allAliases)
+		Same(l, "a dry run made no table", err != nil, true)
+		Same(l, "warnings", l.apply(f, apply.Job{}).Warnings, aliasesCheck{unfilled: []int64{901}}.warnings())
+		l.expect(allAliases, "902|NEW||3", "903|LOFT||4")
+
+		l.target = l.another()
+		Same(l, "warnings with all at hand", len(l.apply(NewFeed(events...), apply.Job{}).Warnings), 0)
+		l.expect(allAliases, "901|GONE||1", "902|NEW||3", "903|LOFT||4")
+	})
+}
+
+func TestAWarningLeavesOutWhatTheRunItselfFilled(t *testing.T) {
+	l, events := newLab(t, "sqlite", sqliteURL(t)), []Event{named(901, "OLD"), named(901, "NEW")}
+	l.apply(NewFeed(events[0]), apply.Job{})
+	l.exec("DROP TABLE loomwatch_aliases")
+	l.target = l.another()
+	f := UnreadFeed(events...).Change(func(s *index.Snapshot) { s.Expired = 1 })
+	Same(t, "warnings", len(l.apply(f, apply.Job{}).Warnings), 0)
+	l.expect(allAliases, "901|NEW||2")
+}
+
+// testdata/schema1.db was written by the first release, from the first six of these
+// events. It must never be made again.
+func TestAStoreOfTheFirstReleaseGoesOn(t *testing.T) {
+	saved, err := os.ReadFile("../../../testdata/outage.jsonl")
+	Must(t, err)
+	f := UnreadFeed().Change(func(s *index.Snapshot) { s.Integration = model.Integration{ID: 7, Slug: "hill-stays"} })
+	for line := range strings.Lines(string(saved)) {
+		row := model.Value(line).Object()
+		f.Add(Event{Envelope: string(row.Get("event")), Status: model.ParseStatus(row.Get("status").Text())})
+	}
+	released, err := os.ReadFile("testdata/schema1.db")
+	Must(t, err)
+	l := newLab(t, "sqlite", sqliteURL(t))
+	Must(t, os.WriteFile(l.url, released, 0o600))
+	Same(t, "position", l.position(), apply.Position{Exists: true, Integration: 7, Cursor: 6, EventID: "EVT06"})
+
+	r := l.apply(f, apply.Job{})
+	Same(t, "counts", []any{tallyOf(r), r.Created, len(r.Warnings)}, []any{tally{applied: 1}, false, 0})
+	l.expect(allAliases, "311|LOFT-2|311|7", "902|VILLA-9|902|6")
+	l.expect("SELECT schema_version FROM loomwatch_cursor", "1")
+	fresh := newLab(t, "sqlite", sqliteURL(t))
+	fresh.apply(f, apply.Job{})
+	Same(t, "as a new store", slices.Equal(l.contents(), fresh.contents()), true)
+}
