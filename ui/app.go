@@ -54,8 +54,9 @@ func (a *app) Init() tea.Cmd {
 // nextView waits for the monitor off the loop. One is asked for at a time, so a
 // slow terminal gets fewer views and never holds the monitor up.
 func (a *app) nextView(last *monitor.View) tea.Cmd {
+	m := a.monitor
 	return func() tea.Msg {
-		v, err := a.monitor.Next(a.terminal.ctx, last)
+		v, err := m.Next(a.terminal.ctx, last)
 		if err != nil {
 			return nil
 		}
@@ -82,7 +83,9 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		a.repaints++
 		cmds = append(cmds, tea.EnableMouseCellMotion)
 	case *monitor.View:
-		cmds = append(cmds, a.show(msg), a.nextView(msg))
+		if msg.From(a.monitor) { // and not from the profile that was left
+			cmds = append(cmds, a.show(msg), a.nextView(msg))
+		}
 	case tea.KeyMsg:
 		for _, k := range split(msg) {
 			answer := a.terminal.hearBackground(k)
@@ -121,6 +124,9 @@ func (a *app) show(v *monitor.View) tea.Cmd {
 
 // handle passes one of messages.go to whoever acts on it.
 func (a *app) handle(msg tea.Msg) tea.Cmd {
+	if a.options.Kiosk && kioskForbids(msg) {
+		msg = say(offInKiosk)
+	}
 	switch msg := msg.(type) {
 	case nil:
 		return nil
@@ -144,7 +150,12 @@ func (a *app) handle(msg tea.Msg) tea.Cmd {
 	case startApplyMsg:
 		return a.startApply(msg)
 	case ackMsg:
-		return a.terminal.runBeforeExit(func() tea.Msg { return recordAck(a.monitor, msg) })
+		m := a.monitor
+		return a.terminal.runBeforeExit(func() tea.Msg { return recordAck(m, msg) })
+	case pickProfileMsg:
+		return a.handle(a.pickProfile())
+	case switchProfileMsg:
+		return a.openProfile(msg.name)
 	}
 	if a.feed != nil {
 		a.feed.navigate(msg, a.scene())
@@ -158,7 +169,7 @@ func (a *app) usable() bool { return a.feed != nil && !a.size.TooSmall() }
 func (a *app) scene() scene {
 	f := a.feed
 	return scene{
-		preferences: a.terminal.preferences, room: a.size, readOnly: a.options.ReadOnly,
+		preferences: a.terminal.preferences, room: a.size, readOnly: a.options.ReadOnly || a.options.Kiosk, kiosk: a.options.Kiosk,
 		typing: f.modal != nil, applying: a.applying.underWay(),
 		ctx: f.ctx, view: f.view, revision: f.revision, fetch: a.monitor.Fetch,
 		trail: f.trail(), summaries: f.summaries.known, outdated: f.summaries.outdated.value,
@@ -168,7 +179,7 @@ func (a *app) scene() scene {
 func (a *app) chrome() chrome {
 	f := a.feed
 	return chrome{
-		scene: a.scene(), demo: a.options.Demo, tab: f.tab, drilledDown: f.drilledDown(),
+		scene: a.scene(), demo: a.options.Demo, profile: a.monitor.Profile(), tab: f.tab, drilledDown: f.drilledDown(),
 		dismissed: f.dismissed, run: a.applying, flash: a.terminal.flash,
 	}
 }
@@ -211,6 +222,8 @@ func (a *app) press(k tea.KeyMsg) tea.Cmd {
 
 func (a *app) suspend() tea.Cmd {
 	switch {
+	case a.options.Kiosk:
+		return a.handle(say(offInKiosk))
 	case !canSuspend():
 		return a.handle(complaint(errors.New("there is no shell here to suspend to")))
 	case a.applying.underWay():
@@ -223,7 +236,11 @@ func (a *app) actions() []action {
 	if a.feed.modal != nil {
 		return a.feed.modal.actions()
 	}
-	return slices.Concat(a.feed.top().actions(), a.feed.linkActions(a.scene()), a.feed.navigationActions(), a.terminal.actions())
+	actions := slices.Concat(a.feed.top().actions(), a.feed.linkActions(a.scene()), a.feed.navigationActions(), a.terminal.actions())
+	if a.options.Kiosk {
+		return kioskActions(actions)
+	}
+	return actions
 }
 
 // View leaves the drawing to the painter. Bubble Tea always draws at least one

@@ -13,6 +13,7 @@ import (
 // chrome is what surrounds the screen: the header, the verdict and the footer.
 type chrome struct {
 	scene       // whose room is the whole terminal
+	profile     string
 	demo        bool
 	tab         int
 	drilledDown bool
@@ -59,7 +60,7 @@ func (c chrome) above() []string {
 	return lines
 }
 
-// header gives up the name, then words, then the other tabs' titles, to fit.
+// header gives up the name, then words, then the other tabs' titles, to fit. The profile stays.
 func (c chrome) header() string {
 	t := c.theme
 	var tabs, tight, numbers string
@@ -81,15 +82,21 @@ func (c chrome) header() string {
 	}
 	long, short := c.linkState()
 	brand := " " + t.Heading.Of("loomwatch") + " "
+	least := ""
+	if c.profile != "" {
+		profile := " " + t.Accent.Of(text.Cut(c.profile, 20)) + " "
+		least, brand = profile, brand+profile[1:]
+	}
 	fullestFirst := [][2]string{
-		{brand + t.Faint.Of(name) + "  " + tabs, long}, {brand + tabs, long}, {brand + tabs, short}, {tabs, short}, {tight, short},
+		{brand + t.Faint.Of(name) + "  " + tabs, long}, {brand + tabs, long}, {brand + tabs, short},
+		{least + tabs, short}, {least + tight, short},
 	}
 	for _, pair := range fullestFirst {
 		if text.Width(pair[0])+text.Width(pair[1]) < c.room.Width {
 			return widget.Spread(pair[0], pair[1], c.room.Width)
 		}
 	}
-	return widget.Spread(numbers, short, c.room.Width)
+	return widget.Spread(least+numbers, short, c.room.Width)
 }
 
 // linkState tells how current the screen is, at two lengths. Only a recent good

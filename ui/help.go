@@ -26,7 +26,7 @@ func (h *helpScreen) sync(latest scene) tea.Cmd {
 	for _, group := range Keys() {
 		left = append(left, " "+t.Heading.Of(group.Title))
 		for _, k := range group.Keys {
-			if !k.writes || !h.readOnly {
+			if (!k.writes || !h.readOnly) && (!k.outside || !h.kiosk) {
 				left = append(left, "   "+text.Pad(t.Accent.Of(k.Keys), 16)+k.Does)
 			}
 		}

@@ -15,7 +15,7 @@ func bind(shown, word string, names ...string) key.Binding {
 var keys = struct {
 	tabs                                                   [5]key.Binding
 	nextTab, previousTab, back, zone, theme, help, quit    key.Binding
-	suspend, repaint, reverse                              key.Binding
+	profile, suspend, repaint, reverse                     key.Binding
 	up, down, left, right, pageUp, pageDown                key.Binding
 	halfUp, halfDown, top, bottom, open                    key.Binding
 	filter, property, kind, status, clear, follow, export  key.Binding
@@ -35,7 +35,7 @@ var keys = struct {
 	nextTab: bind("tab", "next screen", "tab"), previousTab: bind("shift+tab", "previous screen", "shift+tab"),
 	back: bind("esc", "back", "esc"), zone: bind("z", "zone", "z"), theme: bind("T", "theme", "T"),
 	help: bind("?", "help", "?"), quit: bind("q", "quit", "q"),
-	suspend: bind("ctrl+z", "suspend", "ctrl+z"), repaint: bind("ctrl+l", "repaint", "ctrl+l"),
+	profile: bind("P", "profile", "P"), suspend: bind("ctrl+z", "suspend", "ctrl+z"), repaint: bind("ctrl+l", "repaint", "ctrl+l"),
 
 	up: bind("↑ k", "up", "up", "k"), down: bind("↓ j", "down", "down", "j"),
 	left: bind("← h", "left", "left", "h"), right: bind("→ l", "right", "right", "l"),
@@ -78,6 +78,7 @@ type KeyGroup struct {
 type KeyHelp struct {
 	Keys, Does string
 	writes     bool // --read-only takes it away
+	outside    bool // --kiosk takes it away too
 }
 
 // Keys is the reference behind the help screen and the manual.
@@ -93,6 +94,10 @@ func Keys() []KeyGroup {
 		h.writes = true
 		return h
 	}
+	outside := func(h KeyHelp) KeyHelp {
+		h.outside = true
+		return h
+	}
 	k := &keys
 	return []KeyGroup{
 		{"Everywhere", []KeyHelp{
@@ -106,7 +111,8 @@ func Keys() []KeyGroup {
 			row("local, Kolkata or UTC times", k.zone),
 			row("dark or light theme", k.theme),
 			writing(row("apply events, after a preview", k.apply)),
-			row("repaint, or suspend", k.repaint, k.suspend),
+			row("repaint", k.repaint),
+			outside(row("switch profile, or suspend", k.profile, k.suspend)),
 			row("help, or quit", k.help, k.quit),
 		}},
 		{"From any event", []KeyHelp{
@@ -127,14 +133,14 @@ func Keys() []KeyGroup {
 			row("follow or hold; moving back holds", k.follow, k.bottom),
 			row("newest at the bottom or at the top", k.reverse),
 			row("copy a summary for a ticket", k.copy),
-			row("export the list as JSONL or CSV", k.export),
+			outside(row("export the list as JSONL or CSV", k.export)),
 		}},
 		{"Envelope", []KeyHelp{
 			row("exact, indented, hex or changes", k.view),
 			row("previous or next event", k.previous, k.next),
 			row("search; next or previous match", k.search, k.nextMatch, k.previousMatch),
 			row("copy the bytes, or a summary", k.copy, k.ticket),
-			row("save the exact bytes", k.save),
+			outside(row("save the exact bytes", k.save)),
 		}},
 		{"Properties", []KeyHelp{
 			row("find a property", k.search),
@@ -148,7 +154,7 @@ func Keys() []KeyGroup {
 			row("a week earlier or later", k.earlier, k.later),
 			row("show a past moment", k.moment),
 			row("the night's previous or next change", k.before, k.after),
-			row("export the nights as CSV or JSONL", k.export),
+			outside(row("export the nights as CSV or JSONL", k.export)),
 		}},
 		{"Calendar", []KeyHelp{
 			row("go to a date", k.date),
@@ -161,7 +167,8 @@ func Keys() []KeyGroup {
 		{"Night history", []KeyHelp{
 			row("one type only", k.kind),
 			row("the whole cluster", k.cluster),
-			row("copy a summary, or export", k.copy, k.export),
+			row("copy a summary", k.copy),
+			outside(row("export the list", k.export)),
 		}},
 		{"Booking", []KeyHelp{
 			row("the calendar when it was made", k.moment),
@@ -170,7 +177,8 @@ func Keys() []KeyGroup {
 		{"At risk", []KeyHelp{
 			writing(row("acknowledge this one, or all", k.ack, k.ackAll)),
 			writing(row("take an acknowledgement back", k.undo)),
-			row("copy a summary, or export", k.copy, k.export),
+			row("copy a summary", k.copy),
+			outside(row("export the list", k.export)),
 		}},
 	}
 }

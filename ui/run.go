@@ -29,6 +29,8 @@ type Options struct {
 	Query    string // opens on the Events screen
 	Theme    string // dark, light or auto
 	ReadOnly bool
+	Kiosk    bool // read-only, and with no file, suspend or other profile
+	Profiles Profiles
 	Demo     bool
 	Warning  string // shown until the first key
 }

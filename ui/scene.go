@@ -53,6 +53,7 @@ type scene struct {
 	room     widget.Size
 	trail    []string // the names of the screens that this one was opened from
 	readOnly bool
+	kiosk    bool
 	typing   bool // a modal has the keys
 	applying bool // a run is under way
 

@@ -72,6 +72,7 @@ func (t *terminal) actions() []action {
 	return []action{
 		handleHidden(keys.zone, t.switchZone),
 		handleHidden(keys.theme, func() { t.theme = newTheme(t.theme.Profile, !t.theme.Dark) }),
+		ask(keys.profile, pickProfileMsg{}).hide(),
 		ask(keys.quit, tea.Cmd(tea.Quit)).hide(),
 	}
 }

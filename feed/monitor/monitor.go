@@ -72,6 +72,8 @@ type Monitor struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
+	closing sync.Once
+	closed  atomic.Bool
 	onPanic atomic.Pointer[func()]
 
 	mu        sync.Mutex
@@ -250,8 +252,17 @@ func sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
-// Close stops the goroutines and releases files and connections.
+// Close stops the goroutines and releases files and connections. Only the first call does.
 func (m *Monitor) Close() (err error) {
+	m.closing.Do(func() { err = m.close() })
+	return err
+}
+
+// Closed reports whether the monitor has stopped.
+func (m *Monitor) Closed() bool { return m.closed.Load() }
+
+func (m *Monitor) close() (err error) {
+	defer m.closed.Store(true)
 	m.stop()
 	m.running.Wait()
 	if m.follower != nil {

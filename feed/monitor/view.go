@@ -25,10 +25,14 @@ type View struct {
 	// Catalog takes a pass over the index, so it is made when first asked for.
 	Catalog func() *index.Catalog
 
+	monitor *Monitor
 	archive *archive.Archive
 	changed <-chan struct{}
 	taken   time.Time // on this machine's clock, where Now is on Doorloom's
 }
+
+// From reports whether the view is of that monitor.
+func (v *View) From(m *Monitor) bool { return v.monitor == m }
 
 // Reader gives the bytes behind the view's snapshot.
 func (v *View) Reader() index.Reader { return v.archive }
@@ -53,7 +57,7 @@ type viewCache struct {
 func (m *Monitor) View() *View {
 	m.views.mu.Lock()
 	defer m.views.mu.Unlock()
-	v := &View{changed: m.changes(), taken: time.Now().Round(0)}
+	v := &View{monitor: m, changed: m.changes(), taken: time.Now().Round(0)}
 	facts := health.Facts{Limits: m.config.Limits}
 	v.archive, facts.Connection = m.source()
 	s := v.archive.Snapshot()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -15,6 +16,7 @@ func screenFlags(cmd *cobra.Command, o *ui.Options) {
 	cmd.Flags().SortFlags = false
 	cmd.Flags().StringVar(&o.Theme, "theme", "auto", "`THEME` for a dark or light background, or auto")
 	cmd.Flags().BoolVar(&o.ReadOnly, "read-only", false, "take away the keys that apply and acknowledge")
+	cmd.Flags().BoolVar(&o.Kiosk, "kiosk", false, "for someone who must not have a shell: read-only, with no files, suspend or other profile")
 }
 
 // show runs the TUI or, with no terminal to run it on, prints the status.
@@ -60,12 +62,18 @@ func newMonitor() *cobra.Command {
 				return err
 			}
 			options.Query = queryText(args)
-			return show(cmd.Context(), src.Config, options)
+			others := newSwitcher(cmd)
+			options.Profiles = others.profiles()
+			return cmp.Or(show(cmd.Context(), src.Config, options), others.close())
 		},
 	}
-	screenFlags(cmd, &options)
+	monitorFlags(cmd, &src, &options)
+	return cmd
+}
+
+func monitorFlags(cmd *cobra.Command, src *source, options *ui.Options) {
+	screenFlags(cmd, options)
 	src.watchFlags(cmd)
 	src.handlerFlags(cmd)
 	src.flags(cmd)
-	return cmd
 }
