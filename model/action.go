@@ -12,7 +12,8 @@ const (
 	Resent       ActionKind = "resent"        // accepted by the receiver's handler
 	Sent         ActionKind = "sent"          // accepted by any other handler
 	Received     ActionKind = "received"      // applied to the receiver's store
-	Withdrawn    ActionKind = "withdrawn"     // that store was seen to lack it, or a person said so
+	Verified     ActionKind = "verified"      // a verify of the receiver found its values
+	Withdrawn    ActionKind = "withdrawn"     // the receiver was seen to lack it after all, or a person said so
 	SetAside     ActionKind = "set_aside"     // the receiver's store could not apply it
 	AsideCleared ActionKind = "aside_cleared" // it is no longer set aside there
 )

@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -24,6 +25,25 @@ var NightFields = [3][]string{
 	{AvailableUnits, TotalUnits, IsBlocked, "block_scope"},
 	{BasePrice, "is_weekend", "source", "base_guests", "extra_adult_price", "extra_child_price"},
 	{MinNightsField, MaxNightsField, StopSell, "block_scope"},
+}
+
+// ContextFields is the known fields of those types' data besides dates[].
+var ContextFields = [3][]string{{"units"}, {"currency", "gst_applicable", "price_includes_gst", "meal_plans"}, nil}
+
+// BookingFields is the known fields of a booking's data.
+var BookingFields = []string{
+	"id", "external_booking_id", "origin", Revision, BookingStatus, "check_in", "check_out",
+	"guest.name", "guest.mobile", "pricing.total", "notes", "cancellation_note",
+}
+
+// TypesWith lists the types that are known to give a night that field, or else nil.
+func TypesWith(field string) (types []Type) {
+	for i, kind := range WindowTypes {
+		if slices.Contains(NightFields[i], field) || slices.Contains(ContextFields[i], field) {
+			types = append(types, kind)
+		}
+	}
+	return types
 }
 
 // HoldsText reports whether one of NightFields is neither a number nor a flag.

@@ -193,3 +193,35 @@ func (v Value) Field(name string) (found Value) {
 	})
 	return found
 }
+
+// Path finds a member, or one inside another as in pricing.total, whatever the letter
+// case. An underscore may stand for the dot, which a column's name can't easily have.
+func (o Object) Path(path string) Value {
+	if found := o.Get(path); found != nil {
+		return found
+	}
+	for _, m := range o {
+		n := len(m.Name)
+		if n > len(path) || !bytes.EqualFold(m.Name, []byte(path[:n])) {
+			continue
+		}
+		if n == len(path) {
+			return m.Value
+		}
+		if found := m.Value.Object().Path(path[n+1:]); found != nil && (path[n] == '.' || path[n] == '_') {
+			return found
+		}
+	}
+	return nil
+}
+
+// EachPath names an object's members, and those of the objects directly inside it.
+func (v Value) EachPath(use func(path string)) {
+	for _, m := range v.Object() {
+		use(string(m.Name))
+		for _, inner := range m.Value.Object() {
+			use(string(m.Name) + "." + string(inner.Name))
+			use(string(m.Name) + "_" + string(inner.Name))
+		}
+	}
+}

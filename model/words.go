@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 )
@@ -67,3 +69,22 @@ func Count[N int | int64](n N, noun string) string {
 
 // Gap says what became of events that are a gap, wherever that is told.
 func Gap(events fmt.Stringer) string { return events.String() + " expired before they were read" }
+
+// Nearest is the candidate most like typed, and whether it is like enough to be
+// a slip or an abbreviation. The first wins a tie.
+func Nearest(typed string, candidates []string) (best string, alike bool) {
+	typed = strings.ToLower(typed)
+	length := utf8.RuneCountInString(typed)
+	least := -1
+	for _, candidate := range candidates {
+		folded := strings.ToLower(candidate)
+		distance := 1
+		if length < 2 || !strings.HasPrefix(folded, typed) {
+			distance = levenshtein.ComputeDistance(typed, folded)
+		}
+		if least < 0 || distance < least {
+			best, least = candidate, distance
+		}
+	}
+	return best, least >= 0 && least <= max(min(length/2, 2), length/3)
+}

@@ -66,6 +66,11 @@ func (a *Archive) load(tx *sql.Tx) error {
 			return err
 		}
 	}
+	if st.VerifiedIn > seen {
+		if s.Verification, err = loadVerification(tx); err != nil {
+			return err
+		}
+	}
 	blocks, err := loadBlocks(tx, seen, len(s.Identities))
 	if err != nil {
 		return err

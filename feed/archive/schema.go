@@ -45,6 +45,7 @@ type state struct {
 	FloorReadAt   time.Time         `json:"floor_read_at,omitzero"`
 	RetentionDays int               `json:"retention_days"`
 	ClockOffsetMS int64             `json:"clock_offset_ms,omitzero"`
+	VerifiedIn    int64             `json:"verified_in_revision,omitzero"`
 	Pruned        model.Ranges      `json:"pruned"`
 	Erased        model.Ranges      `json:"erased,omitzero"`   // those of Pruned that went with a whole booking
 	Erasures      int               `json:"erasures,omitzero"` // each may change rows that are otherwise only added

@@ -25,7 +25,8 @@ type GapError = apply.GapError
 // Result is what a run did, or in a dry run would do.
 type Result struct {
 	model.ApplyResult
-	Found *Found `json:"-"` // the query's matches, if there was one
+	Found  *Found        `json:"-"`      // the query's matches, if there was one
+	Repair *model.Repair `json:"repair"` // nil unless the receiver was verified afterwards
 }
 
 // Job says what to apply. With neither Query nor Only, it catches up from the
@@ -41,6 +42,8 @@ type Job struct {
 
 	Progress func(Progress)
 	Retrying func(why error, pause time.Duration) // called when the target holds the run up
+	// Prepared is called when what the run needs has been read, before anything is sent.
+	Prepared func()
 	// Round is called after each pass while following, with the totals so far.
 	Round func(Result, error)
 }
@@ -84,6 +87,9 @@ func (m *Monitor) Apply(ctx context.Context, t *Target, job Job) (Result, error)
 	if err == nil && job.Query != nil && job.Query.UsesRisk() {
 		err = r.checkStore(ctx) // what it has lost is at risk again
 	}
+	if err == nil && job.Prepared != nil {
+		job.Prepared()
+	}
 	if err == nil {
 		err = r.pass(ctx)
 	}
@@ -104,7 +110,7 @@ func (r *run) mayPollAgain(until time.Time) bool {
 }
 
 func (r *run) result() Result {
-	result := Result{r.total, r.found}
+	result := Result{ApplyResult: r.total, Found: r.found}
 	result.ToHandler, result.Receiver, result.FromFiles = r.target.Webhook(), r.target.Receiver, r.m.Snapshot().FromFiles
 	return result
 }

@@ -56,7 +56,7 @@ func (m *Monitor) addConsumers() error {
 		m.addTarget(t, false)
 	}
 	switch {
-	case !m.config.Receiver:
+	case !m.config.Receiver || len(m.targets) == 0 && m.config.Verify.Given():
 	case len(m.targets) == 1:
 		m.targets[0].Receiver = true
 	case len(stores) == 1:

@@ -27,7 +27,7 @@ func (m *Monitor) readHoldings(ctx context.Context, store *Target, a *archive.Ar
 	if h.held, err = store.Holds(ctx, &source{m: m, Archive: a}, s.Only(undelivered)); err != nil {
 		return nil, err
 	}
-	h.lacks = health.EvidenceFrom(s.Actions).Confirmed.Intersect(undelivered).Minus(h.held)
+	h.lacks = model.Marked(s.Actions, model.Received, model.Withdrawn).Intersect(undelivered).Minus(h.held)
 	h.setAside, err = store.SetAside(ctx)
 	return h, err
 }

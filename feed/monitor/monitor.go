@@ -51,10 +51,11 @@ type Config struct {
 	// read until a method asks for it.
 	Follow bool
 
-	Database  string   // the user's own, for sql: sources
+	Database  string // the user's own, for sql: sources
+	Verify    VerifyConfig
 	Consumers []string // NAME=SOURCE
 	Targets   []string
-	Receiver  bool // the one SQL target is what the application reads
+	Receiver  bool // the target, the database or the sources named are the production application's
 	Handlers  HandlerConfig
 	Limits    health.Thresholds // where one is zero, the service's or the default applies
 	Who       string            // recorded with each action
@@ -64,7 +65,8 @@ type Config struct {
 type Monitor struct {
 	config   Config
 	database *database.Database // nil without Config.Database
-	follower *feed.Follower     // nil offline and with files
+	verifier verifier
+	follower *feed.Follower // nil offline and with files
 	warnings []string
 	// handlerOptions reads its files once, since they may be pipes.
 	handlerOptions func() (webhook.Options, error)
@@ -96,7 +98,7 @@ func Open(ctx context.Context, c Config) (*Monitor, error) {
 	m.ctx, m.stop = context.WithCancel(ctx)
 	err := m.openDatabase()
 	if err == nil {
-		err = m.addConsumers()
+		err = cmp.Or(m.addVerifier(), m.addConsumers())
 	}
 	if err == nil {
 		err = m.openSource()
@@ -109,6 +111,9 @@ func Open(ctx context.Context, c Config) (*Monitor, error) {
 	}
 	if m.follower != nil && c.Follow {
 		m.every(recheckDeadAfter, func() { _ = m.recheckDead(m.ctx) }) // an error is the link's trouble
+	}
+	if c.Follow && c.Receiver && c.Verify.Given() && c.Verify.Every > 0 {
+		m.spawn(m.verifyOnSchedule)
 	}
 	if c.Follow {
 		for _, consumer := range m.consumers {

@@ -30,6 +30,7 @@ const (
 type Findings struct {
 	Evidence            Evidence
 	Undelivered         []Undelivered
+	Differences         []*model.Difference // that raise an alarm until their nights pass
 	Deliveries          Deliveries
 	LastEvent           model.Stamp
 	StallAcknowledgedAt model.Stamp // 0 unless a stall lasts and one of its events is acknowledged
@@ -43,8 +44,9 @@ func Examine(s *index.Snapshot, evidence Evidence, now time.Time, limits Thresho
 	recent := model.StampOf(agesCountTo(s, present).Time().Add(-recoveryMatters))
 	f := &Findings{
 		Evidence: evidence, Undelivered: FindUndelivered(s, evidence, present), LastEvent: LastEventTime(s, present),
-		Deliveries: FindDeliveries(s, recent, present, limits.Warn),
-		rhythm:     sync.OnceValue(func() rhythm { return findRhythm(s, present) }),
+		Differences: FindDrift(s, evidence),
+		Deliveries:  FindDeliveries(s, recent, present, limits.Warn),
+		rhythm:      sync.OnceValue(func() rhythm { return findRhythm(s, present) }),
 	}
 	if stall, lasts := f.Deliveries.lasting(); lasts {
 		f.StallAcknowledgedAt = f.acknowledgedAt(s, stall.Sequences)
@@ -86,6 +88,7 @@ type Assessment struct {
 	AsOf     model.Stamp // what ages count up to: Now, except for saved files
 	Delivery Delivery
 	Risk     Risk
+	Drift    Drift
 	Outage   Outage
 	Lags     []ConsumerLag
 	Unread   model.Ranges
@@ -109,7 +112,7 @@ func Assess(f Facts) *Assessment {
 	a.Fresh = !s.PolledAt.IsZero() && a.PollAge.Abs() <= f.Connection.StaleAfter()
 	a.Contact, a.Delivery = a.contact(), a.delivery()
 	a.Risk = JudgeRisk(s, f.Undelivered, f.Now, f.Limits.Warn)
-	a.Outage = a.outage()
+	a.Drift, a.Outage = JudgeDrift(f.Differences, f.Now), a.outage()
 	for _, c := range f.Consumers {
 		a.Lags = append(a.Lags, c.judge(s, f.Now, f.Connection, f.Limits))
 	}

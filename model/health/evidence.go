@@ -11,7 +11,7 @@ import (
 type Evidence struct {
 	// Acknowledged events and gaps are a person's responsibility, until that is undone.
 	Acknowledged model.Ranges
-	// Confirmed events are held by the receiver's store.
+	// Confirmed events are held by the receiver's store, or a verify found their values.
 	Confirmed model.Ranges
 	// Resent events got a 2xx from the receiver's handler. That is no proof:
 	// handlers answer 200 to a late or repeated event, and drop it.
@@ -24,7 +24,7 @@ type Evidence struct {
 func EvidenceFrom(actions []model.Action) Evidence {
 	return Evidence{
 		Acknowledged: model.Marked(actions, model.Acked, model.Unacked),
-		Confirmed:    model.Marked(actions, model.Received, model.Withdrawn),
+		Confirmed:    model.Marked(actions, model.Received, model.Withdrawn).Plus(model.Marked(actions, model.Verified, model.Withdrawn)...),
 		Resent:       model.Marked(actions, model.Resent, ""),
 		SetAside:     model.Marked(actions, model.SetAside, model.AsideCleared),
 	}

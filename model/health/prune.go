@@ -47,7 +47,7 @@ func PlanPrune(s *index.Snapshot, cutoff, now time.Time, force bool) Pruning {
 }
 
 // stillNeeded selects the old events without which the verdict would change:
-//   - open events, and those set aside by the receiver's store;
+//   - open events, drifted ones, and those set aside by the receiver's store;
 //   - events at risk, or that would be if their acknowledgement were undone, with
 //     the earlier events that give their age and a booking's former stay;
 //   - what shows a lasting stall, or shows that there is none;
@@ -70,7 +70,8 @@ func stillNeeded(s *index.Snapshot, old model.Range, now time.Time) index.Select
 			oldestStale[property] = min(cmp.Or(oldestStale[property], x.Sequence), x.Sequence)
 		}
 	}
-	named := evidence.SetAside.Plus(lastAccepted(s, oldestStale, evidence.Resent)...).Plus(showsQuiet(s, f, now))
+	named := evidence.SetAside.Plus(JudgeDrift(f.Differences, now).Sequences...).
+		Plus(lastAccepted(s, oldestStale, evidence.Resent)...).Plus(showsQuiet(s, f, now))
 	if stall, lasts := f.Deliveries.lasting(); lasts {
 		named = named.Plus(stall.Sequences).Plus(stall.Precedents...)
 	}

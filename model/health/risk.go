@@ -41,8 +41,8 @@ func JudgeRisk(s *index.Snapshot, exposures []Undelivered, now time.Time, warnAf
 	return r
 }
 
-// Needed is the events that the receiver still lacks: those at risk, and those on
-// their way.
+// Needed is the events that the receiver still lacks: those at risk, those on
+// their way, and those that it was seen not to have applied.
 func (a *Assessment) Needed() (needed model.Ranges) {
 	tonight := model.Tonight(a.Now)
 	for i := range a.Undelivered {
@@ -50,7 +50,7 @@ func (a *Assessment) Needed() (needed model.Ranges) {
 			needed = needed.Extended(x.Sequence)
 		}
 	}
-	return needed
+	return needed.Plus(a.Drift.Sequences...)
 }
 
 // AtRiskByProperty counts the events at risk by property id.
@@ -65,11 +65,12 @@ func (a *Assessment) AtRiskByProperty() map[int64]int {
 // SameAlarms reports whether the same events raise an alarm in both, at the same level.
 func (a *Assessment) SameAlarms(o *Assessment) bool {
 	return a.Verdict.Level == o.Verdict.Level && slices.Equal(a.Risk.Sequences, o.Risk.Sequences) &&
+		len(a.Drift.Differences) == len(o.Drift.Differences) &&
 		slices.Equal(a.Outage.Alarming, o.Outage.Alarming) && slices.Equal(a.SetAside, o.SetAside) && slices.Equal(a.NewGaps, o.NewGaps)
 }
 
 // Alarming is the sequences that an acknowledgement would silence: events at
-// risk, the others of an outage, events set aside, and new gaps.
+// risk, the others of an outage, drifted ones, events set aside, and new gaps.
 func (a *Assessment) Alarming() model.Ranges {
-	return model.RangesOf(slices.Concat(a.Risk.Sequences, a.Outage.Alarming, a.SetAside, a.NewGaps)...)
+	return model.RangesOf(slices.Concat(a.Risk.Sequences, a.Outage.Alarming, a.Drift.Sequences, a.SetAside, a.NewGaps)...)
 }

@@ -44,6 +44,8 @@ const (
 	ResentUnconfirmed Cause = "resent_unconfirmed"
 	AcceptingAgain    Cause = "accepting_again"
 	EventsSetAside    Cause = "events_set_aside"
+	Drifted           Cause = "drift"
+	VerifyFailed      Cause = "verify_failed"
 	FeedQuiet         Cause = "feed_quiet"
 	AgeUnknown        Cause = "age_unknown"
 	NoEventsServed    Cause = "no_events_served"
@@ -139,6 +141,7 @@ func (a *Assessment) judge() Verdict {
 		v.add(Warning, EventsSetAside, "The receiver's store has set aside %s that it could not apply (%s). loomwatch_unapplied says why; "+
 			"once you have dealt with them, run `loomwatch ack is:set-aside`.", model.Count(a.SetAside.Len(), "event"), a.SetAside)
 	}
+	a.judgeDrift(&v)
 	a.judgeQuiet(&v)
 	a.judgeService(&v)
 	a.judgeKnowledge(&v)
@@ -231,10 +234,7 @@ func (a *Assessment) describeHealth(v *Verdict, watched bool) {
 	}
 	v.add(OK, Healthy, "%s", text)
 	a.describeRecovery(v, recoveryIsNews)
-	if !watched {
-		v.add(OK, Unwatched, "Your application itself is not watched.")
-		v.advise(model.WatchConsumer, "")
-	}
+	a.describeApplication(v, watched)
 }
 
 // silenced counts the events that would be at risk had nobody dealt with them.

@@ -183,7 +183,7 @@ func clearedAt(s *index.Snapshot) func(int64) model.Stamp {
 	for _, a := range s.Actions {
 		times := acknowledged
 		switch a.Kind {
-		case model.Received, model.Withdrawn:
+		case model.Received, model.Verified, model.Withdrawn:
 			times = confirmed
 		case model.Acked, model.Unacked:
 		default:

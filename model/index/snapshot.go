@@ -20,9 +20,10 @@ type Snapshot struct {
 	Erased     model.Ranges // those of Pruned that went with a whole booking, and so leave no gap
 	// PrunedStays has, by Header.Booking, the stay of each booking whose last delivered
 	// event was pruned before that stay was over. The receiver still has it there.
-	PrunedStays map[uint64]model.Span
-	Counts      [model.NumTypes]model.Mix
-	Actions     []model.Action // oldest first
+	PrunedStays  map[uint64]model.Span
+	Counts       [model.NumTypes]model.Mix
+	Actions      []model.Action      // oldest first
+	Verification *model.Verification // nil until the receiver has been verified
 }
 
 // NewSnapshot is the index of an empty archive.
@@ -82,6 +83,7 @@ func searchBlocks(list []*Block, number int64) (int, bool) {
 // so that whatever was worked out from them still holds.
 func (s *Snapshot) SameEvents(o *Snapshot) bool {
 	return o != nil && s.Expired == o.Expired && s.ClockOffset == o.ClockOffset && len(s.Actions) == len(o.Actions) &&
+		s.Verification == o.Verification &&
 		len(s.Blocks) == len(o.Blocks) && (len(s.Blocks) == 0 || &s.Blocks[0] == &o.Blocks[0])
 }
 

@@ -173,7 +173,7 @@ func (f *Filter) checkFields(ctx context.Context, r index.Reader) error {
 			continue
 		}
 		typedName := comparisonStart.FindStringSubmatch(strings.TrimPrefix(c.typed, "-"))[1]
-		name, alike := nearest(typedName, comparedNames())
+		name, alike := model.Nearest(typedName, comparedNames())
 		message := fmt.Sprintf("no night has a field %q", typedName)
 		if !alike {
 			message += " (anything in quotes is searched as text)"

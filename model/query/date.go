@@ -170,7 +170,7 @@ func notADate(text, want string) error {
 	why := fmt.Sprintf("%q is not %s", text, want)
 	m := numericDate.FindStringSubmatch(text)
 	if m == nil {
-		if word, alike := nearest(text, []string{"today", "tomorrow", "yesterday"}); alike {
+		if word, alike := model.Nearest(text, []string{"today", "tomorrow", "yesterday"}); alike {
 			return &badValue{why: why, fix: word}
 		}
 		return errors.New(why)

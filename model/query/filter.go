@@ -59,7 +59,7 @@ func (q *Query) Bind(s *index.Snapshot, atRisk model.Ranges) (*Filter, error) {
 		case fieldSince, fieldUntil:
 			f.require(t, occurredIn(t.ranges))
 		case fieldIs:
-			f.require(t, flagged(t.words, s, atRisk))
+			f.require(t, flagged(t.words, s, atRisk, q.now))
 		}
 	}
 	for _, c := range q.conditions {

@@ -79,7 +79,7 @@ func nearNames(typed string, guests []model.BookingDetails) []string {
 	}
 	for name := range distances {
 		for word := range strings.FieldsSeq(fold(typed)) {
-			best, alike := nearest(word, strings.Fields(name))
+			best, alike := model.Nearest(word, strings.Fields(name))
 			if !alike {
 				delete(distances, name)
 				break

@@ -3,8 +3,10 @@ package query
 import (
 	"slices"
 	"sort"
+	"time"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/model/index"
 )
 
@@ -141,13 +143,17 @@ func occurredIn(seconds model.Ranges) test {
 	}
 }
 
-func flagged(flags []string, s *index.Snapshot, atRisk model.Ranges) test {
+func flagged(flags []string, s *index.Snapshot, atRisk model.Ranges, now time.Time) test {
 	var named model.Ranges
 	if slices.Contains(flags, isAtRisk) {
 		named = atRisk
 	}
 	if slices.Contains(flags, isResent) {
 		named = named.Plus(model.Marked(s.Actions, model.Resent, "").Intersect(s.UndeliveredSequences())...)
+	}
+	if slices.Contains(flags, isDrifted) {
+		drift := health.JudgeDrift(health.FindDrift(s, health.EvidenceFrom(s.Actions)), s.Clock(now))
+		named = named.Plus(drift.Sequences...)
 	}
 	if slices.Contains(flags, isSetAside) {
 		named = named.Plus(model.Marked(s.Actions, model.SetAside, model.AsideCleared)...)

@@ -12,7 +12,7 @@ import (
 
 // nights is what the night: terms allow. Without a positive one, they narrow otherwise.
 func (q *Query) nights(otherwise model.Span) model.Ranges {
-	if slices.ContainsFunc(q.terms, func(t term) bool { return t.asksFor(fieldNight) }) {
+	if q.NamesNights() {
 		otherwise = state.AllNights
 	}
 	allowed := model.RangesOf(otherwise.AsRange())
@@ -100,6 +100,7 @@ func (f *NightFilter) Scopes() []Scope {
 // Nights is the answer to a question about nights.
 type Nights struct {
 	*state.Grid
+	sources *Result                 // nil without terms about events
 	matches map[int64][]model.Night // by property, in order
 	// Count is the nights that match.
 	Count int
@@ -130,7 +131,7 @@ func (f *NightFilter) Search(ctx context.Context, r index.Reader, also state.Rea
 		tallies[i] = f.judge(g, ids[i], sources)
 		return nil
 	})
-	found := &Nights{Grid: g, matches: map[int64][]model.Night{}}
+	found := &Nights{Grid: g, sources: sources, matches: map[int64][]model.Night{}}
 	whole := spanOf(f.Nights)
 	bounded := whole.Count > 0 && whole.Count <= model.MaxNights && f.sources == nil
 	if bounded {
@@ -178,6 +179,11 @@ func (n *Nights) Of(property int64) []model.Night { return n.matches[property] }
 func (n *Nights) Matches(property int64, date model.Night) bool {
 	_, found := slices.BinarySearch(n.matches[property], date)
 	return found
+}
+
+// MatchesSource reports whether an event meets the query's terms about events.
+func (n *Nights) MatchesSource(sequence int64) bool {
+	return n.sources == nil || n.sources.Contains(sequence)
 }
 
 // All yields the matching nights, by property id and date.

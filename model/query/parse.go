@@ -107,6 +107,16 @@ func (q *Query) UsesRisk() bool {
 	return slices.ContainsFunc(q.terms, func(t term) bool { return t.field == fieldIs && slices.Contains(t.words, isAtRisk) })
 }
 
+// UsesDrift reports whether the query asks for drifted events.
+func (q *Query) UsesDrift() bool {
+	return slices.ContainsFunc(q.terms, func(t term) bool { return t.asksFor(fieldIs) && slices.Contains(t.words, isDrifted) })
+}
+
+// NamesNights reports whether the query says which nights it is about.
+func (q *Query) NamesNights() bool {
+	return slices.ContainsFunc(q.terms, func(t term) bool { return t.asksFor(fieldNight) })
+}
+
 // badValue is a mistake in one value of a term.
 type badValue struct {
 	why   string
@@ -180,7 +190,7 @@ func (t *term) unknownField() *Error {
 		}
 		return &Error{t.typed, t.field + " takes a comparison, not a colon", t.typed[:strings.IndexByte(t.typed, ':')] + value}
 	}
-	name, alike := nearest(t.field, fieldNames())
+	name, alike := model.Nearest(t.field, fieldNames())
 	for _, f := range fields {
 		if slices.Contains(f.mistakes, t.field) {
 			name, alike = f.name, true
@@ -211,7 +221,7 @@ func parseWord(f field, typed string) (string, error) {
 		return word, nil
 	}
 	bad := &badValue{why: fmt.Sprintf("%q is not one of %s", typed, strings.Join(f.words(), ", "))}
-	bad.fix, _ = nearest(word, f.words())
+	bad.fix, _ = model.Nearest(word, f.words())
 	for _, name := range []string{fieldType, fieldStatus, fieldIs} {
 		if other, _ := findField(name); word != anyStatus && slices.Contains(other.words(), word) {
 			bad.field, bad.fix = name, word

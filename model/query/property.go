@@ -153,7 +153,7 @@ func unseenAlias(s *index.Snapshot, field, alias string) string {
 			known = append(known, i.Alias)
 		}
 	}
-	if best, _ := nearest(alias, known); best != "" {
+	if best, _ := model.Nearest(alias, known); best != "" {
 		note += fmt.Sprintf(" The nearest known is %s.", spell(field, aliasValue(best)))
 	}
 	if !s.FromFiles && !s.Complete() {

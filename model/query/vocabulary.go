@@ -2,10 +2,6 @@ package query
 
 import (
 	"slices"
-	"strings"
-	"unicode/utf8"
-
-	"github.com/agnivade/levenshtein"
 
 	"loomwatch/model"
 )
@@ -27,6 +23,7 @@ var Terms = []Term{
 	{"booking:55", "a booking's id or external id"},
 	{"is:at-risk  is:open  is:odd", "stale; on its way; malformed"},
 	{"is:resent  is:set-aside", "sent again; refused by the store"},
+	{"is:drifted", "verify found it not applied"},
 	{"price<1000  free=0  min-stay>=3", "a night's values; or any field's"},
 	{"is:closed  is:double-booked", "nothing to sell; too many stays"},
 	{"guest:asha", "a booking's guest or phone"},
@@ -53,6 +50,7 @@ const (
 	isOpen         = "open"
 	isClosed       = "closed"
 	isDoubleBooked = "double-booked"
+	isDrifted      = "drifted"
 	isOdd          = "odd"
 
 	anyStatus = "any"
@@ -91,6 +89,7 @@ var fields = []field{
 		{isOdd, "departs from Doorloom's documentation"},
 		{isResent, "undelivered, and re-sent to the receiver's handler"},
 		{isSetAside, "the receiver's store could not apply it"},
+		{isDrifted, "the application does not hold what it set"},
 		{isClosed, "no free unit, blocked, or stop-sell"},
 		{isDoubleBooked, "more stays than units"},
 	}},
@@ -142,23 +141,4 @@ func fieldNames() []string {
 		names[i] = f.name
 	}
 	return names
-}
-
-// nearest is the candidate most like typed, and whether it is like enough to be
-// a slip or an abbreviation. The first wins a tie.
-func nearest(typed string, candidates []string) (best string, alike bool) {
-	typed = fold(typed)
-	length := utf8.RuneCountInString(typed)
-	least := -1
-	for _, candidate := range candidates {
-		folded := fold(candidate)
-		distance := 1
-		if length < 2 || !strings.HasPrefix(folded, typed) {
-			distance = levenshtein.ComputeDistance(typed, folded)
-		}
-		if least < 0 || distance < least {
-			best, least = candidate, distance
-		}
-	}
-	return best, least >= 0 && least <= max(min(length/2, 2), length/3)
 }

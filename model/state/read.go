@@ -16,7 +16,7 @@ type Reading struct {
 	Types    [3]bool // by model.WindowTypes
 	Accepted bool    // the accepted values too, and not only the newest
 	Stays    bool    // of the bookings that have a night in the scope
-	Bookings bool    // of all bookings of the scope's properties
+	Bookings bool    // of all bookings, at any property
 }
 
 // Everything reads all that a night can show.
@@ -66,8 +66,11 @@ func (g *Grid) wanted(what Reading) (sources []*Source) {
 	for _, b := range g.ordered {
 		_, nights := g.occupies(b.Newest)
 		p := g.properties[g.Snapshot.PropertyOf(b.Newest.Header)]
-		if what.Bookings && (p.wanted || g.Properties == nil) || p.wanted && nights.Count > 0 {
+		if what.Bookings || p.wanted && nights.Count > 0 {
 			sources = append(sources, b.Newest)
+			if what.Bookings && what.Accepted && b.Accepted != nil && b.Accepted != b.Newest {
+				sources = append(sources, b.Accepted)
+			}
 		}
 	}
 	slices.SortFunc(sources, func(a, b *Source) int { return cmp.Compare(a.Sequence, b.Sequence) })

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,7 +26,7 @@ func newAck() *cobra.Command {
 		Use:   "ack QUERY",
 		Short: "Take at-risk events, or a gap, out of the verdict",
 		Long: "Acknowledge the matching events that raise an alarm, so that they no longer count towards the verdict:\n" +
-			"those at risk, set aside by the receiver's store, or refused in an outage that lasts.\n" +
+			"those at risk, drifted, set aside by the receiver's store, or refused in an outage that lasts.\n" +
 			"Who did it, when and why is kept in the archive and shown beside each event.",
 		Example: `  loomwatch ack is:at-risk property:villa-9 --note "prices fixed by hand"
   loomwatch ack is:resent --note "checked in the PMS"
@@ -67,11 +68,13 @@ func (a ack) run(ctx context.Context, m *monitor.Monitor, q *query.Query, typed 
 		return err
 	}
 	v := m.View()
-	atRisk := v.Risk.Sequences
+	s, atRisk := v.Snapshot, v.Risk.Sequences
 	if a.undo {
 		atRisk = v.Evidence.Clear() // they are what is:at-risk matched before
+		s = s.With()
+		s.Actions = slices.DeleteFunc(slices.Clone(s.Actions), func(a model.Action) bool { return a.Kind == model.Acked }) // and is:drifted
 	}
-	filter, err := q.Bind(v.Snapshot, atRisk)
+	filter, err := q.Bind(s, atRisk)
 	if err != nil {
 		return monitor.Usage(err)
 	}

@@ -29,7 +29,8 @@ func newApply() *cobra.Command {
 		Short: "Apply events to a store, or re-send them to your webhook handler",
 		Long: "Apply events to a store, or re-send them to your webhook handler. Without a query it goes on from the\n" +
 			"target's cursor; with a query or --file it leaves the cursor alone. It exits 3 when it meets a gap,\n" +
-			"sets events aside, or leaves out torn or embedded events of a file.",
+			"sets events aside, or leaves out torn or embedded events of a file. With --receiver and verify's sources,\n" +
+			"a query's run is then verified, and it exits 3 if values are still wrong.",
 		Example: `  loomwatch apply --target doorloom.db --dry-run
   loomwatch apply --target postgres://loomwatch@db.internal/pms --follow
   loomwatch apply is:at-risk --target https://pms.example.com/webhooks/doorloom --receiver`,
@@ -80,6 +81,7 @@ func newApply() *cobra.Command {
 	f.StringVar(&a.job.Note, "note", "", "record `TEXT` with the re-sent events")
 	f.BoolVar(&a.json, "json", false, "print the result as JSON")
 	src.handlerFlags(cmd)
+	src.verifyFlags(cmd)
 	src.thresholdFlags(cmd)
 	src.flags(cmd)
 	return cmd
@@ -90,19 +92,29 @@ func (a apply) run(ctx context.Context, m *monitor.Monitor, t *monitor.Target) e
 	if a.job.Follow {
 		run = a.follow
 	}
+	var before *monitor.View
+	if m.CanVerify() && t.Receiver && a.job.Query != nil && !a.job.DryRun && !a.job.Follow {
+		a.job.Prepared = func() { before = m.View() }
+	}
 	result, err := run(ctx, m, t)
 	_, gap := monitor.Gap(err)
 	switch {
 	case monitor.IsUsage(err):
 		return err
 	case a.json:
-		err = errors.Join(err, printJSON(result))
+		// It is printed last, with the repair.
 	case err == nil || gap || len(result.Accepted) > 0 || result.Failed > 0:
 		lines := text.Outcome(result.ApplyResult)
 		for i := range lines {
 			lines[i] = text.Safe(lines[i])
 		}
 		err = errors.Join(err, output(text.Safe(t.String())+": "+strings.Join(lines, "\n")+"\n"))
+	}
+	if before != nil && err == nil && len(result.Accepted) > 0 {
+		result.Repair, err = a.proveRepair(ctx, m, before, result.Accepted)
+	}
+	if a.json {
+		err = errors.Join(err, printJSON(result))
 	}
 	if found := result.Found; found != nil && err == nil {
 		explain(found, m.Connection())
@@ -111,7 +123,7 @@ func (a apply) run(ctx context.Context, m *monitor.Monitor, t *monitor.Target) e
 	if leftOut := savedEventsLeftOut(m.Saved()); leftOut != nil && err == nil {
 		return exit{exitPartial, leftOut}
 	}
-	if gap || err == nil && result.SetAside+result.Failed > 0 {
+	if gap || err == nil && (result.SetAside+result.Failed > 0 || result.Repair != nil && result.Repair.Left > 0) {
 		return exit{exitPartial, err}
 	}
 	return err

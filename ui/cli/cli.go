@@ -80,7 +80,7 @@ func newRoot() *cobra.Command {
 	root := newMonitor()
 	root.Version = buildVersion()
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.AddCommand(newDemo(), newStatus(), newEvents(), newNights(), newShow(), newSync(), newApply(),
+	root.AddCommand(newDemo(), newStatus(), newEvents(), newNights(), newShow(), newSync(), newApply(), newVerify(),
 		newAck(), newReport(), newMetrics(), newPrune(), newConfig(), newSim())
 	root.SetFlagErrorFunc(explainFlagError)
 	completeBuiltIns(root)

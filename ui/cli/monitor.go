@@ -75,5 +75,6 @@ func monitorFlags(cmd *cobra.Command, src *source, options *ui.Options) {
 	screenFlags(cmd, options)
 	src.watchFlags(cmd)
 	src.handlerFlags(cmd)
+	src.scheduledVerifyFlags(cmd)
 	src.flags(cmd)
 }

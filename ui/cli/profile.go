@@ -24,7 +24,7 @@ var oneRunFlags = []string{
 
 // variables are those that stand for a key. Only the archive's is read beside --profile.
 var variables = map[string]string{
-	"key-file": envKey, "url": envURL, "webhook-secret-file": envSecret, "target": envTarget, "db": "LOOMWATCH_DB",
+	"key-file": envKey, "url": envURL, "webhook-secret-file": envSecret, "target": envTarget, "db": envDatabase,
 	"archive": envArchive,
 }
 

@@ -34,7 +34,10 @@ type service struct {
 }
 
 // serviceOnly is the flags that mean nothing to a sync that ends.
-var serviceOnly = []string{"notify", "pagerduty-url", "hold", "renotify", "heartbeat", "listen", "consumer", "target", "receiver", "all"}
+var serviceOnly = []string{
+	"notify", "pagerduty-url", "hold", "renotify", "heartbeat", "listen", "consumer", "target", "receiver", "all",
+	"db", "nights", "bookings", "received", "verify-every",
+}
 
 func (s *service) flags(cmd *cobra.Command, listen string) {
 	s.paging.Rules.Hold = time.Minute
@@ -49,6 +52,7 @@ func (s *service) flags(cmd *cobra.Command, listen string) {
 	f.Var((*duration)(&s.paging.Rules.Renotify), "renotify", "remind of an open incident every `TIME`")
 	f.StringVar(&s.paging.Heartbeat, "heartbeat", "", "get `URL` or @FILE every minute while loomwatch itself is working")
 	s.watchFlags(cmd)
+	s.scheduledVerifyFlags(cmd)
 	s.source.flags(cmd)
 }
 

@@ -56,7 +56,8 @@ func (s *source) thresholdFlags(cmd *cobra.Command) {
 
 func (s *source) watchFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
-	f.StringArrayVar(&s.Consumers, "consumer", nil, "watch a cursor, `NAME=SOURCE`: a number, file:PATH or cmd:COMMAND; repeatable")
+	f.StringArrayVar(&s.Consumers, "consumer", nil, "watch a cursor, `NAME=SOURCE`: a number, sql:…, file:… or cmd:…; repeatable")
+	s.databaseFlag(cmd)
 	f.StringArrayVar(&s.Targets, "target", nil, "watch the store or handler at `URL` (LOOMWATCH_TARGET); repeatable")
 	f.BoolVar(&s.Receiver, "receiver", false, "the target is your production application's; of several, the one store is")
 	s.thresholdFlags(cmd)
@@ -76,7 +77,7 @@ func (s *source) handlerFlags(cmd *cobra.Command) {
 func (s *source) settle(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed
 	// A script's unset variable must not fall back on production's URL, key or archive.
-	for _, name := range []string{"url", "key-file", "archive", "integration", "webhook-secret-file"} {
+	for _, name := range []string{"url", "key-file", "archive", "integration", "webhook-secret-file", "db", "nights", "bookings", "received"} {
 		if given(name) && strings.TrimSpace(cmd.Flag(name).Value.String()) == "" {
 			return usage("--%s is empty; give it a value or leave it out", name)
 		}
@@ -110,6 +111,9 @@ func (s *source) settle(cmd *cobra.Command) error {
 	}
 	s.URL, s.Key, s.Handlers.Secret = cmp.Or(s.URL, in.getenv(envURL)), in.getenv(envKey), in.getenv(envSecret)
 	s.Archive = cmp.Or(s.Archive, os.Getenv(envArchive), defaultArchive())
+	if cmd.Flags().Lookup("db") != nil {
+		s.Database = cmp.Or(s.Database, in.getenv(envDatabase))
+	}
 	if url := in.getenv(envTarget); url != "" && len(s.Targets) == 0 && cmd.Flags().Lookup("target") != nil {
 		s.Targets = []string{url}
 	}

@@ -39,7 +39,7 @@ func newSync() *cobra.Command {
 			if err := s.settle(cmd); err != nil {
 				return err
 			}
-			s.Consumers, s.Targets, s.Receiver = nil, nil, false
+			s.Consumers, s.Targets, s.Receiver, s.Verify = nil, nil, false, monitor.VerifyConfig{}
 			if forget {
 				return open(cmd.Context(), s.Config, forgetServices)
 			}

@@ -106,6 +106,7 @@ func Action(a model.Action, zone *time.Location) string {
 		model.Resent:       "re-sent, not verified, to " + a.Target,
 		model.Sent:         "sent to " + a.Target + ", which is not the receiver,",
 		model.Received:     "applied to the receiver " + a.Target,
+		model.Verified:     "found in the application",
 		model.Withdrawn:    "no longer taken to be held by the receiver,",
 		model.SetAside:     "set aside by the receiver " + a.Target + ", as seen",
 		model.AsideCleared: "no longer set aside by the receiver " + a.Target + ", as seen",

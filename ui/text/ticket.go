@@ -77,7 +77,7 @@ func Recovery(s *index.Snapshot, seq int64, zone *time.Location) string {
 	withdrawn := false
 	for _, action := range slices.Backward(s.ActionsOn(seq)) {
 		withdrawn = withdrawn || action.Kind == model.Withdrawn
-		if action.Kind == model.Resent || action.Kind == model.Received && !withdrawn {
+		if action.Kind == model.Resent || (action.Kind == model.Received || action.Kind == model.Verified) && !withdrawn {
 			return Action(action, zone)
 		}
 	}

@@ -1,0 +1,78 @@
+package model
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// DifferenceKind is how the receiver came to differ from the feed.
+type DifferenceKind string
+
+// The kinds. Their spelling is stored in archives.
+const (
+	NotDelivered DifferenceKind = "undelivered" // it holds an earlier value or none, and Doorloom has not delivered the newest
+	NotApplied   DifferenceKind = "not_applied" // it holds an earlier event's value, though it accepted the newest
+	Wrong        DifferenceKind = "wrong"       // it holds a value that no event held gave that key
+	Missing      DifferenceKind = "missing"     // it has no row or no value, or did not process the event, though it accepted it
+)
+
+// ValueKey names one value of the receiver's: a field of a night or of a booking, or its
+// record of having processed an event.
+type ValueKey struct {
+	Property int64  `json:"property,omitzero"` // of a night
+	Night    Night  `json:"night,omitzero"`
+	Booking  string `json:"booking,omitzero"`
+	Field    string `json:"field,omitzero"`
+	Event    int64  `json:"event,omitzero"`
+}
+
+// OfNight reports whether it is a night's field.
+func (k ValueKey) OfNight() bool { return k.Property != 0 }
+
+// Difference is one value on which the receiver and the feed disagree.
+type Difference struct {
+	Key      ValueKey       `json:"key"`
+	Kind     DifferenceKind `json:"kind"`
+	Expected jsontext.Value `json:"expected,omitzero"`
+	Found    jsontext.Value `json:"found,omitzero"` // nil where the receiver has none
+	Sequence int64          `json:"sequence"`       // of the event that should have set it
+	FoundIn  int64          `json:"found_in,omitzero"`
+
+	// What follows is that event's, and is kept since the event may be pruned.
+	PropertyID int64  `json:"property_id,omitzero"`
+	Alias      string `json:"alias,omitzero"`
+	Type       Type   `json:"type"`
+	Status     Status `json:"status"`
+	Nights     Span   `json:"nights,omitzero"` // on which the difference matters; none for always
+
+	FirstSeen Stamp `json:"first_seen"`
+}
+
+// Over reports whether the difference's nights have passed.
+func (d *Difference) Over(tonight Night) bool { return d.Nights.Count > 0 && d.Nights.Last() < tonight }
+
+// Verification is what is known from comparing the receiver's own rows with the feed.
+// Each verify replaces the part that it covered. It is immutable.
+type Verification struct {
+	At          Stamp        `json:"at"` // of the last one that could compare; 0 before that
+	Checked     int64        `json:"checked"`
+	Unchecked   int64        `json:"unchecked"`
+	Differences []Difference `json:"differences"` // nearest night first
+	Failure     *Failure     `json:"failure,omitzero"`
+}
+
+// Failure is a run of verifies that could not compare.
+type Failure struct {
+	First   Stamp    `json:"first"`
+	Last    Stamp    `json:"last"`
+	Count   int      `json:"count"`
+	Error   string   `json:"error"`
+	Sources []string `json:"sources"` // which of nights, bookings and received were asked for
+}
+
+// Repair is what a re-send did to the differences that were known before it.
+type Repair struct {
+	Mended    int          `json:"mended"`    // values that are right now
+	Remaining []Difference `json:"-"`         // still wrong, though the warning age has passed
+	Left      int          `json:"remaining"` // their number
+	Unchecked int          `json:"unchecked"` // values that the sources no longer cover
+}
