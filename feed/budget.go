@@ -198,6 +198,7 @@ func (b *budget) earlyTurn(now time.Time) (at time.Time, ok bool) {
 	soon := b.outOfTurn > 0 && ahead <= mostAhead
 	for i := range b.shared.Windows {
 		w := &b.shared.Windows[i]
+		soon = soon && w.shareLeft(now) > firstAnswer
 		soon = soon && (!w.spent(now) || ahead <= mostAheadInReserve && w.left(now)-1 >= w.margin() && !w.Overdue)
 	}
 	return b.lastSent.Add(min(b.sharedInterval(now), fastestPoll)), soon

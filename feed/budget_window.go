@@ -82,6 +82,16 @@ func (w *rateWindow) spent(now time.Time) bool {
 	return now.Before(w.closesBy()) && w.left(now)-1 < max(w.reserve(now), w.margin())
 }
 
+// shareLeft is how many more requests keep this directory to its share of the window. A
+// thirtieth of the limit on top lets a pace that is just too quick go on without a pause.
+// While nobody else spends, the reserve is the only bound.
+func (w *rateWindow) shareLeft(now time.Time) float64 {
+	if others := w.Limit - w.Remaining - w.Ours; others <= 0 || !now.Before(w.closesBy()) || w.Overdue {
+		return math.Inf(1)
+	}
+	return (ourShare+1.0/30)*float64(w.Limit) - float64(w.Ours)
+}
+
 // spentIndefinitely reports whether it is spent, with no telling when that will end.
 func (w *rateWindow) spentIndefinitely(now time.Time) bool { return w.Overdue && w.spent(now) }
 
@@ -106,7 +116,7 @@ func (w *rateWindow) interval() time.Duration {
 func (w *rateWindow) readyAt(last time.Time) time.Time {
 	closes, left := w.closesBy(), float64(w.Remaining-w.Unanswered)
 	switch {
-	case left <= w.margin()/2:
+	case left <= w.margin()/2 || w.shareLeft(last) < 1:
 		return closes
 	case w.spentIndefinitely(last):
 		return last.Add(scaled(w.Length, overdueLookShare))
@@ -114,7 +124,7 @@ func (w *rateWindow) readyAt(last time.Time) time.Time {
 	// Going by Crowd alone, each would keep whatever share it has. Counting one more
 	// costs the fastest most, and counting at most largestCrowd helps the slowest.
 	crowd := min(w.Crowd+min(max(w.Crowd-2, 0), 1), largestCrowd*float64(w.Limit))
-	rounds := max((left-w.margin())/crowd, 1)
+	rounds := min(max((left-w.margin())/crowd, 1), w.shareLeft(last)+1)
 	if w.spent(last) {
 		rounds = math.Floor(rounds) // a round that only partly fits would be production's loss
 	}

@@ -35,7 +35,8 @@ func TestCommandsInALoopLeaveProductionItsRequests(t *testing.T) {
 				story(t, sim.Config{Events: 300, Rate: 1, RateLimit: 60, Latency: 50 * time.Millisecond}, func(d *desk) {
 					d.once(Config{}, func(d *desk) { d.ok(d.Sync(d.Context())) })
 					time.Sleep(3 * time.Minute)
-					d.doorloom.SetProduction(sim.Production{PerMinute: 25})
+					// A little over the promised 25, since a real client is never quite even.
+					d.doorloom.SetProduction(sim.Production{PerMinute: 27})
 					time.Sleep(phase)
 					if c.followed {
 						d.open(Config{Follow: true})
