@@ -22,10 +22,11 @@ func named(property int64, alias string) Event {
 
 func TestAnAliasIsItsPropertysNewest(t *testing.T) {
 	onEveryStore(t, func(l *lab) {
-		f := NewFeed(named(901, "BELOW"), named(902, "OLD"), named(902, `🏝\u0000`), named(903, "UNMAPPED"), Rates(903, 20, 1))
+		f := NewFeed(named(901, "BELOW"), named(902, "OLD"), named(902, `🏝\u0000`), named(903, "UNMAPPED"), Rates(903, 20, 1),
+			named(904, "NULL"), named(905, ` {a,\"b\\} `))
 		l.apply(f, apply.Job{After: new(int64(1))})
 		l.apply(f, apply.Job{Only: f.Only(1, 2, 4)})
-		l.expect(allAliases, `902|🏝\u0000||3`, "903|||5")
+		l.expect(allAliases, `902|🏝\u0000||3`, "903|||5", "904|NULL||6", `905| {a,"b\} ||7`)
 		l.expect("SELECT property_id FROM loomwatch_aliases WHERE alias IS NULL", "903")
 	})
 }

@@ -22,7 +22,7 @@ type dialect struct {
 	ifNewer     func(t *table) string // ends an INSERT with the apply-if-newer rule
 	ifAbsent    func(t *table) string // ends an INSERT that leaves an existing row alone
 	maxRows     int                   // in one statement; a power of two
-	prepares    bool                  // statements are prepared by name; a PostgreSQL pooler would lose them
+	arrays      bool                  // rows go as one array for each column
 
 	settle    func(*session) error         // starts each transaction; may be nil
 	mayCreate func(*session, *table) error // on a server, for a dry run
@@ -37,7 +37,6 @@ var dialects = map[database.Engine]dialect{
 		ifNewer:     onConflictIfNewer,
 		ifAbsent:    onConflictNothing,
 		maxRows:     32,
-		prepares:    true,
 	},
 	database.PostgreSQL: {
 		types: strings.NewReplacer("{int}", "bigint", "{name}", `text COLLATE "C"`, "{date}", "date", "{text}", "text",
@@ -51,7 +50,8 @@ var dialects = map[database.Engine]dialect{
 		param:     func(n int) string { return "$" + strconv.Itoa(n) },
 		ifNewer:   onConflictIfNewer,
 		ifAbsent:  onConflictNothing,
-		maxRows:   512,
+		maxRows:   2048,
+		arrays:    true,
 		settle:    limitPostgresWaits,
 		mayCreate: mayCreateInPostgres,
 	},
@@ -67,7 +67,6 @@ var dialects = map[database.Engine]dialect{
 		ifNewer:   onDuplicateIfNewer,
 		ifAbsent:  onDuplicateNothing,
 		maxRows:   256,
-		prepares:  true,
 		settle:    chooseMySQLUpsert,
 		mayCreate: mayCreateInMySQL,
 	},

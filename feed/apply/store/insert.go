@@ -16,7 +16,7 @@ const statementBytes = 512 << 10
 // inserter writes one table's rows many to a statement. Its first error sticks.
 type inserter struct {
 	*session
-	what     string
+	table    *table
 	columns  []string
 	head     string
 	tail     string
@@ -29,8 +29,8 @@ type inserter struct {
 func (c *session) inserter(t *table, conflict func(*table) string) *inserter {
 	columns := slices.Concat(t.key, t.rest)
 	return &inserter{
-		session: c, what: t.writing(), columns: columns, prepared: map[int]*sql.Stmt{},
-		head: fmt.Sprintf("INSERT INTO %s (%s) VALUES ", t.name, strings.Join(columns, ", ")), tail: conflict(t),
+		session: c, table: t, columns: columns, prepared: map[int]*sql.Stmt{},
+		head: fmt.Sprintf("INSERT INTO %s (%s) ", t.name, strings.Join(columns, ", ")), tail: conflict(t),
 	}
 }
 
@@ -56,10 +56,11 @@ func (w *inserter) flush() error {
 }
 
 func (w *inserter) send(rows int, values []any) error {
-	if !w.prepares {
-		return w.exec(w.what, w.statement(rows), values...)
+	if w.arrays {
+		statement := w.head + fromArrays(w.table, w.columns) + " " + w.tail
+		return w.exec(w.table.writing(), statement, asArrays(values, len(w.columns))...)
 	}
-	return w.do(w.what, func(ctx context.Context) (err error) {
+	return w.do(w.table.writing(), func(ctx context.Context) (err error) {
 		if w.prepared[rows] == nil {
 			w.prepared[rows], err = w.on.PrepareContext(ctx, w.statement(rows))
 			if err != nil {
@@ -80,5 +81,5 @@ func (w *inserter) statement(rows int) string {
 		}
 		tuples[row] = "(" + strings.Join(params, ",") + ")"
 	}
-	return w.head + strings.Join(tuples, ",") + " " + w.tail
+	return w.head + "VALUES " + strings.Join(tuples, ",") + " " + w.tail
 }
