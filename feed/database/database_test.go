@@ -71,6 +71,7 @@ func TestLibpqOptionsWorkOrAreNamed(t *testing.T) {
 	}
 	try(t, dbtest.Postgres(t), "SHOW search_path", attempt{"options=-csearch_path%3Dpms", works, "pms"})
 	try(t, dbtest.PgBouncer(t), "SELECT 1", attempt{"sslmode=require", NoTLS, "turn TLS on"})
+	try(t, dbtest.PgBouncer(t)+"x", "SELECT 1", attempt{"", NoDatabase, "create the database"})
 	try(t, strings.Replace(dbtest.PgBouncer(t), "loom:", "loom:x", 1), "SELECT 1", attempt{"", BadLogin, "password"})
 }
 

@@ -131,6 +131,8 @@ func diagnosePgBouncer(message string) Cause {
 		return BadOptions
 	case strings.Contains(message, "authentication failed"):
 		return BadLogin
+	case strings.HasPrefix(message, "database ") && strings.HasSuffix(message, "does not exist"):
+		return NoDatabase
 	case strings.Contains(message, "no more connections"), strings.Contains(message, "query_wait_timeout"):
 		return Crowded
 	}
