@@ -138,6 +138,12 @@ func forOutsiders(a *health.Assessment) *health.Assessment {
 			facts.Service.Notifiers[i].Problem = "its last attempt failed"
 		}
 	}
+	if v := facts.Snapshot.Verification; v != nil && v.Failure != nil {
+		verification, failure := *v, *v.Failure
+		failure.Error, verification.Failure = "a source could not be read", &failure
+		facts.Snapshot = facts.Snapshot.With()
+		facts.Snapshot.Verification = &verification
+	}
 	facts.Connection.Detail = web.HidePasswords(facts.Connection.Detail)
 	return health.Assess(facts)
 }

@@ -20,7 +20,7 @@ func (m *Monitor) ProveRepair(ctx context.Context, before *View, resent model.Ra
 			}
 		}
 	}
-	repair, deadline := new(model.Repair), time.Now().Add(m.config.Limits.Warn)
+	repair, deadline := new(model.Repair), time.Now().Add(before.Limits.Warn)
 	for pause := time.Second / 2; ; pause = min(2*pause, verifyAgainAfter) {
 		// Stamps are whole seconds, so one more makes sure that nothing is recent any longer.
 		last := time.Now().After(deadline.Add(time.Second))

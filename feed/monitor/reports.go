@@ -44,7 +44,7 @@ func (c *reportCache) current(a *archive.Archive, now time.Time) (reports []heal
 		}
 	}
 	if c.ownID != "" {
-		reports = append(reports, health.Report{At: now, Notifiers: c.own.Notifiers})
+		reports = append(reports, health.Report{At: now, Verifies: c.own.Verifies, Notifiers: c.own.Notifiers})
 	}
 	return reports
 }
@@ -82,6 +82,7 @@ func (m *Monitor) publish(id string, began time.Time, r health.Report) error {
 	a, link := m.source()
 	s := a.Snapshot()
 	r.At, r.Limits = s.Clock(time.Now()), m.config.Limits
+	r.Verifies = m.config.Receiver && m.CanVerify()
 	r.Connection = model.Connection{
 		Verified: link.Verified, ErrorKind: link.ErrorKind, Detail: link.Detail, Remedy: link.Remedy,
 		Since: s.Clock(link.Since), RetryAt: s.Clock(link.RetryAt), PollEvery: link.PollEvery,
@@ -111,7 +112,8 @@ func (m *Monitor) publish(id string, began time.Time, r health.Report) error {
 }
 
 func sameWork(a, b health.Report) bool {
-	return slices.EqualFunc(a.Consumers, b.Consumers, func(x, y health.Consumer) bool { return x.Name == y.Name }) &&
+	return a.Verifies == b.Verifies &&
+		slices.EqualFunc(a.Consumers, b.Consumers, func(x, y health.Consumer) bool { return x.Name == y.Name }) &&
 		slices.EqualFunc(a.Notifiers, b.Notifiers, func(x, y health.Notifier) bool { return x.Name == y.Name })
 }
 

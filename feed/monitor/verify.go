@@ -179,7 +179,8 @@ func (m *Monitor) compare(ctx context.Context, a *archive.Archive, question Nigh
 		return nil, err
 	}
 	c := &state.Comparison{
-		Nights: tables[0], Bookings: tables[1], Received: tables[2], Grid: nights.Grid, Reader: a, Now: began, Grace: m.config.Limits.Warn,
+		Nights: tables[0], Bookings: tables[1], Received: tables[2], Grid: nights.Grid, Reader: a, Now: began,
+		Grace: m.View().Limits.Warn,
 		Asked: state.Question{Nights: nights.Filter.Nights, Night: nights.Matches, Source: nights.MatchesSource, PastToo: question.NamesNights()},
 	}
 	if c.Bookings != nil || c.Received != nil {

@@ -183,6 +183,30 @@ func TestPagesGoOutOnceWhileTheLedgerFails(t *testing.T) {
 	}
 }
 
+func TestALedgerThatComesBackKeepsEveryonesAlerts(t *testing.T) {
+	s, dir := notifytest.Start(t), t.TempDir()
+	disk := &fullDisk{Ledger: ledgerIn(t, dir)}
+	prod, staging := NewOutbox(notifier(t, s, "webhook"), disk), NewOutbox(notifier(t, s, "webhook"), ledgerIn(t, dir))
+	open := func(o *Outbox, id string) (alerts int) {
+		o.Decide(func(open map[string]*health.Alert) []Message {
+			open[id], alerts = &health.Alert{ID: id}, len(open)
+			return []Message{{Event: health.Trigger, ID: id}}
+		})
+		return alerts
+	}
+	open(prod, "first")
+	disk.full = true
+	open(prod, "second")
+	open(staging, "third")
+	disk.full = false
+	for range 5 {
+		prod.SendNext(t.Context())
+	}
+	if before := open(staging, "fourth"); before != 3 || events(s) != "trigger trigger trigger" {
+		t.Errorf("%d alerts are open, after %q", before, events(s))
+	}
+}
+
 func TestADamagedLedgerStopsNoPage(t *testing.T) {
 	s, dir := notifytest.Start(t), t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "pages.sqlite"), []byte(strings.Repeat("rubbish ", 200)), 0o600); err != nil {

@@ -2,7 +2,6 @@ package notify
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"slices"
 	"sync"
@@ -26,21 +25,6 @@ type Ledger interface {
 	Update(notifier string, change func(record []byte) ([]byte, error)) error
 }
 
-// record is all that is kept of one notifier.
-type record struct {
-	Alerts   map[string]*health.Alert `json:"alerts"` // the open ones, by subject
-	Queue    []queued                 `json:"queue"`
-	NextAt   time.Time                `json:"next_at,omitzero"` // nobody sends before then
-	Failures int                      `json:"failures,omitzero"`
-	Problem  string                   `json:"problem,omitzero"`
-	Since    time.Time                `json:"failing_since,omitzero"`
-}
-
-type queued struct {
-	Token   string  `json:"token"`
-	Message Message `json:"message"`
-}
-
 // Outbox is one notifier's alerts and the messages that it has yet to accept. While
 // the ledger fails it works from memory: a full disk must not stop the page about it.
 type Outbox struct {
@@ -49,13 +33,15 @@ type Outbox struct {
 
 	mu      sync.Mutex
 	record  record
-	started bool
-	unsaved error // why record is ahead of the ledger
-	changed bool  // since the ledger failed
+	saved   record // as the ledger last had it
+	started bool   // the ledger has been read
+	unsaved error  // why record may be ahead of it
 }
 
 // NewOutbox does not touch the ledger yet.
-func NewOutbox(n *Notifier, ledger Ledger) *Outbox { return &Outbox{Notifier: n, ledger: ledger} }
+func NewOutbox(n *Notifier, ledger Ledger) *Outbox {
+	return &Outbox{Notifier: n, ledger: ledger, record: record{Alerts: map[string]*health.Alert{}}}
+}
 
 // update runs change exactly once, on the newest record to be had.
 func (o *Outbox) update(change func(*record)) {
@@ -67,53 +53,36 @@ func (o *Outbox) update(change func(*record)) {
 			return nil, err
 		}
 		ran = true
-		o.apply(change)
+		change(&o.record)
 		return json.Marshal(o.record, model.Lenient, json.Deterministic(true))
 	})
 	if !ran {
-		o.apply(change)
+		change(&o.record)
 	}
-	o.changed = o.unsaved != nil && (o.started || len(o.record.Alerts)+len(o.record.Queue) > 0)
+	if o.unsaved == nil {
+		o.saved = o.record.clone()
+	}
 }
 
 func (o *Outbox) load(stored []byte) error {
-	if stored == nil || o.changed && o.started {
-		o.started = true
+	if stored == nil {
+		o.saved, o.started = record{}, true // it is new, or was deleted
 		return nil
 	}
-	var kept record
+	kept := record{Alerts: map[string]*health.Alert{}}
 	if err := json.Unmarshal(stored, &kept, model.Lenient); err != nil {
 		return err
 	}
-	if o.changed {
-		kept.absorb(o.record)
+	saved := kept.clone()
+	if o.unsaved != nil {
+		kept.merge(o.saved, o.record)
 	}
 	// A refusal shows until something is accepted, or the service is restarted.
 	if !o.started && len(kept.Queue) == 0 {
 		kept.Problem, kept.Since = "", time.Time{}
 	}
-	o.record, o.started = kept, true
+	o.record, o.saved, o.started = kept, saved, true
 	return nil
-}
-
-// absorb adds what was decided before the ledger could first be read. An alert that
-// both have was triggered twice, so the earlier one is resolved.
-func (r *record) absorb(recent record) {
-	for subject, alert := range recent.Alerts {
-		if earlier := r.Alerts[subject]; earlier != nil {
-			r.enqueue(Message{Event: health.Resolve, ID: earlier.ID, At: alert.Began, Level: health.Unknown.String(),
-				Summary: "The alert " + earlier.ID + " goes on as " + alert.ID + "."})
-		}
-		r.Alerts[subject] = alert
-	}
-	r.Queue = append(r.Queue, recent.Queue...)
-}
-
-func (o *Outbox) apply(change func(*record)) {
-	if o.record.Alerts == nil {
-		o.record.Alerts = map[string]*health.Alert{}
-	}
-	change(&o.record)
 }
 
 // Decide lets decide change the open alerts, and queues the messages that it returns.
@@ -124,12 +93,6 @@ func (o *Outbox) Decide(decide func(alerts map[string]*health.Alert) []Message) 
 			r.enqueue(m)
 		}
 	})
-}
-
-// enqueue drops the updates that m makes stale, so a notifier that was down is not flooded.
-func (r *record) enqueue(m Message) {
-	r.Queue = slices.DeleteFunc(r.Queue, func(q queued) bool { return q.Message.ID == m.ID && q.Message.Event == health.Update })
-	r.Queue = append(r.Queue, queued{rand.Text(), m})
 }
 
 // Attempt is one try at sending a message.
@@ -173,17 +136,6 @@ func (o *Outbox) SendNext(ctx context.Context) (attempt Attempt, tried bool) {
 		r.NextAt = time.Now().Add(wait)
 	})
 	return attempt, true
-}
-
-func (r *record) note(err error) {
-	switch {
-	case err == nil:
-		r.Problem, r.Since = "", time.Time{}
-	case r.Problem == "":
-		r.Problem, r.Since = err.Error(), time.Now()
-	default:
-		r.Problem = err.Error()
-	}
 }
 
 // State is how the notifier is doing, and why the ledger can't be kept, if so.

@@ -17,6 +17,7 @@ type Report struct {
 	At         time.Time
 	Stopped    bool
 	Limits     Thresholds // zero where it was given none
+	Verifies   bool       // on a schedule
 	Consumers  []Consumer
 	Notifiers  []Notifier
 	Connection model.Connection
@@ -37,6 +38,7 @@ func (r Report) Live(now time.Time) bool { return !r.Stopped && now.Sub(r.At).Ab
 type Service struct {
 	Running   bool
 	Missing   bool // one has stopped, and nothing does its work
+	Verifies  bool // one that runs does
 	LastSeen  time.Time
 	Notifiers []Notifier
 }
@@ -71,6 +73,7 @@ func (f *Facts) adoptLive(r Report) {
 	if !f.Service.Running {
 		f.Service.Running, f.Service.LastSeen = true, r.At
 	}
+	f.Service.Verifies = f.Service.Verifies || r.Verifies
 	f.adoptConsumers(r, "")
 	for _, n := range r.Notifiers {
 		if !f.hasNotifier(n) {
@@ -102,7 +105,7 @@ func (f *Facts) misses(r Report) bool {
 		return !c.Passive && !slices.ContainsFunc(f.Consumers, func(own Consumer) bool { return own.Name == c.Name })
 	}
 	unpolled := !f.Service.Running && !f.Connection.Online && !f.Snapshot.PolledAt.After(r.At)
-	return unpolled || slices.ContainsFunc(r.Consumers, unwatched) ||
+	return unpolled || r.Verifies && !f.Service.Verifies || slices.ContainsFunc(r.Consumers, unwatched) ||
 		slices.ContainsFunc(r.Notifiers, func(n Notifier) bool { return !f.hasNotifier(n) })
 }
 

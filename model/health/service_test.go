@@ -24,6 +24,7 @@ func TestWhichStoppedServicesAreMissed(t *testing.T) {
 		"it was killed":                       {reports: []Report{{At: killed}}, missed: true},
 		"it only polled, and so does another": {reports: []Report{{At: killed}}, polled: now},
 		"it read a consumer":                  {reports: []Report{{At: killed, Consumers: pms}}, polled: now, missed: true},
+		"it verified":                         {reports: []Report{{At: killed, Verifies: true}}, polled: now, missed: true},
 		"it paged":                            {reports: []Report{{At: killed, Notifiers: slack}}, polled: now, missed: true},
 		"the viewer reads that consumer":      {reports: []Report{{At: killed, Consumers: pms}}, own: pms, polled: now},
 		"its twin runs":                       {reports: []Report{{At: killed, Consumers: pms, Notifiers: slack}, {At: now, Consumers: pms, Notifiers: slack}}},

@@ -3,6 +3,7 @@ package cli
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -117,6 +118,7 @@ func writeManual() string {
 	m.paragraph("Every command that reads events takes these.")
 	m.flags(flagsOf(shared))
 	m.environment()
+	m.profileKeys()
 	m.exitCodes()
 	m.queries()
 	m.paragraph("## Commands")
@@ -152,8 +154,16 @@ func (m *manual) environment() {
 	m.row(code(envArchive), "the default for `--archive`")
 	m.row(code(envTarget), "the default for `--target`")
 	m.row(code(envSecret), "the secret that signs requests to a webhook target")
+	m.row(code(envDatabase), "the default for `--db`")
+	m.row(code(envConfig), "the default for `--config`")
 	m.row(code("TZ"), "the zone of typed and printed times")
 	m.row(code("NO_COLOR"), "any value turns colour off")
+}
+
+func (m *manual) profileKeys() {
+	m.paragraph("## Keys of a profile")
+	keys := slices.Sorted(maps.Keys(profileKeys()))
+	m.paragraph("These flags can be set in a [profile](profiles.md): `%s`.", strings.Join(keys, "`, `"))
 }
 
 func (m *manual) exitCodes() {

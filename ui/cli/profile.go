@@ -190,10 +190,13 @@ func (in *settings) applies(key string, flags *pflag.FlagSet) bool {
 		return false
 	case key == "receiver":
 		replaced := func(key string) bool { return taken(key) && in.replaced(key, flags) }
-		own := func(key string) bool { return taken(key) && len(in.profile.settings[key].values) > 0 }
+		// A database alone is nothing to be the receiver: it only holds a source's rows.
+		own := func(key string) bool { return key != "db" && taken(key) && len(in.profile.settings[key].values) > 0 }
 		return slices.ContainsFunc(receiverKeys, own) && !slices.ContainsFunc(receiverKeys, replaced)
 	case key == "header":
 		return !in.replaced("target", flags)
+	case key == "bom" && taken("format"):
+		return flags.Lookup("format").Value.String() == "csv"
 	case key == "integration":
 		return in.offline(flags)
 	}

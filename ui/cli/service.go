@@ -144,6 +144,13 @@ func (s *service) open(ctx context.Context) error {
 	if len(s.Files) > 0 && len(s.paging.Notify) > 0 {
 		return usage("saved events say nothing about the feed now, so --notify does not go with --file")
 	}
+	if s.Verify.Given() && !s.Receiver {
+		const why = "only production's rows are verified on a schedule, and --receiver says that these are"
+		if s.Profile == "" {
+			return usage(why)
+		}
+		s.log.Warn("not verifying: " + why)
+	}
 	s.Follow = true
 	if s.monitor, err = openMonitor(ctx, s.Config); err != nil {
 		return inProfile(s.Profile, err)

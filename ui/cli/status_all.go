@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -38,6 +40,9 @@ func (st status) runAll(cmd *cobra.Command) error {
 		})
 	}
 	reading.Wait()
+	if st.check { // whose first line is all that a pager shows
+		slices.SortStableFunc(rows, func(a, b profileStatus) int { return cmp.Compare(b.level, a.level) })
+	}
 	if err := st.printAll(rows); err != nil {
 		return err
 	}

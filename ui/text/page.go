@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -48,20 +49,19 @@ func Page(p health.Page, a *health.Assessment, feed string) PageWords {
 	return words
 }
 
-// affected names the properties with the most events at risk, and the consumers in trouble.
+// affected names the properties that are stale or have drifted, and the consumers in trouble.
 func affected(a *health.Assessment) string {
-	counts, labels := a.AtRiskByProperty(), map[int64]string{}
+	var atRisk, drifted []int64
 	for _, x := range a.Risk.AtRisk {
-		id := a.Snapshot.Identities[x.Identity]
-		labels[id.Property] = Cut(Safe(id.Label()), 60)
+		atRisk = append(atRisk, a.Snapshot.PropertyOf(x.Header))
 	}
-	worstFirst := slices.SortedStableFunc(slices.Values(a.Risk.Properties), func(x, y int64) int { return counts[y] - counts[x] })
-	var names []string
-	for _, id := range worstFirst[:min(len(worstFirst), namedInPage)] {
-		names = append(names, labels[id])
+	for _, d := range a.Drift.Differences {
+		drifted = append(drifted, d.PropertyID)
 	}
-	properties := join(" and ", strings.Join(names, ", "), some(len(worstFirst)-len(names), 0, "more"))
-	parts := []string{around("", properties, " ("+model.Count(len(a.Risk.AtRisk), "event")+" at risk)")}
+	parts := []string{
+		around("", commonest(a, atRisk), " ("+model.Count(len(atRisk), "event")+" at risk)"),
+		around("", commonest(a, drifted), " ("+model.Count(len(drifted), "wrong value")+")"),
+	}
 	for _, c := range a.Lags {
 		lost := c.State == health.Ahead || c.State == health.Rewound || c.Lost.Len() > 0
 		if !c.Passive && (lost || c.AtLeast >= a.Limits.Warn) {
@@ -71,10 +71,33 @@ func affected(a *health.Assessment) string {
 	return cmp.Or(join("; ", parts...), "no property is known to be stale")
 }
 
+// commonest names the properties that occur most often, and counts the others.
+func commonest(a *health.Assessment, properties []int64) string {
+	counts, labels := map[int64]int{}, map[int64]string{}
+	for _, id := range properties {
+		counts[id]++
+	}
+	delete(counts, 0)
+	for _, id := range a.Snapshot.Identities {
+		if id.Alias != "" || labels[id.Property] == "" {
+			labels[id.Property] = id.Label()
+		}
+	}
+	ids := slices.Sorted(maps.Keys(counts))
+	slices.SortStableFunc(ids, func(x, y int64) int { return counts[y] - counts[x] })
+	var names []string
+	for _, id := range ids[:min(len(ids), namedInPage)] {
+		names = append(names, Cut(Safe(labels[id]), 60))
+	}
+	return join(" and ", strings.Join(names, ", "), some(len(ids)-len(names), 0, "more"))
+}
+
 func nextCommand(v health.Verdict) string {
 	switch {
 	case v.Has(health.StaleData):
 		return "loomwatch events is:at-risk"
+	case v.Has(health.Drifted):
+		return "loomwatch events is:drifted"
 	case v.Has(health.ResentUnconfirmed):
 		return "loomwatch events is:resent"
 	case v.Has(health.EventsSetAside):
