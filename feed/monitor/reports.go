@@ -76,8 +76,8 @@ func readReports(a *archive.Archive) (map[string]health.Report, error) {
 	return reports, err
 }
 
-// publish puts a service's report in the archive. It takes the place of those that
-// had stopped before it began, whose settings are no longer anybody's.
+// publish puts a service's report in the archive. It takes the place of its own
+// earlier runs, whatever their settings, and of others that did the same work.
 func (m *Monitor) publish(id string, began time.Time, r health.Report) error {
 	a, link := m.source()
 	s := a.Snapshot()
@@ -102,7 +102,8 @@ func (m *Monitor) publish(id string, began time.Time, r health.Report) error {
 	}
 	changes := map[string][]byte{}
 	for other, its := range others {
-		if !its.Live(r.At) && its.At.Before(s.Clock(began)) || its.Stopped && sameWork(its, r) {
+		earlierRun := its.Name == r.Name && its.At.Before(s.Clock(began))
+		if !its.Live(r.At) && (earlierRun || sameWork(its, r)) {
 			changes[other] = nil
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,10 +30,12 @@ const (
 type Service struct {
 	m         *Monitor
 	paging    *Paging
+	name      string
 	id        string
 	began     time.Time
 	ledger    *archive.Pages
 	outboxes  []*notify.Outbox
+	beatsFor  []*Service // those that must all be working for its heartbeat to go
 	pager     health.Pager
 	paged     atomic.Pointer[round]
 	published atomic.Pointer[round]
@@ -44,16 +47,37 @@ type round struct {
 	err error
 }
 
-// NewService prepares a service on a monitor that follows the feed.
-func (m *Monitor) NewService(p *Paging) *Service {
-	s := &Service{m: m, paging: p, id: rand.Text(), began: time.Now(), pager: health.Pager{PageRules: p.config.Rules}}
+// NewService prepares a service on a monitor that follows the feed. Its name tells it
+// from others on the same archive, and stays when its settings change.
+func (m *Monitor) NewService(name string, p *Paging) *Service {
+	s := &Service{m: m, name: name, paging: p, id: rand.Text(), began: time.Now(), pager: health.Pager{PageRules: p.config.Rules}}
 	s.ledger = archive.Dir(m.config.Archive).Pages()
 	for _, n := range p.notifiers {
 		s.outboxes = append(s.outboxes, notify.NewOutbox(n, s.ledger))
 	}
+	if p.heartbeat != nil {
+		s.beatsFor = []*Service{s}
+	}
 	s.paged.Store(&round{at: s.began})
 	s.published.Store(&round{at: s.began})
 	return s
+}
+
+// ShareHeartbeats has services with one heartbeat send it together, before they run.
+// Otherwise one that works would answer for one that does not.
+func ShareHeartbeats(services []*Service) {
+	senders := map[string]*Service{}
+	for _, s := range services {
+		if s.paging.heartbeat == nil {
+			continue
+		}
+		id := s.paging.heartbeat.ID()
+		if first := senders[id]; first != nil {
+			first.beatsFor, s.beatsFor = append(first.beatsFor, s), nil
+		} else {
+			senders[id] = s
+		}
+	}
 }
 
 // Run works until ctx ends. Each job has its own loop, so that none holds up another.
@@ -78,7 +102,7 @@ func (s *Service) Run(ctx context.Context) error {
 	for _, outbox := range s.outboxes {
 		repeat(func() time.Duration { return s.send(ctx, outbox) })
 	}
-	if s.paging.heartbeat != nil {
+	if len(s.beatsFor) > 0 {
 		repeat(func() time.Duration { return s.beat(ctx) })
 	}
 	loops.Wait()
@@ -87,7 +111,7 @@ func (s *Service) Run(ctx context.Context) error {
 }
 
 func (s *Service) publish(stopped bool) {
-	report := health.Report{Stopped: stopped}
+	report := health.Report{Name: s.name, Stopped: stopped}
 	for _, outbox := range s.outboxes {
 		state, _ := outbox.State()
 		report.Notifiers = append(report.Notifiers, state)
@@ -106,7 +130,7 @@ func (s *Service) send(ctx context.Context, outbox *notify.Outbox) (wait time.Du
 }
 
 func (s *Service) beat(ctx context.Context) (wait time.Duration) {
-	if s.Problem() != nil {
+	if slices.ContainsFunc(s.beatsFor, func(each *Service) bool { return each.Problem() != nil }) {
 		return pageEvery
 	}
 	err := s.paging.heartbeat.Ping(ctx)

@@ -67,6 +67,9 @@ func newEncryptedEndpoint(address string) (*Endpoint, error) {
 	return e, err
 }
 
+// ID is the same for the same URL, and does not reveal it.
+func (e *Endpoint) ID() string { return identify(e.url.String()) }
+
 // Ping sends a GET, as a heartbeat.
 func (e *Endpoint) Ping(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)

@@ -14,6 +14,7 @@ const reportLasts = 15 * time.Second
 // Report is what a service knows beyond the events. It keeps that in the archive, so
 // that whoever reads the archive reaches the same verdict. Times are on Doorloom's clock.
 type Report struct {
+	Name       string // the same from one run of a service to the next
 	At         time.Time
 	Stopped    bool
 	Limits     Thresholds // zero where it was given none

@@ -68,7 +68,7 @@ func (s *service) run(cmd *cobra.Command) error {
 	case s.test:
 		return testNotifiers(cmd.Context(), services)
 	}
-	return runServices(cmd.Context(), services, s.listen, s.all)
+	return runServices(cmd, services, s.listen, s.all)
 }
 
 // chosen is s itself or, with --all, a service for each profile that reads from Doorloom.
@@ -105,7 +105,7 @@ func (s *service) chosen(cmd *cobra.Command) (services []*service, err error) {
 }
 
 // runServices starts all or none, so that a mistake shows at once.
-func runServices(ctx context.Context, services []*service, address string, labelled bool) (err error) {
+func runServices(cmd *cobra.Command, services []*service, address string, labelled bool) (err error) {
 	var listener net.Listener
 	if address != "" {
 		if listener, err = listenOn(address); err != nil {
@@ -113,13 +113,16 @@ func runServices(ctx context.Context, services []*service, address string, label
 		}
 		defer func() { _ = listener.Close() }() // serving closes it too
 	}
+	var running []*monitor.Service
 	for _, s := range services {
-		if err := s.open(ctx); err != nil {
+		if err := s.open(cmd); err != nil {
 			return err
 		}
 		defer func() { err = cmp.Or(err, s.monitor.Close()) }()
+		running = append(running, s.running)
 	}
-	g, ctx := errgroup.WithContext(ctx)
+	monitor.ShareHeartbeats(running)
+	g, ctx := errgroup.WithContext(cmd.Context())
 	if listener != nil {
 		newLogger().Info("serving", "url", "http://"+listener.Addr().String()+"/metrics")
 		g.Go(func() error { return serve(ctx, listener, serviceHandler(services, labelled)) })
@@ -136,7 +139,7 @@ func runServices(ctx context.Context, services []*service, address string, label
 	return g.Wait()
 }
 
-func (s *service) open(ctx context.Context) error {
+func (s *service) open(cmd *cobra.Command) error {
 	paging, err := s.newPaging()
 	if err != nil {
 		return err
@@ -152,10 +155,10 @@ func (s *service) open(ctx context.Context) error {
 		s.log.Warn("not verifying: " + why)
 	}
 	s.Follow = true
-	if s.monitor, err = openMonitor(ctx, s.Config); err != nil {
+	if s.monitor, err = openMonitor(cmd.Context(), s.Config); err != nil {
 		return inProfile(s.Profile, err)
 	}
-	s.running = s.monitor.NewService(paging)
+	s.running = s.monitor.NewService(cmd.Name()+" "+s.Profile, paging)
 	return nil
 }
 

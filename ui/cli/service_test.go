@@ -268,3 +268,39 @@ func TestNotifyTestSendsAMarkedTriggerAndResolve(t *testing.T) {
 		t.Error("it read the feed")
 	}
 }
+
+func TestOnlyItsOwnNextRunReplacesAStoppedService(t *testing.T) {
+	u, address := newOnCall(t), freeAddress(t)
+	first := u.start("sync", "--follow", "--consumer", "pms=50", "--quiet-after", "off")
+	u.awaitStatus("OK: ", "pms ")
+	u.stop(first)
+	u.start("metrics", "--listen", address, "--quiet-after", "off", "--consumer", "crm=50")
+	u.awaitStatus("UNKNOWN: ", "crm       caught up", "service   stopped")
+	u.start("sync", "--follow")
+	u.awaitStatus("OK: ", "service   running")
+}
+
+func TestASharedHeartbeatWaitsForEveryProfile(t *testing.T) {
+	u, address, dir := newOnCall(t), freeAddress(t), t.TempDir()
+	write := func(name, content string) {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	profile := func(name string) string {
+		return "[profile." + name + "]\nkey-file = '" + name + "'\nurl = '" + u.url + "'\n"
+	}
+	write("config.toml", profile("prod")+profile("staging"))
+	write("prod", clitest.Key)
+	write("staging", "revoked")
+	u.start("metrics", "--all", "--config", filepath.Join(dir, "config.toml"), "--listen", address, "--heartbeat", u.pagers.URL("heartbeat"))
+	u.awaitReply("http://"+address+"/metrics", http.StatusOK, `loomwatch_up{integration="acme-pms",profile="prod"} 1`)
+	time.Sleep(2 * time.Second) // a heartbeat that is due goes within one
+	if beats := u.pagers.Accepted("heartbeat"); len(beats) > 0 {
+		t.Fatal("it was sent while staging's key was rejected")
+	}
+	write("staging", clitest.Key)
+	if !clitest.Eventually(func() bool { return len(u.pagers.Accepted("heartbeat")) > 0 }) {
+		t.Error("it was never sent")
+	}
+}
