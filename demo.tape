@@ -48,7 +48,11 @@ Sleep 2500ms
 Enter
 Sleep 2s
 Type "v"
-Sleep 2s
+Sleep 1500ms
+
+# Every property's prices.
+Type "3v"
+Sleep 2500ms
 
 # Apply the feed to a store.
 Type "1a"

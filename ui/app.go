@@ -33,6 +33,10 @@ type app struct {
 func newApp(ctx context.Context, m *monitor.Monitor, o Options, t *theme, out io.Writer) *app {
 	term := &terminal{ctx: ctx, out: out, release: func() {}}
 	term.preferences = preferences{theme: t, zone: time.Local, period: lastHour}
+	term.noMouse = o.NoMouse
+	if !o.Kiosk { // whose users share an account
+		term.queries, term.history = o.Queries, readQueries(o.Queries)
+	}
 	switch {
 	case o.Demo:
 		term.period = lastMinutes
@@ -81,7 +85,7 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		// Bubble Tea passes this on once the shell has given the terminal back. It forgets the mouse.
 		a.painter.Pause(false)
 		a.repaints++
-		cmds = append(cmds, tea.EnableMouseCellMotion)
+		cmds = append(cmds, a.terminal.takeMouse())
 	case *monitor.View:
 		if msg.From(a.monitor) { // and not from the profile that was left
 			cmds = append(cmds, a.show(msg), a.nextView(msg))
@@ -94,9 +98,7 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			}
 		}
 	case tea.MouseMsg:
-		for _, k := range wheel(msg) {
-			cmds = append(cmds, a.press(k), a.sync())
-		}
+		cmds = append(cmds, a.mouse(msg))
 	default:
 		cmds = append(cmds, a.handle(msg))
 	}
@@ -145,6 +147,8 @@ func (a *app) handle(msg tea.Msg) tea.Cmd {
 			return a.handle(msg.instead)
 		}
 		return a.handle(inOrder{sayMsg{}, showModalMsg{msg.modal}})
+	case openSelectedMsg:
+		return a.press(tea.KeyMsg{Type: tea.KeyEnter})
 	case applyMsg:
 		return a.handle(a.offerApply(msg))
 	case startApplyMsg:
@@ -170,7 +174,7 @@ func (a *app) scene() scene {
 	f := a.feed
 	return scene{
 		preferences: a.terminal.preferences, room: a.size, readOnly: a.options.ReadOnly || a.options.Kiosk, kiosk: a.options.Kiosk,
-		typing: f.modal != nil, applying: a.applying.underWay(),
+		source: a.options.Source, profile: a.monitor.Profile(), typing: f.modal != nil, applying: a.applying.underWay(),
 		ctx: f.ctx, view: f.view, revision: f.revision, fetch: a.monitor.Fetch,
 		trail: f.trail(), summaries: f.summaries.known, outdated: f.summaries.outdated.value,
 	}
@@ -179,7 +183,7 @@ func (a *app) scene() scene {
 func (a *app) chrome() chrome {
 	f := a.feed
 	return chrome{
-		scene: a.scene(), demo: a.options.Demo, profile: a.monitor.Profile(), tab: f.tab, drilledDown: f.drilledDown(),
+		scene: a.scene(), demo: a.options.Demo, tab: f.tab, drilledDown: f.drilledDown(),
 		dismissed: f.dismissed, run: a.applying, flash: a.terminal.flash,
 	}
 }
@@ -214,9 +218,10 @@ func (a *app) press(k tea.KeyMsg) tea.Cmd {
 			return a.handle(act.do())
 		}
 	}
-	if a.feed.modal != nil {
-		a.feed.modal.typed(k)
+	if a.feed.modal == nil {
+		return a.handle(whyUnbound(k, a.feed.top()))
 	}
+	a.feed.modal.typed(k)
 	return nil
 }
 
@@ -236,7 +241,8 @@ func (a *app) actions() []action {
 	if a.feed.modal != nil {
 		return a.feed.modal.actions()
 	}
-	actions := slices.Concat(a.feed.top().actions(), a.feed.linkActions(a.scene()), a.feed.navigationActions(), a.terminal.actions())
+	s := a.scene()
+	actions := slices.Concat(a.feed.top().actions(), a.feed.linkActions(s), a.feed.navigationActions(s), a.terminal.actions())
 	if a.options.Kiosk {
 		return kioskActions(actions)
 	}
@@ -266,7 +272,7 @@ func (a *app) compose() []string {
 	}
 	c := a.chrome()
 	s := c.body()
-	body := widget.Fill(a.feed.top().draw(), s.room)
+	body := a.feed.draw(s)
 	if a.feed.modal != nil {
 		body = widget.Fill(a.feed.modal.over(s, body), s.room)
 	}

@@ -31,7 +31,15 @@ type bookingStory struct {
 // Above the steps are the heading, the card, a rule and the column names.
 const bookingTop = 6
 
-func (b *bookingScreen) height() int { return max(b.room.Height-bookingTop-3, 1) }
+func (b *bookingScreen) height() int {
+	if b.previewed {
+		return max(b.room.Height-bookingTop, 1)
+	}
+	return max(b.room.Height-bookingTop-3, 1)
+}
+
+func (b *bookingScreen) preview() previewSubject  { return previewSubject{seq: b.list.Selected()} }
+func (b *bookingScreen) click(_, row int) tea.Msg { return clickRow(&b.list, row-bookingTop) }
 
 func (b *bookingScreen) name() string {
 	if steps := b.story.value.steps; len(steps) > 0 {
@@ -68,7 +76,8 @@ func (b *bookingScreen) actions() []action {
 	}
 	ticket := func() tea.Msg {
 		s := b.view.Snapshot
-		return offerCopy("the booking's story", true, text.BookingTicket(steps, s, b.zone), text.RedactedBookingTicket(steps, s, b.zone))
+		return b.offerTicket("the booking's story", true, text.BookingTicket(steps, s, b.zone), text.RedactedBookingTicket(steps, s, b.zone),
+			[]string{"events", query.Set("status:any", "booking", steps[0].Event.BookingID)}, "--redact")
 	}
 	return append(moves(b.height(), b.list.Move),
 		action{key: keys.open, do: open}, b.madeAction(steps[0]), action{key: keys.copy, do: ticket},
@@ -121,6 +130,9 @@ func (b *bookingScreen) draw() []string {
 			line = widget.Spread(line, " "+b.missedLook(steps[row]).Of(missed), b.room.Width-2)
 		}
 		lines = append(lines, t.Row(line, row == b.list.At, b.room.Width))
+	}
+	if b.previewed {
+		return lines
 	}
 	step := steps[b.list.At]
 	return append(widget.Fill(lines, widget.Size{Width: b.room.Width, Height: bookingTop + b.height()}),

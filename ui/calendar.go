@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -154,8 +155,12 @@ func (c *calendarScreen) nightActions() []action {
 	}
 	ticket := action{key: keys.copy, do: func() tea.Msg {
 		identity, calendar, s := c.view.Catalog().Get(c.property).Identity, c.month.value.Calendar, c.view.Snapshot
-		return offerCopy("a summary of the night", len(day.Stays) > 0,
-			text.NightTicket(identity, calendar, c.night, s, c.zone), text.RedactedNightTicket(identity, calendar, c.night, s, c.zone))
+		command := []string{"nights", "property:" + query.PropertyValue(s, c.property), "night:" + c.night.String()}
+		if calendar.At != 0 {
+			command = append(command, "--at", calendar.At.Time().In(c.zone).Format(time.RFC3339))
+		}
+		return c.offerTicket("a summary of the night", len(day.Stays) > 0,
+			text.NightTicket(identity, calendar, c.night, s, c.zone), text.RedactedNightTicket(identity, calendar, c.night, s, c.zone), command)
 	}}
 	var sequences []int64
 	for _, cell := range day.Cells {

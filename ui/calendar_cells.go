@@ -108,7 +108,7 @@ func (t *theme) cell(c nightCell, supplied health.Evidence, width int) string {
 	marked := t.status[c.status].Of(statusMarks[c.status] + " " + c.value)
 	switch standing := supplied.Of(c.sequence); {
 	case !c.known:
-		return t.Border.Of("?")
+		return t.Faint.Of("?")
 	case c.status == model.Delivered && c.value == text.NoRestrictions:
 		return t.Border.Of("–")
 	case c.status == model.Delivered:
@@ -133,8 +133,20 @@ func stayLabel(c stayCell, supplied health.Evidence) string {
 	return label
 }
 
-// stayBar draws a night's piece of a bar, which runs on into the next night's.
-func (t *theme) stayBar(c stayCell, labelled bool, supplied health.Evidence, width int) string {
+// stayBars draws a run of nights' stays, each night in so many columns.
+func (t *theme) stayBars(days []dayCells, supplied health.Evidence, width int) (line string) {
+	for len(days) > 0 {
+		nights := 1
+		for nights < len(days) && !days[nights].stays.starts {
+			nights++
+		}
+		line, days = line+t.stayBar(days[0].stays, days[nights-1].stays.ends, supplied, nights*width), days[nights:]
+	}
+	return line
+}
+
+// stayBar stops a column short if its stay ends there.
+func (t *theme) stayBar(c stayCell, ends bool, supplied health.Evidence, width int) string {
 	if !c.known {
 		return text.Spaces(width)
 	}
@@ -148,16 +160,10 @@ func (t *theme) stayBar(c stayCell, labelled bool, supplied health.Evidence, wid
 	if look == "" {
 		fill = "━"
 	}
-	if c.ends {
+	if ends {
 		length--
 	}
-	var label string
-	switch {
-	case c.starts || labelled:
-		label = text.Cut(fill+stayLabel(c, supplied)+" ", length)
-	case c.double:
-		label = text.Cut(" "+doubleMark+" double-booked", length)
-	}
+	label := text.Pad(text.Cut(fill+stayLabel(c, supplied), length-1), min(text.Width(stayLabel(c, supplied))+2, length))
 	return look.Of(label+strings.Repeat(fill, length-text.Width(label))) + text.Spaces(width-length)
 }
 

@@ -3,6 +3,8 @@ package ui
 import (
 	"strings"
 
+	tea "github.com/charmbracelet/bubbletea"
+
 	"loomwatch/model"
 	"loomwatch/ui/text"
 	"loomwatch/ui/widget"
@@ -91,15 +93,18 @@ func (c *calendarScreen) drawWeeks() []string {
 		lines[0] += text.Fit(" "+c.theme.weekday(night, "Monday"), width)
 	}
 	for ; monday <= nights.Last(); monday += 7 {
-		week := widget.Fill(nil, widget.Size{Width: 1, Height: cellHeight})
+		week := widget.Fill(nil, widget.Size{Width: 1, Height: cellHeight - 1})
 		for night := monday; night < monday+7; night++ {
-			box := widget.Fill(nil, widget.Size{Width: width, Height: cellHeight})
+			box := widget.Fill(nil, widget.Size{Width: width, Height: cellHeight - 1})
 			if nights.Contains(night) {
 				box = c.weekCell(night, width)
 			}
 			week = widget.Beside(week, box)
 		}
-		lines = append(lines, week...)
+		shown := nights.Intersect(model.Span{First: monday, Count: 7})
+		days := c.month.value.days[shown.First-nights.First:][:shown.Count]
+		bars := text.Spaces(1+int(shown.First-monday)*width) + c.theme.stayBars(days, c.supplied(c.moment.at), width)
+		lines = append(append(lines, week...), bars)
 	}
 	return lines
 }
@@ -146,5 +151,24 @@ func (c *calendarScreen) weekCell(night model.Night, width int) []string {
 		}
 		box[i] += " "
 	}
-	return append(box, t.stayBar(day.stays, night == mondayOf(night) || night == m.Nights.First, supplied, width))
+	return box
+}
+
+// click selects a night or, if it was selected already, opens it. So does its history.
+func (c *calendarScreen) click(column, row int) tea.Msg {
+	nights, line := c.night.Month(), row-2
+	night := nights.First + model.Night(c.cursor.Top+line)
+	if c.inWeeks() {
+		night = mondayOf(nights.First) + model.Night(line/cellHeight*7+min((column-1)/c.cellWidth(), 6))
+	}
+	switch {
+	case line >= c.monthHeight()+detailHeight:
+		return openSelectedMsg{}
+	case line < 0 || line >= c.monthHeight() || !nights.Contains(night):
+	case night == c.night:
+		return openSelectedMsg{}
+	default:
+		c.night = night
+	}
+	return nil
 }

@@ -2,7 +2,11 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/model"
 	"loomwatch/model/health"
@@ -13,7 +17,6 @@ import (
 // chrome is what surrounds the screen: the header, the verdict and the footer.
 type chrome struct {
 	scene       // whose room is the whole terminal
-	profile     string
 	demo        bool
 	tab         int
 	drilledDown bool
@@ -36,8 +39,6 @@ func (c chrome) banner() string {
 	switch link := v.Connection; {
 	case v.Contact == health.KeyRejected:
 		return "Key rejected (401). Put production's key in the --key-file, or restart with it. Browsing goes on."
-	case v.Contact.Failing() && c.showing(overviewTab) && v.Verdict.Reasons[0].Cause == health.NoContact:
-		return "" // the verdict has just said it
 	case v.Contact.Failing() && link.Online:
 		return "Retrying in " + model.Age(link.RetryAt.Sub(v.Now)) + ": " + text.ConnectionError(link)
 	case v.Contact.Failing():
@@ -60,26 +61,29 @@ func (c chrome) above() []string {
 	return lines
 }
 
-// header gives up the name, then words, then the other tabs' titles, to fit. The profile stays.
-func (c chrome) header() string {
+// headerLayout is the header's parts from left to right.
+type headerLayout struct {
+	brand string
+	tabs  []string
+	state string
+}
+
+// layHeader gives up the name, then words, then the other tabs' titles, to fit. The profile stays.
+func (c chrome) layHeader() headerLayout {
 	t := c.theme
-	var tabs, tight, numbers string
+	var tabs, tight, numbers []string
 	for i, k := range keys.tabs {
 		number, title := " "+t.Faint.Of(k.Help().Key), " "+k.Help().Desc
-		if i == c.tab {
-			active := t.ActiveTab.Of(" " + k.Help().Key + title + " ")
-			tabs, tight, numbers = tabs+active, tight+active, numbers+active
-			continue
+		forms := [...]string{number + title + " ", number + title, number + " "}
+		switch active := t.ActiveTab.Of(" " + k.Help().Key + title + " "); c.tab {
+		case i:
+			forms = [...]string{active, active, active}
+		case i + 1:
+			forms[1] += " "
 		}
-		tabs, tight, numbers = tabs+number+title+" ", tight+number+title, numbers+number+" "
-		if i+1 == c.tab {
-			tight += " "
-		}
+		tabs, tight, numbers = append(tabs, forms[0]), append(tight, forms[1]), append(numbers, forms[2])
 	}
-	name := text.Cut(text.Safe(c.view.Snapshot.Integration.Slug), 24)
-	if c.demo {
-		name += " (demo)"
-	}
+	name := c.feedName()
 	long, short := c.linkState()
 	brand := " " + t.Heading.Of("loomwatch") + " "
 	least := ""
@@ -87,26 +91,47 @@ func (c chrome) header() string {
 		profile := " " + t.Accent.Of(text.Cut(c.profile, 20)) + " "
 		least, brand = profile, brand+profile[1:]
 	}
-	fullestFirst := [][2]string{
-		{brand + t.Faint.Of(name) + "  " + tabs, long}, {brand + tabs, long}, {brand + tabs, short},
-		{least + tabs, short}, {least + tight, short},
+	fullestFirst := []headerLayout{
+		{brand + t.Faint.Of(name) + "  ", tabs, long}, {brand, tabs, long}, {brand, tabs, short},
+		{least, tabs, short}, {least, tight, short},
 	}
-	for _, pair := range fullestFirst {
-		if text.Width(pair[0])+text.Width(pair[1]) < c.room.Width {
-			return widget.Spread(pair[0], pair[1], c.room.Width)
+	for _, h := range fullestFirst {
+		if text.Width(h.brand+strings.Join(h.tabs, "")+h.state) < c.room.Width {
+			return h
 		}
 	}
-	return widget.Spread(least+numbers, short, c.room.Width)
+	return headerLayout{least, numbers, short}
+}
+
+func (c chrome) feedName() string {
+	name := text.Cut(text.Safe(c.view.Snapshot.Integration.Slug), 24)
+	if c.demo {
+		name += " (demo)"
+	}
+	return name
+}
+
+func (c chrome) header() string {
+	h := c.layHeader()
+	return widget.Spread(h.brand+strings.Join(h.tabs, ""), h.state, c.room.Width)
+}
+
+func (c chrome) clickHeader(column int) tea.Msg {
+	h := c.layHeader()
+	if tab := widget.PartAt(column-text.Width(h.brand), h.tabs...); tab >= 0 {
+		return tabMsg{tab}
+	}
+	return nil
 }
 
 // linkState tells how current the screen is, at two lengths. Only a recent good
 // poll is green.
 func (c chrome) linkState() (long, short string) {
 	t, v := c.theme, c.view
-	link, age, ago := v.Connection, "never", "never"
+	link, age, ago := v.Connection, "", ""
 	if v.Polled() {
 		polled := model.StampOf(v.Snapshot.PolledAt)
-		age, ago = model.RoughAge(polled.Until(model.StampOf(v.Now))), text.Ago(polled, v.Now)
+		age, ago = " "+model.RoughAge(polled.Until(model.StampOf(v.Now))), " · polled "+text.Ago(polled, v.Now)
 	}
 	look, word := t.Good, "● live"
 	switch v.Contact {
@@ -126,11 +151,11 @@ func (c chrome) linkState() (long, short string) {
 	case health.Abandoned:
 		look, word = t.Warn, "▲ offline"
 	case health.Silent, health.Delayed:
-		look, word = t.Warn, "▲ stale"
+		look, word = t.Warn, "▲ no reply"
 	case health.Shared:
 		word = "● shared"
 	}
-	long, short = look.Of(word)+t.Faint.Of(" · polled "+ago), look.Of(word)+t.Faint.Of(" "+age)
+	long, short = look.Of(word)+t.Faint.Of(ago), look.Of(word)+t.Faint.Of(age)
 	if link.Limit > 0 {
 		budget := t.Faint
 		if link.Yielding {
@@ -139,33 +164,10 @@ func (c chrome) linkState() (long, short string) {
 		api := fmt.Sprintf("API %d/%d", link.Remaining, link.Limit)
 		long += t.Faint.Of(" · ") + budget.Of(api)
 		if look == t.Good {
-			short = look.Of("●") + t.Faint.Of(" "+age+" · ") + budget.Of(api)
+			short = look.Of("●") + t.Faint.Of(age+" · ") + budget.Of(api)
 		}
 	}
 	return long + " ", short + " "
-}
-
-// verdict takes several lines where the user has come to read it, and one elsewhere.
-func (c chrome) verdict() []string {
-	v := c.view.Verdict
-	badge := " " + c.theme.badge[v.Level].Of(" "+levelMarks[v.Level]+" "+strings.ToUpper(v.Level.String())+" ") + " "
-	indent := text.Width(badge)
-	width, most := c.room.Width-indent-1, 1
-	switch {
-	case c.showing(overviewTab):
-		most = min(c.room.Height/8, 3)
-	case c.showing(riskTab):
-		most = c.room.Height / 4
-	}
-	lines := text.Wrap(text.Reasons(v), width)
-	if len(lines) > most {
-		lines = append(lines[:most-1], text.Cut(strings.Join(lines[most-1:], " "), width))
-	}
-	for i := range lines {
-		lines[i], badge = badge+lines[i], text.Spaces(indent)
-	}
-	// A spare line keeps the panels still when the reasons come and go.
-	return widget.Fill(lines, widget.Size{Width: c.room.Width, Height: max(len(lines), min(most, 2))})
 }
 
 // below is the apply run's progress, and a message or else the footer.
@@ -188,21 +190,55 @@ func (c chrome) below(actions []action) []string {
 	return lines
 }
 
-func (c chrome) footer(actions []action) string {
-	hint := func(act action) string {
-		return " " + c.theme.Accent.Of(act.key.Help().Key) + " " + c.theme.Faint.Of(act.key.Help().Desc) + " "
+func (t *theme) hint(k key.Binding) string {
+	return " " + t.Accent.Of(k.Help().Key) + " " + t.Faint.Of(k.Help().Desc) + " "
+}
+
+// layFooter gives the keys that fit, and their hints. The gap between the two ends has no key.
+func (c chrome) layFooter(actions []action) (shown []key.Binding, hints []string) {
+	var right []key.Binding
+	switch {
+	case c.typing:
+	case c.drilledDown && !escapeIsTaken(actions):
+		right = []key.Binding{keys.back, keys.help}
+	case c.drilledDown:
+		right = []key.Binding{keys.help}
+	default:
+		right = []key.Binding{keys.help, keys.quit}
 	}
-	var left, right string
-	if !c.typing {
-		right = hint(action{key: keys.help}) + hint(action{key: keys.quit})
-		if c.drilledDown {
-			right = hint(action{key: keys.back}) + hint(action{key: keys.help})
-		}
+	rest := c.room.Width
+	for _, k := range right {
+		rest -= text.Width(c.theme.hint(k))
 	}
 	for _, act := range actions {
-		if !act.hidden && text.Width(left+hint(act)+right) <= c.room.Width {
-			left += hint(act)
+		if hint := c.theme.hint(act.key); !act.hidden && text.Width(hint) <= rest {
+			shown, hints, rest = append(shown, act.key), append(hints, hint), rest-text.Width(hint)
 		}
 	}
-	return widget.Spread(left, right, c.room.Width)
+	shown, hints = append(shown, key.Binding{}), append(hints, text.Spaces(rest))
+	for _, k := range right {
+		shown, hints = append(shown, k), append(hints, c.theme.hint(k))
+	}
+	return shown, hints
+}
+
+// escapeIsTaken reports whether a screen has its own use for the key that goes back.
+func escapeIsTaken(actions []action) bool {
+	return slices.ContainsFunc(actions, func(act action) bool { return !act.hidden && act.key.Help().Key == keys.back.Help().Key })
+}
+
+func (c chrome) footer(actions []action) string {
+	_, hints := c.layFooter(actions)
+	return strings.Join(hints, "")
+}
+
+func (c chrome) clickFooter(actions []action, column int) tea.Msg {
+	shown, hints := c.layFooter(actions)
+	at := widget.PartAt(column, hints...)
+	for _, act := range actions {
+		if at >= 0 && act.key.Help().Key == shown[at].Help().Key {
+			return act.do()
+		}
+	}
+	return nil
 }

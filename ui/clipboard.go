@@ -3,6 +3,7 @@ package ui
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-osc52/v2"
@@ -47,7 +48,21 @@ func (s scene) ticketAction(k key.Binding, seq int64) action {
 		if err != nil {
 			return complaint(err)
 		}
-		return offerCopy(fmt.Sprintf("a summary of event %d", seq), r.Event.Type.MayNameGuests(),
-			text.EventTicket(r, s.view.Snapshot, s.zone), text.RedactedEventTicket(r, s.view.Snapshot, s.zone))
+		return s.offerTicket(fmt.Sprintf("a summary of event %d", seq), r.Event.Type.MayNameGuests(),
+			text.EventTicket(r, s.view.Snapshot, s.zone), text.RedactedEventTicket(r, s.view.Snapshot, s.zone),
+			[]string{"show", model.Sequence(seq)}, "--redact")
 	}))
+}
+
+// offerTicket copies a ticket, which ends with the command that shows the same thing.
+// That is the subcommand and its arguments, and for a redacted ticket any that mask.
+func (s scene) offerTicket(what string, namesGuests bool, whole, redacted string, command []string, masking ...string) tea.Msg {
+	source := s.source
+	if s.profile != "" {
+		source = slices.Concat([]string{"--profile", s.profile}, source)
+	}
+	ending := func(args ...string) string {
+		return "$ " + text.Command(slices.Concat([]string{"loomwatch"}, args, source)...) + "\n"
+	}
+	return offerCopy(what, namesGuests, whole+ending(command...), redacted+ending(slices.Concat(command, masking)...))
 }

@@ -20,14 +20,15 @@ import (
 type envelopeMode int
 
 const (
-	exactMode envelopeMode = iota
+	readableMode envelopeMode = iota
+	exactMode
 	indentedMode
 	hexMode
 	changesMode
 	numModes
 )
 
-func (m envelopeMode) String() string { return [...]string{"exact", "indented", "hex", "changes"}[m] }
+var envelopeModes = []string{"readable", "exact", "indented", "hex", "changes"}
 
 // envelopeScreen shows one event down to its bytes.
 type envelopeScreen struct {
@@ -77,19 +78,9 @@ func readEvent(ctx context.Context, v *monitor.View, seq int64) (*model.Record, 
 
 func (e *envelopeScreen) sync(latest scene) tea.Cmd {
 	e.scene = latest
-	v, zone, subject := e.view, e.zone, envelopeSubject{e.seq, e.mode, e.room.Width - 2, e.zoneName()}
-	// A final status can't change, but the events to compare with may still arrive.
-	loaded := e.revision
-	if entry, held := v.Snapshot.Find(e.seq); held && entry.Status.Final() && (e.mode != changesMode || len(v.Unread) == 0) {
-		loaded = revision{actions: len(v.Snapshot.Actions)}
-	}
-	opening := e.opened.load(e.ctx, subject, loaded, func(ctx context.Context) (o opened, err error) {
-		if o.record, err = readEvent(ctx, v, subject.seq); err != nil {
-			return o, err
-		}
-		doc, err := document(ctx, v, o.record, subject.mode)
-		o.facts, o.page = text.Facts(o.record, v.Snapshot, zone), widget.NewPager(doc, subject.width)
-		return o, err
+	subject := envelopeSubject{e.seq, e.mode, e.room.Width - 2, e.zoneName()}
+	opening := e.opened.load(e.ctx, subject, e.eventRevision(e.seq, e.mode), func(ctx context.Context) (opened, error) {
+		return openEvent(ctx, latest, subject.seq, subject.mode, subject.width)
 	})
 	if !e.opened.good() {
 		return opening
@@ -108,22 +99,52 @@ func (e *envelopeScreen) sync(latest scene) tea.Cmd {
 	return tea.Batch(opening, finding)
 }
 
+// eventRevision changes with what a view of an event shows. A final status can't change,
+// but the events to compare with may still arrive.
+func (s scene) eventRevision(seq int64, mode envelopeMode) revision {
+	compares := mode == readableMode || mode == changesMode
+	if entry, held := s.view.Snapshot.Find(seq); held && entry.Status.Final() && (!compares || len(s.view.Unread) == 0) {
+		return revision{actions: len(s.view.Snapshot.Actions)}
+	}
+	return s.revision
+}
+
+func openEvent(ctx context.Context, s scene, seq int64, mode envelopeMode, width int) (o opened, err error) {
+	if o.record, err = readEvent(ctx, s.view, seq); err != nil {
+		return o, err
+	}
+	doc, err := document(ctx, s.view, o.record, mode)
+	o.facts, o.page = text.Facts(o.record, s.view.Snapshot, s.zone), widget.NewPager(doc, width)
+	return o, err
+}
+
 func document(ctx context.Context, v *monitor.View, r *model.Record, mode envelopeMode) (text.Doc, error) {
 	switch mode {
 	case indentedMode:
 		return text.Pretty(r.Envelope), nil
 	case hexMode:
 		return text.Hex(r.Envelope), nil
-	case changesMode:
-		revisions, err := state.Revisions(ctx, v.Snapshot, v.Reader(), r.Sequence)
-		return text.Changes(revisions, r.Event.At.Time(), len(v.Unread.Within(model.Range{From: 1, To: r.Sequence})) > 0), err
-	default:
+	case exactMode:
 		return text.Exact(r.Envelope), nil
+	default:
 	}
+	difference, err := state.NewDifference(ctx, v.Snapshot, v.Reader(), r.Sequence)
+	partial := len(v.Unread.Within(model.Range{From: 1, To: r.Sequence})) > 0
+	if mode == changesMode {
+		return text.Changes(difference.Revisions(), r.Event.At.Time(), partial), err
+	}
+	return text.Readable(r, difference, partial), err
 }
 
 func (e *envelopeScreen) name() string         { return "Event " + model.Sequence(e.seq) }
 func (e *envelopeScreen) selectedEvent() int64 { return e.seq }
+
+func (e *envelopeScreen) visibleEvents() []index.Entry {
+	if entry, held := e.view.Snapshot.Find(e.seq); held {
+		return []index.Entry{entry}
+	}
+	return nil
+}
 
 func (e *envelopeScreen) found() [][]int {
 	if !e.opened.good() || !e.matches.good() {
@@ -132,25 +153,46 @@ func (e *envelopeScreen) found() [][]int {
 	return e.matches.value
 }
 
+// factLines is the heading and what is known about the event. The facts about its bytes
+// go with the views of them.
 func (e *envelopeScreen) factLines() []string {
 	t, o := e.theme, e.opened.value
-	var lines []string
+	if o.record == nil {
+		return nil
+	}
+	event := &o.record.Event
+	title := t.Heading.Of("Event "+model.Sequence(o.record.Sequence)) + "  " + t.Strong.Of(text.Safe(event.TypeName))
+	if event.Property != 0 {
+		title += "  " + text.Property(event.Identity)
+	}
+	lines := []string{e.heading(title, "")}
 	for _, f := range o.facts {
-		look := widget.Style("")
-		switch f.Kind {
-		case text.TitleFact:
-			look = t.Strong
-		case text.StatusFact:
-			look = t.status[o.record.Status]
-		case text.ActionFact:
-			look = t.Info
+		switch {
+		case f.Kind == text.TitleFact:
+			f.Label, f.Text = "Id", text.Safe(event.ID)
+		case f.Kind == text.BytesFact && e.mode == readableMode:
+			continue
 		}
-		wrapped := widget.Paragraphs(look, e.room.Width-10, f.Text)
+		wrapped := widget.Paragraphs(t.factLook(f, o.record), e.room.Width-10, f.Text)
 		for j, line := range wrapped[:min(len(wrapped), 2)] {
 			lines = append(lines, " "+t.Faint.Of(text.Pad([...]string{f.Label, ""}[j], 8))+line)
 		}
 	}
+	if since := text.BookingSince(e.outdated[o.record.Sequence], event.At.Time()); since != "" {
+		lines = slices.Insert(lines, 1, " "+t.Faint.Of("Booking ")+t.Warn.Of(since))
+	}
 	return lines[:min(len(lines), e.room.Height/2)]
+}
+
+func (t *theme) factLook(f text.EventFact, r *model.Record) widget.Style {
+	switch f.Kind {
+	case text.StatusFact:
+		return t.status[r.Status]
+	case text.ActionFact:
+		return t.Info
+	default:
+		return ""
+	}
 }
 
 func (e *envelopeScreen) height() int { return max(e.room.Height-len(e.factLines())-1, 1) }
@@ -161,14 +203,7 @@ func (e *envelopeScreen) draw() []string {
 	if e.opened.err != nil || e.opened.value.record == nil {
 		return t.pending(e.room, e.opened.err)
 	}
-	var modes string
-	for m := range numModes {
-		if label := " " + m.String() + " "; m == e.mode {
-			modes += t.ActiveTab.Of(label)
-		} else {
-			modes += t.Faint.Of(label)
-		}
-	}
+	modes := t.Tabs(int(e.mode), envelopeModes...)
 	position := fmt.Sprintf("lines %d–%d of %s", e.top+1, min(e.top+e.height(), len(page.Lines)), model.Number(len(page.Lines)))
 	if found := e.found(); len(found) > 0 {
 		position = fmt.Sprintf("match %d of %s", e.match+1, model.Number(len(found)))
@@ -183,6 +218,18 @@ func (e *envelopeScreen) draw() []string {
 }
 
 func (e *envelopeScreen) rewind() { e.top, e.match, e.reveal = 0, 0, true }
+
+func (e *envelopeScreen) show(mode envelopeMode) tea.Msg {
+	e.rewind()
+	return envelopeModeMsg{mode}
+}
+
+func (e *envelopeScreen) click(column, row int) tea.Msg {
+	if mode := widget.TabAt(column-1, envelopeModes...); mode >= 0 && row == len(e.factLines()) {
+		return e.show(envelopeMode(mode))
+	}
+	return nil
+}
 
 func (e *envelopeScreen) stepAction(k key.Binding, by int) action {
 	return action{key: k, do: func() tea.Msg {
@@ -217,10 +264,7 @@ func copyEnvelope(r *model.Record) tea.Msg {
 func (e *envelopeScreen) actions() []action {
 	jump := func(by int) func() { return func() { e.match, e.reveal = e.match+by, true } }
 	actions := []action{
-		{key: keys.view, do: func() tea.Msg {
-			e.rewind()
-			return envelopeModeMsg{(e.mode + 1) % numModes}
-		}},
+		{key: keys.view, do: func() tea.Msg { return e.show((e.mode + 1) % numModes) }},
 		e.stepAction(keys.previous, -1), e.stepAction(keys.next, 1),
 		{key: keys.search, do: func() tea.Msg {
 			find := func(term string) { e.term, e.match, e.reveal = term, 0, true }

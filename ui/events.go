@@ -50,6 +50,26 @@ func (e *eventsScreen) selectedEvent() int64         { return e.list.Selected() 
 func (e *eventsScreen) problem() error               { return e.search.problem() }
 func (e *eventsScreen) visibleEvents() []index.Entry { return e.visible }
 
+func (e *eventsScreen) preview() previewSubject {
+	if e.search.problem() != nil {
+		return previewSubject{}
+	}
+	return previewSubject{seq: e.list.Selected(), words: strings.Join(e.search.found.value.words, "\n")}
+}
+
+func (e *eventsScreen) click(_, row int) tea.Msg {
+	switch {
+	case row == 0:
+		return editQueryMsg{}
+	case row == 1:
+		e.reversed = !e.reversed
+		return nil
+	case e.reversed:
+		return clickRow(&e.list, len(e.visible)+1-row)
+	}
+	return clickRow(&e.list, row-2)
+}
+
 func (e *eventsScreen) move(by int) {
 	e.list.Move(by)
 	e.list.Following = e.list.Following || by == widget.Farthest
@@ -151,6 +171,7 @@ func (e *eventsScreen) rowActions(seq int64) []action {
 
 func (e *eventsScreen) draw() []string {
 	t, table := e.theme, e.newTable(e.visible)
+	table.found = e.search.found.value.pattern
 	lines := []string{e.queryLine(), table.header()}
 	if err := e.search.problem(); err != nil && !e.typing {
 		return append(lines[:1], t.Notice(e.room, text.Safe(err.Error()), "Press / to mend the query, or esc to clear it.")...)

@@ -7,6 +7,7 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/model"
+	"loomwatch/ui/widget"
 )
 
 // The tabs, in the header's order.
@@ -26,6 +27,7 @@ type feedState struct {
 	view      *monitor.View
 	revision  revision
 	summaries summaries
+	preview   previewPane
 
 	tabs      [][]screen // each tab's own screen, and the drill-downs over it
 	events    *eventsScreen
@@ -66,7 +68,17 @@ func (f *feedState) trail() (names []string) {
 }
 
 func (f *feedState) sync(s scene) tea.Cmd {
-	cmds := []tea.Cmd{f.top().sync(s)}
+	own := s
+	f.preview.size = widget.Size{}
+	list, previews := f.top().(previewer)
+	if previews && !s.noPreview {
+		own.room, f.preview.size = splitForPreview(s.room)
+		own.previewed = f.preview.size.Height > 0
+	}
+	cmds := []tea.Cmd{f.top().sync(own)}
+	if own.previewed {
+		cmds = append(cmds, f.preview.sync(s, list.preview()))
+	}
 	if lister, ok := f.top().(eventLister); ok {
 		cmds = append(cmds, f.summaries.load(s, lister.visibleEvents()))
 	}
@@ -74,6 +86,20 @@ func (f *feedState) sync(s scene) tea.Cmd {
 		cmds = append(cmds, modal.sync(s))
 	}
 	return tea.Batch(cmds...)
+}
+
+// draw gives the top screen, with any preview, at the size of the scene's room.
+func (f *feedState) draw(s scene) []string {
+	room, pane := s.room, f.preview.size
+	switch {
+	case pane.Height == 0:
+		return widget.Fill(f.top().draw(), room)
+	case pane.Width < room.Width:
+		room.Width -= pane.Width
+		return widget.Beside(widget.Fill(f.top().draw(), room), widget.Fill(f.preview.draw(s), widget.Size{Width: pane.Width, Height: room.Height}))
+	}
+	room.Height -= pane.Height
+	return widget.Fill(append(widget.Fill(f.top().draw(), room), f.preview.draw(s)...), s.room)
 }
 
 // navigate acts on the messages that change what is shown.
@@ -124,7 +150,7 @@ func (f *feedState) back() {
 	f.tabs[f.tab] = f.tabs[f.tab][:len(f.tabs[f.tab])-1]
 }
 
-func (f *feedState) navigationActions() []action {
+func (f *feedState) navigationActions(s scene) []action {
 	actions := []action{ask(keys.back, backMsg{}).hide()}
 	for i, k := range keys.tabs {
 		actions = append(actions, ask(k, tabMsg{i}).hide())
@@ -133,6 +159,18 @@ func (f *feedState) navigationActions() []action {
 	return append(actions,
 		ask(keys.nextTab, tabMsg{(f.tab + 1) % n}).hide(),
 		ask(keys.previousTab, tabMsg{(f.tab + n - 1) % n}).hide(),
-		ask(keys.help, openMsg{new(helpScreen)}).hide(),
+		ask(keys.help, openMsg{&helpScreen{about: f.top()}}).hide(),
+		f.previewAction(s),
+		s.applyAction(everything).hide(),
 	)
+}
+
+func (f *feedState) previewAction(s scene) action {
+	if _, previews := f.top().(previewer); !previews {
+		return unavailable(keys.preview, "Only a list of events has a preview.")
+	}
+	if f.preview.size.Height == 0 && !s.noPreview {
+		return unavailable(keys.preview, "A preview needs a taller or wider window.")
+	}
+	return ask(keys.preview, togglePreviewMsg{}).hide()
 }

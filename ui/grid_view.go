@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	tea "github.com/charmbracelet/bubbletea"
+
 	"loomwatch/model"
 	"loomwatch/model/state"
 	"loomwatch/ui/text"
@@ -125,7 +127,7 @@ func (g *gridScreen) cell(p place, selected bool) string {
 	case g.query != "" && !g.answer.value.Matches(p.property, p.night):
 		value, look, cell = "·", t.Border, gridCell{}
 	case !c.known:
-		value, look = "?", t.Border
+		value, look = "?", t.Faint
 	case c.status != model.Delivered:
 		value, look = statusMarks[c.status]+value, t.status[c.status]
 	case value == text.NoRestrictions:
@@ -194,4 +196,20 @@ func (g *gridScreen) versions(v state.Versions, night model.Night) string {
 		return line + t.Warn.Of(" · none was delivered")
 	}
 	return line + t.Warn.Of(" · saw "+text.SourceValue(v.Accepted, night))
+}
+
+func (g *gridScreen) click(column, row int) tea.Msg {
+	if view := g.viewAt(column); row == 1 && view >= 0 && g.moment.at == 0 {
+		return g.show(view)
+	}
+	before, nights := g.selected(), g.shownNights()
+	onRow := g.list.MoveToLine(row - gridTop)
+	night := nights.First + model.Night((column-1-gridLabel)/gridCellWidth)
+	if column > gridLabel && nights.Contains(night) && (onRow || row == 2 || row == 3) {
+		g.night = night
+	}
+	if onRow && g.selected() == before {
+		return openSelectedMsg{}
+	}
+	return nil
 }

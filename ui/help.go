@@ -11,61 +11,103 @@ import (
 	"loomwatch/ui/widget"
 )
 
-// helpScreen lists the keys, the query terms and what each status means.
+// helpScreen starts with the keys and the legend of the screen that it was opened
+// from. The other keys, the statuses and the query terms follow.
 type helpScreen struct {
 	scene
+	about screen
 	lines []string
 	top   int
 }
 
-func (h *helpScreen) sync(latest scene) tea.Cmd {
-	h.scene = latest
-	const columnWidth = 78
-	t := h.theme
-	var left, right []string
+const helpColumn = 60
+
+func (*helpScreen) name() string { return "Help" }
+
+func (h *helpScreen) section(title string, width int, rows []text.Fact) []string {
+	lines := []string{" " + h.theme.Heading.Of(title)}
+	for _, row := range rows {
+		lines = append(lines, "   "+text.Pad(row.Label+" ", width)+row.Text)
+	}
+	return append(lines, "")
+}
+
+// keySections is the table of the screen in question, and then the others.
+func (h *helpScreen) keySections() (own []string, others [][]string) {
 	for _, group := range Keys() {
-		left = append(left, " "+t.Heading.Of(group.Title))
+		var rows []text.Fact
 		for _, k := range group.Keys {
 			if (!k.writes || !h.readOnly) && (!k.outside || !h.kiosk) {
-				left = append(left, "   "+text.Pad(t.Accent.Of(k.Keys), 16)+k.Does)
+				rows = append(rows, text.Fact{Label: h.theme.Accent.Of(k.Keys), Text: k.Does})
 			}
 		}
-		left = append(left, "")
+		if section := h.section(group.Title, 15, rows); group.Title == keysOf(h.about) {
+			own = section
+		} else {
+			others = append(others, section)
+		}
 	}
-	right = append(right, " "+t.Heading.Of("Queries")+t.Faint.Of("  every term must match"))
-	for _, term := range query.Terms {
-		right = append(right, "   "+text.Pad(t.Accent.Of(term.Example), 35)+term.Help)
-	}
-	right = append(right, "", " "+t.Heading.Of("Statuses"))
-	for _, s := range text.ShownStatuses(model.Mix{}) {
-		right = append(right, "   "+text.Pad(t.status[s].Of(statusShades[s])+" "+t.statusLabel(s), 17)+text.Meaning(s))
-	}
-	right = append(right, "", " "+t.Heading.Of("Lags"),
-		"   "+text.Pad("delivery", 17)+"events that your endpoint has not accepted yet",
-		"   "+text.Pad("a consumer", 17)+"how far its cursor is behind the head",
-		"   "+text.Pad("monitor", 17)+"how far loomwatch itself is behind the head")
+	return own, others
+}
 
-	h.lines = slices.Concat(left, right)
-	if h.room.Width >= 60+columnWidth {
-		// The first column ends with the group that passes the middle.
-		middle := len(h.lines)/2 + slices.Index(h.lines[len(h.lines)/2-4:], "") - 4
-		left, right = h.lines[:middle], h.lines[middle+1:]
-		height := max(len(left), len(right))
-		h.lines = widget.Beside(widget.Fill(left, widget.Size{Width: 60, Height: height}),
-			widget.Fill(right, widget.Size{Width: columnWidth, Height: height}))
+func (h *helpScreen) sync(latest scene) tea.Cmd {
+	h.scene = latest
+	t := h.theme
+	var statuses, terms []text.Fact
+	for _, s := range text.ShownStatuses(model.Mix{}) {
+		statuses = append(statuses, text.Fact{Label: t.status[s].Of(statusShades[s]) + " " + t.statusLabel(s), Text: text.Meaning(s)})
 	}
-	h.top = max(min(h.top, len(h.lines)-h.room.Height), 0)
+	for _, term := range query.Terms {
+		terms = append(terms, text.Fact{Label: t.Accent.Of(term.Example), Text: term.Help})
+	}
+	own, others := h.keySections()
+	legend := h.section("Legend", 15, t.legendOf(h.about))
+	columns := max(h.room.Width/helpColumn, 1)
+	wide := [][]string{h.section("Statuses", 17, statuses), h.section("Queries"+t.Faint.Of("  every term must match"), 35, terms)}
+	h.lines = slices.Concat(
+		inColumns(columns, h.room.Width, slices.Concat([][]string{own, legend}, others)),
+		inColumns(max(h.room.Width/95, 1), h.room.Width, wide))
+	h.top = max(min(h.top, len(h.lines)-h.height()), 0)
 	return nil
 }
 
-func (h *helpScreen) draw() []string { return h.lines[h.top:min(h.top+h.room.Height, len(h.lines))] }
+// inColumns puts each section, in order, at the end of the shortest column.
+func inColumns(count, width int, sections [][]string) []string {
+	columns := make([][]string, count)
+	for _, section := range sections {
+		shortest := 0
+		for i := range columns {
+			if len(columns[i]) < len(columns[shortest]) {
+				shortest = i
+			}
+		}
+		columns[shortest] = append(columns[shortest], section...)
+	}
+	size := widget.Size{Width: width / count}
+	for _, column := range columns {
+		size.Height = max(size.Height, len(column))
+	}
+	lines := make([]string, size.Height)
+	for _, column := range columns {
+		lines = widget.Beside(lines, widget.Fill(column, size))
+	}
+	return lines
+}
+
+func (h *helpScreen) height() int { return max(h.room.Height-1, 1) }
+
+func (h *helpScreen) draw() []string {
+	end, note := min(h.top+h.height(), len(h.lines)), ""
+	if end < len(h.lines) {
+		note = h.theme.Faint.Of("↓ " + model.Count(len(h.lines)-end, "more line"))
+	}
+	return append([]string{h.heading(h.theme.Heading.Of("Help"), note)}, h.lines[h.top:end]...)
+}
 
 func (h *helpScreen) actions() []action {
-	actions := moves(h.room.Height, func(by int) { h.top += by })
-	if len(h.lines) > h.room.Height {
+	actions := moves(h.height(), func(by int) { h.top += by })
+	if len(h.lines) > h.height() {
 		actions = append(actions, handle(relabel(keys.down, "more"), func() {}))
 	}
 	return append(actions, ask(keys.help, backMsg{}).hide())
 }
-
-func (*helpScreen) name() string { return "Help" }

@@ -23,6 +23,7 @@ var keys = struct {
 	view, search, nextMatch, previousMatch, previous, next key.Binding
 	copy, ticket, save, copyRedacted, redact               key.Binding
 	sort, events, date, earlier, later, cluster            key.Binding
+	mouse, preview                                         key.Binding
 	calendar, booking, moment, before, after, layout, turn key.Binding
 	ack, ackAll, undo                                      key.Binding
 	accept, cancel, complete, older, newer, yes, no        key.Binding
@@ -58,6 +59,7 @@ var keys = struct {
 	earlier: bind("[", "month before", "["), later: bind("]", "month after", "]"), cluster: bind("c", "cluster", "c"),
 	calendar: bind("C", "calendar", "C"), booking: bind("B", "booking", "B"), moment: bind("@", "the past", "@"),
 	before: bind("<", "change before", "<", ","), after: bind(">", "change after", ">", "."),
+	mouse: bind("M", "mouse", "M"), preview: bind("i", "preview", "i"),
 	layout: bind("v", "view", "v"), turn: bind("o", "other way", "o"),
 	ack: bind("x", "ack", "x"), ackAll: bind("X", "ack all", "X"), undo: bind("u", "undo ack", "u"),
 
@@ -68,6 +70,21 @@ var keys = struct {
 	keepFollowing: bind("f", "apply and follow", "f"), acceptGap: bind("g", "accept the gap", "g"), stop: bind("c", "cancel the run", "c"),
 }
 
+// The titles of the key reference's tables.
+const (
+	everywhereKeys = "Everywhere"
+	eventKeys      = "From any event"
+	periodKeys     = "Overview and Timeline"
+	eventsKeys     = "Events"
+	envelopeKeys   = "Envelope"
+	propertiesKeys = "Properties"
+	gridKeys       = "Grid"
+	calendarKeys   = "Calendar"
+	nightKeys      = "Night history"
+	bookingKeys    = "Booking"
+	riskKeys       = "At risk"
+)
+
 // KeyGroup is one table of the key reference.
 type KeyGroup struct {
 	Title string
@@ -77,6 +94,7 @@ type KeyGroup struct {
 // KeyHelp is one row of it.
 type KeyHelp struct {
 	Keys, Does string
+	bindings   []key.Binding
 	writes     bool // --read-only takes it away
 	outside    bool // --kiosk takes it away too
 }
@@ -88,7 +106,7 @@ func Keys() []KeyGroup {
 		for i, b := range bindings {
 			shown[i] = b.Help().Key
 		}
-		return KeyHelp{Keys: strings.Join(shown, " "), Does: does}
+		return KeyHelp{Keys: strings.Join(shown, " "), Does: does, bindings: bindings}
 	}
 	writing := func(h KeyHelp) KeyHelp {
 		h.writes = true
@@ -100,8 +118,8 @@ func Keys() []KeyGroup {
 	}
 	k := &keys
 	return []KeyGroup{
-		{"Everywhere", []KeyHelp{
-			row("go to a screen", k.tabs[:]...),
+		{everywhereKeys, []KeyHelp{
+			row("go to a screen; again, to its start", k.tabs[:]...),
 			row("next or previous screen", k.nextTab, k.previousTab),
 			row("move; so does the mouse wheel", k.up, k.down),
 			row("move by a page", k.pageUp, k.pageDown),
@@ -110,23 +128,25 @@ func Keys() []KeyGroup {
 			row("open, or go back", k.open, k.back),
 			row("local, Kolkata or UTC times", k.zone),
 			row("dark or light theme", k.theme),
+			row("let the mouse select text, or click", k.mouse),
 			writing(row("apply events, after a preview", k.apply)),
 			row("repaint", k.repaint),
 			outside(row("switch profile, or suspend", k.profile, k.suspend)),
 			row("help, or quit", k.help, k.quit),
 		}},
-		{"From any event", []KeyHelp{
+		{eventKeys, []KeyHelp{
 			row("its night in the calendar", k.calendar),
 			row("its booking's story", k.booking),
 			row("its property's events", k.events),
+			row("hide or show a list's preview", k.preview),
 		}},
-		{"Overview and Timeline", []KeyHelp{
+		{periodKeys, []KeyHelp{
 			row("longer or shorter period", k.period, k.periodBack),
 			row("move along the timeline", k.left, k.right),
 			row("mark one end of a stretch", k.mark),
 			row("list the events of the stretch", k.open),
 		}},
-		{"Events", []KeyHelp{
+		{eventsKeys, []KeyHelp{
 			row("type a query; ↑ recalls earlier ones", k.filter),
 			row("pick a property, type or status", k.property, k.kind, k.status),
 			row("clear the query", k.clear),
@@ -135,20 +155,20 @@ func Keys() []KeyGroup {
 			row("copy a summary for a ticket", k.copy),
 			outside(row("export the list as JSONL or CSV", k.export)),
 		}},
-		{"Envelope", []KeyHelp{
-			row("exact, indented, hex or changes", k.view),
+		{envelopeKeys, []KeyHelp{
+			row("readable, exact, indented, hex, changes", k.view),
 			row("previous or next event", k.previous, k.next),
 			row("search; next or previous match", k.search, k.nextMatch, k.previousMatch),
 			row("copy the bytes, or a summary", k.copy, k.ticket),
 			outside(row("save the exact bytes", k.save)),
 		}},
-		{"Properties", []KeyHelp{
+		{propertiesKeys, []KeyHelp{
 			row("find a property", k.search),
 			row("sort by the next column; other way", k.sort, k.turn),
 			row("the grid: price, free, restrictions", k.layout),
 			row("list the property's events", k.events),
 		}},
-		{"Grid", []KeyHelp{
+		{gridKeys, []KeyHelp{
 			row("type a query, such as is:closed", k.filter),
 			row("next or previous night that matches", k.nextMatch, k.previousMatch),
 			row("a week earlier or later", k.earlier, k.later),
@@ -156,7 +176,7 @@ func Keys() []KeyGroup {
 			row("the night's previous or next change", k.before, k.after),
 			outside(row("export the nights as CSV or JSONL", k.export)),
 		}},
-		{"Calendar", []KeyHelp{
+		{calendarKeys, []KeyHelp{
 			row("go to a date", k.date),
 			row("month before or after", k.earlier, k.later),
 			row("show a past moment", k.moment),
@@ -164,17 +184,17 @@ func Keys() []KeyGroup {
 			row("its booking; the property's events", k.booking, k.events),
 			row("copy the night for a ticket", k.copy),
 		}},
-		{"Night history", []KeyHelp{
+		{nightKeys, []KeyHelp{
 			row("one type only", k.kind),
 			row("the whole cluster", k.cluster),
 			row("copy a summary", k.copy),
 			outside(row("export the list", k.export)),
 		}},
-		{"Booking", []KeyHelp{
+		{bookingKeys, []KeyHelp{
 			row("the calendar when it was made", k.moment),
 			row("copy its story for a ticket", k.copy),
 		}},
-		{"At risk", []KeyHelp{
+		{riskKeys, []KeyHelp{
 			writing(row("acknowledge this one, or all", k.ack, k.ackAll)),
 			writing(row("take an acknowledgement back", k.undo)),
 			row("copy a summary", k.copy),

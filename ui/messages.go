@@ -27,6 +27,9 @@ type offerModalMsg struct {
 	instead sayMsg
 }
 
+// openSelectedMsg does what the key that opens does.
+type openSelectedMsg struct{}
+
 // Navigation, which the feed's state handles.
 type (
 	openMsg       struct{ screen screen }
@@ -46,6 +49,7 @@ type (
 type (
 	periodMsg        struct{ period period }
 	envelopeModeMsg  struct{ mode envelopeMode }
+	togglePreviewMsg struct{}
 	rememberQueryMsg struct{ query string }
 	copyMsg          struct{ what, content string }
 	// sayMsg takes the footer's place.

@@ -41,7 +41,7 @@ var colours = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 func TestRandomKeysAndSizes(t *testing.T) {
 	presses := strings.Fields(`1 2 3 4 5 enter enter enter enter esc esc esc tab shift+tab up down left right pgup pgdown ctrl+u ctrl+d backspace ` +
-		`g G p t s f r R v n N y Y w e E c x X u a z T ? [ ] / / 9 villa type: night:today 13 田`)
+		`g G p t s f r R v n N y Y w e E c x X u a z T ? C B B @ < > o i M [ ] / / 9 villa type: night:today 13 田`)
 	demo := sim.Demo(1)
 	demo.Events = 600
 	settings := []setting{{saved: hostile()}, {feed: demo, config: monitor.Config{Consumers: []string{"pms=5", "gone=file:none"}}}, {}}
@@ -61,6 +61,8 @@ func TestRandomKeysAndSizes(t *testing.T) {
 						u.wait(time.Second)
 					case 4:
 						u.types(" ")
+					case 6, 7, 8:
+						u.send(tea.MouseMsg{X: random.IntN(u.size.Width), Y: random.IntN(u.size.Height), Button: tea.MouseButtonLeft})
 					case 5:
 						u.disturb(random)
 					default:

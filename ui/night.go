@@ -50,7 +50,7 @@ type touched struct {
 var nightTypes = []model.Type{model.OtherType, model.Rates, model.Booking, model.Availability, model.Restrictions}
 
 func (n *nightScreen) height() int {
-	if n.pane {
+	if n.pane || n.previewed {
 		return max(n.room.Height-2, 1)
 	}
 	return max(n.room.Height-6, 1)
@@ -58,6 +58,11 @@ func (n *nightScreen) height() int {
 
 func (n *nightScreen) name() string         { return n.night.Time().Format("2 Jan") }
 func (n *nightScreen) selectedEvent() int64 { return n.list.Selected() }
+
+func (n *nightScreen) preview() previewSubject {
+	return previewSubject{seq: n.list.Selected(), at: n.at}
+}
+func (n *nightScreen) click(_, row int) tea.Msg { return clickRow(&n.list, row-2) }
 
 func (n *nightScreen) visibleEvents() (entries []index.Entry) {
 	for _, step := range n.visible() {
@@ -122,7 +127,7 @@ func (n *nightScreen) neighbour(_ int64, step int) (int64, bool) { return n.list
 
 func (n *nightScreen) open() tea.Msg {
 	n.list.Move(0)
-	return inOrder{envelopeModeMsg{changesMode}, openEnvelope(n.list.Selected(), n.neighbour)}
+	return openEnvelope(n.list.Selected(), n.neighbour)
 }
 
 func (n *nightScreen) exportRows() tea.Msg {
@@ -175,9 +180,12 @@ func (n *nightScreen) title() string {
 	if n.pane {
 		return t.Rule(t.Heading.Of("History")+t.Faint.Of(" "+model.Count(len(n.rows), "event")), n.currentNote(), n.room.Width)
 	}
-	subject := text.Property(n.view.Catalog().Get(n.property).Identity)
+	title := t.Heading.Of(n.night.Time().Format("Mon 2 Jan 2006"))
+	if n.at != 0 { // which has no breadcrumb to name the property
+		title = n.propertyName(n.property) + "  " + title
+	}
 	if n.cluster {
-		subject += ", cluster of " + model.Number(len(n.view.Catalog().ClusterOf(n.property)))
+		title += t.Strong.Of("  cluster of " + model.Number(len(n.view.Catalog().ClusterOf(n.property))))
 	}
 	noun := "event"
 	if n.only != 0 {
@@ -187,7 +195,7 @@ func (n *nightScreen) title() string {
 	if note == "" {
 		note = t.Strong.Of(model.Count(n.stays(), "known stay")) + t.Faint.Of(" · "+model.Count(len(n.rows), noun))
 	}
-	return n.headingAt(n.at, t.Heading.Of(subject)+"  "+t.Strong.Of(n.night.Time().Format("Mon 2 Jan 2006")), note)
+	return n.headingAt(n.at, title, note)
 }
 
 func (n *nightScreen) currentNote() string {
@@ -222,7 +230,7 @@ func (n *nightScreen) draw() []string {
 	for i, step := range n.visible() {
 		lines = append(lines, t.Row(table.start(step.Entry)+n.story(step), !n.pane && n.list.Top+i == n.list.At, n.room.Width))
 	}
-	if n.pane {
+	if n.pane || n.previewed {
 		return lines
 	}
 	return append(widget.Fill(lines, widget.Size{Width: n.room.Width, Height: n.height() + 2}), n.detail(table)...)

@@ -32,10 +32,14 @@ type activity struct {
 	activitySubject
 	timeline *health.Timeline
 	strips   []health.Strip
+	earlier  model.Mix // the events at risk that were built before the period
 }
 
+// The period is divided into so many for the sparklines.
+const sparkBuckets = 60
+
 // overviewLayout is the height of each part.
-type overviewLayout struct{ lag, mix, windows, tail int }
+type overviewLayout struct{ lag, mix, windows, mostWindows, tail int }
 
 func (o *overview) layout() (l overviewLayout) {
 	l.lag = min(len(o.lagRows(o.room.Width))+2, o.room.Height/2)
@@ -52,7 +56,9 @@ func (o *overview) layout() (l overviewLayout) {
 	if rest-l.tail < 4 {
 		l.tail = max(rest, 0)
 	}
-	l.windows = max(rest-l.tail, 0)
+	l.mostWindows = max(rest-l.tail, 0)
+	l.windows = min(l.mostWindows, max(o.stripLines(), 1)+3)
+	l.tail += l.mostWindows - l.windows
 	return l
 }
 
@@ -69,11 +75,19 @@ func (o *overview) sync(latest scene) tea.Cmd {
 
 	end, length := o.span()
 	nights := model.Span{First: model.Tonight((end - 1).Time()), Count: o.stripColumns().nights}
-	subject := activitySubject{o.period, nights, l.windows}
+	subject := activitySubject{o.period, nights, l.mostWindows}
 	revision := o.revision.at(v.Now.Unix() / max(int64(length/100/time.Second), 1))
 	return o.activity.load(o.ctx, subject, revision, func(context.Context) (activity, error) {
-		timeline := health.NewTimeline(v.Snapshot, end, length, 1)
-		return activity{subject, timeline, health.Strips(v.Assessment, v.Catalog(), timeline.From, nights, l.windows)}, nil
+		step := (length + sparkBuckets*time.Second - 1) / sparkBuckets // in whole seconds, rounded up
+		a := activity{activitySubject: subject, timeline: health.NewTimeline(v.Snapshot, end, step, sparkBuckets)}
+		// Some will have nothing to show.
+		a.strips = health.Strips(v.Assessment, v.Catalog(), a.timeline.From, nights, 2*l.mostWindows)
+		for _, x := range v.Risk.AtRisk {
+			if x.At < a.timeline.From {
+				a.earlier[x.Status]++
+			}
+		}
+		return a, nil
 	})
 }
 
@@ -142,4 +156,26 @@ func (o *overview) moveSelection(by int) {
 		at := slices.IndexFunc(shown, func(s health.Strip) bool { return s.Property.Property == o.selected })
 		o.selected = shown[max(min(at+by, len(shown)-1), 0)].Property.Property
 	}
+}
+
+func (o *overview) click(_, row int) tea.Msg {
+	l := o.layout()
+	row -= l.lag
+	if o.room.Narrow() {
+		row -= l.mix
+	}
+	if line := row - l.windows - 1; line >= 0 && line < len(o.tail) {
+		return openEnvelope(o.tail[line].Sequence, o.neighbour)
+	}
+	line := row - 2
+	for _, strip := range o.shownStrips(l.windows - 3) {
+		rows := len(o.stripRows(strip))
+		if line >= 0 && line < rows && o.selected == strip.Property.Property {
+			return openSelectedMsg{}
+		} else if line >= 0 && line < rows {
+			o.selected = strip.Property.Property
+		}
+		line -= rows
+	}
+	return nil
 }

@@ -17,7 +17,8 @@ const statusesFresh = 10 * time.Second
 // lagRow is one line of the lag panel. One with no history is only its name and state.
 type lagRow struct {
 	name, amount, age, state string
-	history                  health.Series
+	history                  []int64
+	wholePeriod              bool // the history is the period's, and not the latest readings
 	look                     widget.Style
 }
 
@@ -32,7 +33,7 @@ func (o *overview) lagPanel(s widget.Size) []string {
 
 func (o *overview) lagRows(width int) []string {
 	t, v := o.theme, o.view
-	rows := []lagRow{o.deliveryRow()}
+	rows := append(o.arrivalRows(), o.deliveryRow())
 	for _, c := range v.Lags {
 		rows = append(rows, o.consumerRow(c))
 		// The countdown matters once a consumer is in trouble.
@@ -54,7 +55,7 @@ func (o *overview) lagRows(width int) []string {
 		rows = append(rows, lagRow{name: "unread", state: holes.String() + " not served yet; asking again", look: t.Warn})
 	}
 	if n := v.Delivery.Expired; n > 0 {
-		rows = append(rows, lagRow{name: "expired", state: model.Count(n, "event") + " last seen open", look: t.Faint})
+		rows = append(rows, lagRow{name: "expired", state: model.Count(n, "event") + " last seen waiting", look: t.Faint})
 	}
 
 	if v.ClockIsOff() {
@@ -73,7 +74,11 @@ func (o *overview) lagRows(width int) []string {
 	for i, r := range rows {
 		lines[i] = text.Fit(r.name, nameWidth-1) + " "
 		if r.amount != "" {
-			spark := t.Sparkline(r.history.Values(), width-nameWidth-amountWidth-ageWidth-stateWidth-1, r.look)
+			room, history := width-nameWidth-amountWidth-ageWidth-stateWidth-1, r.history
+			if r.wholePeriod {
+				history = widget.Stretch(history, room)
+			}
+			spark := t.Sparkline(history, room, r.look)
 			lines[i] += text.Pad(t.Strong.Of(r.amount), amountWidth) + text.Pad(t.Faint.Of(r.age), ageWidth) + spark + " "
 		}
 		lines[i] += r.look.Of(r.state)
@@ -89,13 +94,37 @@ func (o *overview) current(look widget.Style) widget.Style {
 	return look
 }
 
+// overPeriod is a figure through the period, from the events held.
+func (o *overview) overPeriod(figure func(*health.Bucket) int64) (values []int64) {
+	if line := o.activity.value.timeline; line != nil {
+		for i := range line.Buckets {
+			values = append(values, figure(&line.Buckets[i]))
+		}
+	}
+	return values
+}
+
+// arrivalRows shows the period's traffic, except in a window too low to spare the line.
+func (o *overview) arrivalRows() []lagRow {
+	if o.room.Height < 22 {
+		return nil
+	}
+	r := lagRow{name: "arrivals", look: o.theme.Faint, wholePeriod: true}
+	if line := o.activity.value.timeline; line != nil && o.view.Snapshot.Len() > 0 {
+		r.amount, r.age = model.Count(line.Mix.Total(), "event"), o.activity.value.period.String()
+		r.history, r.look = o.overPeriod(func(b *health.Bucket) int64 { return b.Mix.Total() }), o.theme.Info
+	}
+	return []lagRow{r}
+}
+
 func (o *overview) deliveryRow() lagRow {
 	t, v := o.theme, o.view
 	d := v.Delivery
 	if !v.KnowsStatuses() {
 		return lagRow{name: "delivery", state: "unknown", look: t.Faint}
 	}
-	r := lagRow{name: "delivery", amount: model.Number(d.Open) + " open", history: v.Backlog, state: "flowing"}
+	r := lagRow{name: "delivery", amount: model.Number(d.Open) + " waiting", state: "flowing", wholePeriod: true}
+	r.history = o.overPeriod(func(b *health.Bucket) int64 { return b.Backlog })
 	r.look = o.current(t.level(v.Limits.Level(d.Oldest)))
 	if d.Open > 0 {
 		r.age = "oldest " + model.Age(d.Oldest)
@@ -133,7 +162,7 @@ func (o *overview) deliveryRow() lagRow {
 
 func (o *overview) consumerRow(c health.ConsumerLag) lagRow {
 	t := o.theme
-	r := lagRow{name: text.Safe(c.Name), state: string(c.State), history: c.Lags, look: o.current(t.level(o.view.Limits.Level(c.AtLeast)))}
+	r := lagRow{name: text.Safe(c.Name), state: string(c.State), history: c.Lags.Values(), look: o.current(t.level(o.view.Limits.Level(c.AtLeast)))}
 	switch {
 	case c.Lag == nil && c.Passive:
 		r.state, r.look = "no cursor to watch", t.Faint
@@ -180,6 +209,6 @@ func (o *overview) monitorRow() lagRow {
 	default:
 		r.state, r.look = "in step", t.Good
 	}
-	r.amount, r.age, r.history = model.Number(v.MonitorLag())+" behind", fmt.Sprintf("history %d%%", v.History()), v.MonitorLags
+	r.amount, r.age, r.history = model.Number(v.MonitorLag())+" behind", fmt.Sprintf("history %d%%", v.History()), v.MonitorLags.Values()
 	return r
 }

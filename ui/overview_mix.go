@@ -16,6 +16,9 @@ func (o *overview) mixPanel(s widget.Size) []string {
 		return t.Box("Delivery status", "", "", nil, s)
 	}
 	note := o.activity.value.period.String()
+	if o.activity.value.period != allTime {
+		note = "built in the " + note
+	}
 	if timeline.Partial {
 		note += ", partly read"
 	}
@@ -30,7 +33,19 @@ func (o *overview) mixPanel(s widget.Size) []string {
 	if s.Inner().Height > 3 {
 		lines = append(lines, "")
 	}
-	return t.Box("Delivery status", t.Faint.Of(note), t.Faint.Of(totals), append(lines, t.legend(timeline.Mix, width, 3)...), s)
+	// Otherwise "dead 0" here would seem to deny a verdict about older events.
+	footnote := t.Faint.Of(totals)
+	if earlier := o.activity.value.earlier; earlier.Total() > 0 {
+		var counts []string
+		for _, status := range text.ShownStatuses(earlier) {
+			if earlier[status] > 0 {
+				counts = append(counts, model.Number(earlier[status])+" "+status.String())
+			}
+		}
+		footnote = t.Warn.Of(widget.Fitting(width-2, "at risk from earlier: "+strings.Join(counts, ", "),
+			"at risk from earlier: "+model.Number(earlier.Total())))
+	}
+	return t.Box("Delivery status", t.Faint.Of(note), footnote, append(lines, t.legend(timeline.Mix, width, 3)...), s)
 }
 
 // shares splits width cells among the statuses. Each that occurs gets at least

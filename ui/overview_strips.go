@@ -16,42 +16,50 @@ import (
 type stripColumns struct{ name, kind, nights, figures int }
 
 func (o *overview) stripColumns() stripColumns {
-	c := stripColumns{name: 21, kind: 13, figures: 24}
+	c := stripColumns{name: 21, kind: 13, figures: 27}
 	if o.room.Narrow() {
-		c = stripColumns{name: 13, figures: 20}
+		c = stripColumns{name: 13, figures: 17}
 	}
 	c.nights = max(o.room.Inner().Width-c.name-c.kind-c.figures-1, 1)
 	return c
 }
 
-// stripRow is one line of nights: one type's, or the worst of all three.
+// stripRow is one line of nights: one type's, or the worst of all.
 type stripRow struct {
 	kind   string
 	nights []*index.Header
 	beyond bool
 }
 
+// stripRows leaves out those with nothing to show. A property at risk keeps one, for its name.
 func (o *overview) stripRows(s health.Strip) (rows []stripRow) {
-	if o.room.Narrow() {
-		merged := make([]*index.Header, len(s.Nights[0]))
-		for _, nights := range s.Nights {
-			for i, h := range nights {
-				if h != nil && (merged[i] == nil || severity(h.Status) > severity(merged[i].Status)) {
-					merged[i] = h
-				}
+	for i, nights := range s.Nights {
+		rows = append(rows, stripRow{model.WindowTypes[i].Short(), nights, s.Beyond[i]})
+	}
+	rows = append(rows, stripRow{kind: "bookings", nights: s.Stays})
+	merged := stripRow{nights: make([]*index.Header, len(s.Stays)), beyond: slices.Contains(s.Beyond[:], true)}
+	rows = slices.DeleteFunc(rows, func(row stripRow) bool { return !slices.ContainsFunc(row.nights, isSet) })
+	if len(rows) == 0 && s.AtRisk == 0 || len(rows) > 0 && !o.room.Narrow() {
+		return rows
+	}
+	for _, row := range rows {
+		for i, h := range row.nights {
+			if h != nil && (merged.nights[i] == nil || severity(h.Status) >= severity(merged.nights[i].Status)) {
+				merged.nights[i] = h
 			}
 		}
-		return []stripRow{{nights: merged, beyond: slices.Contains(s.Beyond[:], true)}}
 	}
-	for i, nights := range s.Nights {
-		if s.Beyond[i] || slices.ContainsFunc(nights, func(h *index.Header) bool { return h != nil }) {
-			rows = append(rows, stripRow{model.WindowTypes[i].Short(), nights, s.Beyond[i]})
-		}
+	return []stripRow{merged}
+}
+
+func isSet(h *index.Header) bool { return h != nil }
+
+// stripLines is the lines that all the strips would take.
+func (o *overview) stripLines() (lines int) {
+	for _, s := range o.activity.value.strips {
+		lines += len(o.stripRows(s))
 	}
-	if len(rows) == 0 {
-		return []stripRow{{nights: s.Nights[0]}}
-	}
-	return rows
+	return lines
 }
 
 func severity(s model.Status) int {
@@ -59,15 +67,13 @@ func severity(s model.Status) int {
 }
 
 // shownStrips is the properties whose rows begin within height lines.
-func (o *overview) shownStrips(height int) []health.Strip {
-	strips := o.activity.value.strips
-	for i, s := range strips {
-		if height <= 0 {
-			return strips[:i]
+func (o *overview) shownStrips(height int) (shown []health.Strip) {
+	for _, s := range o.activity.value.strips {
+		if rows := len(o.stripRows(s)); rows > 0 && height > 0 {
+			shown, height = append(shown, s), height-rows
 		}
-		height -= len(o.stripRows(s))
 	}
-	return strips
+	return shown
 }
 
 func (o *overview) windowsPanel(s widget.Size) []string {
@@ -83,10 +89,10 @@ func (o *overview) windowsPanel(s widget.Size) []string {
 		}
 		return ""
 	})
-	figures := func(open, dead, last string) string {
-		return text.Right(open, 6) + text.Right(dead, 5) + text.Right(last, c.figures-11)
+	figures := func(waiting, atRisk, last string) string {
+		return text.Right(waiting, 8) + text.Right(atRisk, 9) + text.Right(last, c.figures-17)
 	}
-	lines := []string{t.Faint.Of(widget.Spread(text.Spaces(c.name+c.kind)+dates, figures("open", "dead", "last"), inner.Width))}
+	lines := []string{t.Faint.Of(widget.Spread(text.Spaces(c.name+c.kind)+dates, figures("waiting", "at risk", "latest"), inner.Width))}
 
 	shown := o.shownStrips(inner.Height - 1)
 	for _, strip := range shown {
@@ -97,7 +103,7 @@ func (o *overview) windowsPanel(s widget.Size) []string {
 		if !o.room.Narrow() && strip.Alias != "" {
 			name = widget.Spread(name, t.Faint.Of(fmt.Sprint(" ", strip.Property.Property)), c.name-2)
 		}
-		counts := figures(t.count(strip.Open, t.Strong), t.deadCount(strip.Dead, strip.AtRisk),
+		counts := figures(t.count(strip.Open, t.Strong), t.count(strip.AtRisk, t.Warn),
 			t.Faint.Of(text.Ago(strip.Latest(), o.view.AsOf.Time())))
 		for _, row := range o.stripRows(strip) {
 			line := widget.Spread(text.Fit(name, c.name-1)+" "+text.Fit(t.Faint.Of(row.kind), c.kind)+t.strip(row, c.nights), counts, inner.Width)
@@ -112,16 +118,27 @@ func (o *overview) windowsPanel(s widget.Size) []string {
 	}
 	var footnote string
 	if len(shown) > 0 {
-		footnote = t.Faint.Of("↑↓ select · › goes on later · 3 lists all " + model.Number(len(o.view.Catalog().Properties)))
+		footnote = o.stripLegend(s.Width - 6)
 	}
-	return t.Box("Property windows", t.Faint.Of("each night's newest event, "+o.activity.value.period.String()), footnote, lines, s)
+	return t.Box("Property windows", t.Faint.Of("one cell is one night · "+o.activity.value.period.String()), footnote, lines, s)
+}
+
+func (o *overview) stripLegend(width int) string {
+	t := o.theme
+	entry := func(look widget.Style, glyph, meaning string) string {
+		return look.Of(glyph) + " " + t.Faint.Of(meaning)
+	}
+	shade := func(s model.Status) string { return entry(t.status[s], statusShades[s], s.String()) + "  " }
+	start := entry(t.Good, "■", "delivered") + "  " + entry(t.Info, "━", "stay") + "  " + shade(model.Pending) + shade(model.Failed) + shade(model.Dead)
+	return widget.Fitting(width, start+entry(t.Faint, "·", "no event in the period")+"  "+entry(t.Faint, "›", "goes on later"),
+		start+entry(t.Faint, "·", "no event"))
 }
 
 // whyNoStrips says no more than is known.
 func (o *overview) whyNoStrips() string {
 	switch v := o.view; {
-	case v.Current():
-		return "No property is troubled, or had events in this period."
+	case v.Current() && len(v.Risk.AtRisk) == 0:
+		return "Nothing is at risk, and no event of this period set any of these nights."
 	case v.Snapshot.Len() == 0:
 		return "Unknown: no event has been read."
 	}
@@ -134,6 +151,8 @@ func (t *theme) strip(row stripRow, width int) string {
 		switch {
 		case h == nil:
 			line.Add(t.Border, "·")
+		case h.Status == model.Delivered && h.Booking != 0:
+			line.Add(t.Info, "━")
 		case h.Status == model.Delivered:
 			line.Add(t.Good, "■") // a full block would run into the rows around it
 		default:

@@ -35,6 +35,7 @@ type picker struct {
 	choices []choice
 	matches fuzzy.Matches
 	at      widget.Cursor
+	room    widget.Size
 }
 
 const pickerRows = 12
@@ -56,6 +57,7 @@ var everyGroup = index.GroupKey{Property: -1}
 func (p *picker) others() string { return query.Set(p.query, string(p.field)) }
 
 func (p *picker) sync(s scene) tea.Cmd {
+	p.room = s.room
 	typed, field := p.others(), p.field
 	if field == index.ByStatus {
 		typed = query.Set(typed, "status", "any")
@@ -193,12 +195,28 @@ func (p *picker) actions() []action {
 	}
 }
 
+// inView is the cursor as it is drawn, and the rows that there is room for.
+func (p *picker) inView() (at widget.Cursor, rows int) {
+	at, rows = p.at, min(pickerRows, len(p.choices), p.room.Height-4)
+	at.Settle(len(p.matches), rows)
+	return at, rows
+}
+
+func (p *picker) click(_, row int) tea.Msg {
+	at, rows := p.inView()
+	_, top := widget.DialogCorner(p.room, rows+2)
+	chosen := at.Top + row - top - 3
+	if chosen < at.Top || chosen >= at.End(len(p.matches), rows) {
+		return nil
+	}
+	p.at.At = chosen
+	return p.accept()
+}
+
 func (p *picker) over(s scene, body []string) []string {
 	t, room := s.theme, s.room
 	width := widget.DialogWidth(room)
-	rows := min(pickerRows, len(p.choices), room.Height-4)
-	at := p.at
-	at.Settle(len(p.matches), rows)
+	at, rows := p.inView()
 	lines := []string{t.Accent.Of("› ") + p.Draw(t.Theme, width-2), text.Right(t.Faint.Of(p.caption(s)), width)}
 	for i := at.Top; i < at.End(len(p.matches), rows); i++ {
 		m, mark := p.matches[i], " "

@@ -130,6 +130,10 @@ func (a *app) switchTo(m *monitor.Monitor, first *monitor.View, allowed Options)
 	m.OnPanic(a.terminal.release)
 	a.monitor, a.applying = m, nil
 	a.options.ReadOnly, a.options.Kiosk = allowed.ReadOnly, allowed.Kiosk
+	a.options.Source = nil // it was about the other feed
+	if allowed.Kiosk {
+		a.terminal.queries = ""
+	}
 	a.feed.stop()
 	a.feed = newFeedState(a.terminal.ctx, first, a.feed.tab, "")
 	a.terminal.say(say("This is %s now.", m.Profile()))

@@ -180,3 +180,24 @@ func (s scene) viewsLine(left, note string, active int) string {
 	}
 	return widget.Spread(left, note+views, s.room.Width)
 }
+
+// viewAt is the view that viewsLine draws at a column, or -1.
+func (s scene) viewAt(column int) int {
+	return widget.TabAt(column-(s.room.Width-1-text.Width(s.theme.Tabs(0, propertyViews...))), propertyViews...)
+}
+
+func (p *propertiesScreen) click(column, row int) tea.Msg {
+	switch view := p.viewAt(column); {
+	case row == 0 && view > 0:
+		return p.grid.open(view-1, p.current())
+	case row == 1:
+		for _, c := range p.columns() {
+			column -= c.width
+			if column <= 0 {
+				p.sortBy(c.propertyColumn)
+				break
+			}
+		}
+	}
+	return clickRow(&p.list, row-2)
+}

@@ -91,7 +91,7 @@ type shownColumn struct {
 // them, unless it is sorted by those.
 func (p *propertiesScreen) columns() []shownColumn {
 	all := []shownColumn{
-		{aliasColumn, 24}, {idColumn, 6}, {nameColumn, 0}, {waitingColumn, 10}, {deadColumn, 7}, {atRiskColumn, 10},
+		{aliasColumn, min(p.room.Width/7, 28)}, {idColumn, 6}, {nameColumn, 0}, {waitingColumn, 9}, {deadColumn, 7}, {atRiskColumn, 10},
 		{lastHourColumn, 20}, {eventsColumn, 10}, {latestColumn, 10},
 	}
 	var shown []shownColumn

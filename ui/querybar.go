@@ -18,6 +18,7 @@ type queried interface {
 	setQuery(string)
 	tally() string
 	problem() error
+	size() widget.Size
 }
 
 // queryBar edits a screen's query, which applies as it is typed.
@@ -104,11 +105,14 @@ func (b *queryBar) actions() []action {
 }
 
 func (b *queryBar) over(s scene, body []string) []string {
-	t, room, tally := s.theme, s.room, b.screen.tally()
+	t, room, tally := s.theme, b.screen.size(), b.screen.tally()
 	body = widget.Overlay(body, []string{" " + t.Accent.Of("/ ") + b.Draw(t.Theme, room.Width-3-text.Width(tally)) + tally}, 0, 0)
 
 	options := b.completion.Options
-	width := min(room.Width-8, 64)
+	width, column := 76, 2
+	if room.Narrow() { // scraps of the rows beside it would only confuse
+		width, column = room.Width-4, 0
+	}
 	var lines []string
 	// While there is a completion on offer, the term is only half typed, not wrong.
 	if err := b.screen.problem(); err != nil && len(options) == 0 {
@@ -121,5 +125,5 @@ func (b *queryBar) over(s scene, body []string) []string {
 	if len(lines) == 0 {
 		return body
 	}
-	return widget.Overlay(body, t.Box("", "", "", lines, widget.Size{Width: width + 4, Height: len(lines) + 2}), 2, 1)
+	return widget.Overlay(body, t.Box("", "", "", lines, widget.Size{Width: width + 4, Height: len(lines) + 2}), column, 1)
 }

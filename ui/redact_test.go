@@ -38,7 +38,7 @@ func TestAGuestsDetailsLeaveTheScreenOnlyByChoice(t *testing.T) {
 		check("export", u.file("events.jsonl"), true)
 
 		u.types("enter")
-		u.sees(`SHA-256`)
+		u.sees(`guest +Asha Rao`)
 		copyBoth("y")
 		copyBoth("Y")
 		u.types("w", "tab", "enter")

@@ -15,7 +15,7 @@ import (
 	"loomwatch/ui/widget"
 )
 
-// riskScreen lists what is stale at the receiver, and what no longer is.
+// riskScreen lists what is at risk, and what no longer is.
 type riskScreen struct {
 	scene
 	rows loader[model.Night, []riskRow]
@@ -53,6 +53,9 @@ func (r *riskScreen) selectedEvent() int64 {
 	}
 	return 0
 }
+
+func (r *riskScreen) preview() previewSubject  { return previewSubject{seq: r.selectedEvent()} }
+func (r *riskScreen) click(_, row int) tea.Msg { return clickRow(&r.list, row-len(r.advice())-1) }
 
 func (r *riskScreen) current() riskRow {
 	if r.list.At >= len(r.rows.value) {
@@ -127,7 +130,7 @@ func (r *riskScreen) draw() []string {
 			"An event is at risk when it failed, died or is overdue, and nothing later has replaced it. The Timeline (5) shows past outages.")...)
 	}
 	height := len(lines) + 1 + r.height()
-	lines = append(lines, " "+t.Faint.Of(r.columns("first night", "property", "type", "status", "age", "seq", "what is stale")))
+	lines = append(lines, " "+t.Faint.Of(r.columns("first night", "property", "type", "status", "age", "seq", "what the receiver lacks")))
 	for i, end := r.list.Visible(); i < end; i++ {
 		if row := rows[i]; row.heading != "" {
 			lines = append(lines, t.Rule(t.level(row.level).Of(row.heading), "", r.room.Width))
@@ -177,7 +180,7 @@ func (r *riskScreen) row(row riskRow) string {
 func (r *riskScreen) detail() []string {
 	row := r.current()
 	done := text.LastAction(r.view.Snapshot, row.sequences.From, r.zone)
-	if done == "" {
+	if done == "" || r.previewed && row.Undelivered != nil {
 		return nil
 	}
 	lines := []string{r.theme.Rule(r.theme.Heading.Of("Hand-over"), "", r.room.Width)}

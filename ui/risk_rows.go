@@ -76,13 +76,13 @@ func riskRows(a *health.Assessment) []riskRow {
 		}
 	}
 	section("Gaps", health.Warning, gaps)
-	section("Stale at the receiver, nearest stay first", max(a.Verdict.Level, health.Warning), atRisk)
+	section("At risk, nearest stay first", max(a.Verdict.Level, health.Warning), atRisk)
 	section("Re-sent, but not confirmed", health.Warning, resent)
 	section("Set aside by the receiver's store", health.Warning, setAside)
-	section("Held up by the outage, though nothing is stale", health.Warning, refused)
+	section("Held up by the outage, though not at risk", health.Warning, refused)
 	section("Handled: acknowledged, or held by the receiver", health.OK, handled)
 	section("Replaced by a later event that is itself undelivered", health.Unknown, replaced)
 	section("Never delivered, but the nights have passed", health.Unknown, passed)
-	section("Healed by a later event", health.OK, healed)
+	section("Replaced by a later event that was delivered", health.OK, healed)
 	return rows
 }

@@ -32,7 +32,10 @@ type Options struct {
 	Kiosk    bool // read-only, and with no file, suspend or other profile
 	Profiles Profiles
 	Demo     bool
-	Warning  string // shown until the first key
+	NoMouse  bool
+	Queries  string   // the file that keeps the history of queries, or ""
+	Source   []string // the flags that make a command read the same events
+	Warning  string   // shown until the first key
 }
 
 // Run shows the monitor until the user quits or ctx ends.
@@ -54,8 +57,11 @@ func Run(ctx context.Context, m *monitor.Monitor, o Options) error {
 		}
 		return msg
 	}
-	program := tea.NewProgram(a, tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithoutSignalHandler(),
-		tea.WithFPS(1), tea.WithFilter(stopPainting))
+	options := []tea.ProgramOption{tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithFPS(1), tea.WithFilter(stopPainting)}
+	if !o.NoMouse {
+		options = append(options, tea.WithMouseCellMotion())
+	}
+	program := tea.NewProgram(a, options...)
 	defer context.AfterFunc(ctx, program.Quit)()
 	a.terminal.release = func() {
 		a.painter.Stop()

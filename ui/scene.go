@@ -50,12 +50,15 @@ type loadingModal interface{ sync(scene) tea.Cmd }
 // scene is everything that a screen may read. Each has its own copy.
 type scene struct {
 	preferences
-	room     widget.Size
-	trail    []string // the names of the screens that this one was opened from
-	readOnly bool
-	kiosk    bool
-	typing   bool // a modal has the keys
-	applying bool // a run is under way
+	room      widget.Size
+	trail     []string // the names of the screens that this one was opened from
+	readOnly  bool
+	kiosk     bool
+	profile   string
+	typing    bool     // a modal has the keys
+	previewed bool     // the selected event is shown beside or below the screen
+	source    []string // the flags that make a command read the same events
+	applying  bool     // a run is under way
 
 	ctx       context.Context // ends with the feed
 	view      *monitor.View
@@ -108,3 +111,5 @@ func (s scene) today() model.Night {
 func (s scene) propertyName(id int64) string {
 	return text.Cut(text.Safe(s.view.Catalog().Get(id).Label()), 24)
 }
+
+func (s scene) size() widget.Size { return s.room }

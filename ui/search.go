@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"sync/atomic"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/index"
 	"loomwatch/model/query"
+	"loomwatch/ui/widget"
 )
 
 const (
@@ -37,7 +39,9 @@ type searchSubject struct {
 
 type answer struct {
 	*monitor.Found
-	notes []string // on an empty one; they may take a pass over the index
+	words   []string       // that the query looks for
+	pattern *regexp.Regexp // of those
+	notes   []string       // on an empty one; they may take a pass over the index
 }
 
 func (s *search) sync(in scene, typed string) tea.Cmd {
@@ -55,6 +59,7 @@ func (s *search) sync(in scene, typed string) tea.Cmd {
 		if err != nil {
 			return a, err
 		}
+		a.words, a.pattern = q.Words(), widget.AnyOf(q.Words()...)
 		a.Found, err = v.Search(ctx, q, previous, func(hits index.Selection) { partial.Store(&hits) })
 		if err == nil && a.Len() == 0 {
 			a.notes, err = a.Filter.NearGuests(ctx, a.Reader)

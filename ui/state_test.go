@@ -155,7 +155,7 @@ func TestABookingTellsItsStory(t *testing.T) {
 		u.types("B")
 		u.sees(`Events › Booking 55 +Siddharth`, `at Doorloom +VILLA-12, in 12 Jan 2000, out 15 Jan 2000, cancelled`,
 			`endpoint accepted +VILLA-12, .*confirmed · event 4`, `2 .*made: VILLA-11`,
-			`3 .*dates moved to in 12 Jan 2000, out 15 Jan 2000.*never arrived, but a later step did`,
+			`3 .*dates moved 12–14 Jan 2000 → 12–15 Jan 2000.*never arrived, but a later step did`,
 			`4 .*moved VILLA-11 → VILLA-12`, `5 .*confirmed → cancelled +never arrived`)
 		u.copies("yy", "Booking 55", "Siddharth", "moved VILLA-11 → VILLA-12", "event 5, never arrived")
 		if ticket := u.copies("yr", "redacted", "moved VILLA-11 → VILLA-12"); strings.Contains(ticket, "Siddharth") {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -115,6 +116,7 @@ func summarize(r *model.Record) summary {
 // table lays out events as rows, with columns as wide as the visible ones need.
 type table struct {
 	scene
+	found                           *regexp.Regexp // what a search looked for, or nil
 	narrow                          bool
 	dated                           bool // some are not from today
 	sequence, clock, kind, property int
@@ -231,5 +233,5 @@ func (t table) row(e index.Entry) string {
 	if standing := t.view.Evidence.Of(e.Sequence); e.Status.Undelivered() && standing != health.NoEvidence {
 		about = look.Info.Of(text.Standing(standing)+" ") + about
 	}
-	return t.start(e) + about
+	return t.start(e) + look.MarkMatches(about, t.found)
 }

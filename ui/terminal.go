@@ -19,11 +19,12 @@ import (
 
 // preferences is what the user has chosen. It outlasts a feed.
 type preferences struct {
-	theme   *theme
-	zone    *time.Location
-	period  period
-	mode    envelopeMode
-	history []string // queries, the latest first
+	theme     *theme
+	zone      *time.Location
+	period    period
+	mode      envelopeMode
+	noPreview bool
+	history   []string // queries, the latest first
 }
 
 // terminal is what belongs to the terminal and its user, whatever the feed.
@@ -32,6 +33,8 @@ type terminal struct {
 	ctx     context.Context
 	out     io.Writer // for sequences that draw nothing
 	flash   flash
+	noMouse bool   // the terminal has the mouse, for selecting text
+	queries string // the file that keeps the history, or ""
 	answer  backgroundAnswer
 	writing sync.WaitGroup // work that must end before the program does
 	release func()         // gives the terminal back before a panic ends the program
@@ -54,8 +57,9 @@ func (t *terminal) handle(msg tea.Msg) tea.Cmd {
 	case envelopeModeMsg:
 		t.mode = msg.mode
 	case rememberQueryMsg:
-		others := slices.DeleteFunc(slices.Clone(t.history), func(q string) bool { return q == msg.query })
-		t.history = append([]string{msg.query}, others...)
+		return t.remember(msg.query)
+	case togglePreviewMsg:
+		t.noPreview = !t.noPreview
 	case sayMsg:
 		t.say(msg)
 	case copyMsg:
@@ -73,6 +77,7 @@ func (t *terminal) actions() []action {
 		handleHidden(keys.zone, t.switchZone),
 		handleHidden(keys.theme, func() { t.theme = newTheme(t.theme.Profile, !t.theme.Dark) }),
 		ask(keys.profile, pickProfileMsg{}).hide(),
+		{key: keys.mouse, do: t.toggleMouse, hidden: true},
 		ask(keys.quit, tea.Cmd(tea.Quit)).hide(),
 	}
 }

@@ -71,6 +71,23 @@ func (s *timelineScreen) shift(by int) {
 	}
 }
 
+// barWidth is the columns for each bucket.
+func (s *timelineScreen) barWidth() int {
+	return max((s.room.Width-widget.AxisWidth-2)/len(s.timeline.value.Buckets), 1)
+}
+
+func (s *timelineScreen) click(column, _ int) tea.Msg {
+	if s.timeline.value == nil || column <= widget.AxisWidth {
+		return nil
+	}
+	by := (column-widget.AxisWidth-1)/s.barWidth() - s.column(s.at)
+	if by == 0 {
+		return openSelectedMsg{}
+	}
+	s.shift(by)
+	return nil
+}
+
 func (s *timelineScreen) listSelection() tea.Msg {
 	first, last := s.selection()
 	buckets := s.timeline.value.Buckets
@@ -109,7 +126,7 @@ func (s *timelineScreen) draw() []string {
 	first, last := s.selection()
 	c := widget.Chart{
 		Theme: t.Theme, Start: line.From.Time().In(s.zone), Step: step, Bars: len(line.Buckets),
-		Cell: max((s.room.Width-widget.AxisWidth-2)/len(line.Buckets), 1), First: first, Last: last,
+		Cell: s.barWidth(), First: first, Last: last,
 	}
 	rest := max(s.room.Height-8, 3)
 	arrivals, backlog := rest*2/5, rest*2/5
@@ -132,7 +149,7 @@ func (s *timelineScreen) draw() []string {
 	}
 	return slices.Concat(
 		heading("Arrivals", "by status now", note), c.Draw(arrivals, arrived),
-		heading("Backlog", "open, or dead and not yet healed", s.peak(&line.Bucket)), c.Draw(backlog, waiting),
+		heading("Backlog", "waiting, or dead and not yet replaced", s.peak(&line.Bucket)), c.Draw(backlog, waiting),
 		heading("Delivery delay", "p95", text.Delays(&line.Delays)), c.Draw(delays, p95),
 		c.TimeAxis(), s.describe(first, last))
 }
@@ -169,17 +186,22 @@ func (s *timelineScreen) describe(first, last int) []string {
 	from, to := whole.From.Time().In(s.zone), whole.To.Time().In(s.zone)
 	stretch := from.Format("2 Jan 15:04:05") + " to " + to.Format("2 Jan 15:04:05 MST")
 	rate := float64(whole.Mix.Total()) / max(whole.From.Until(min(whole.To, end)), time.Second).Minutes()
-	figures := fmt.Sprintf("%s · %.1f a minute · backlog up to %s", model.Count(whole.Mix.Total(), "event"), rate, model.Number(whole.Backlog))
+	figures := fmt.Sprintf("%s · %.1f a minute · backlog %s", model.Count(whole.Mix.Total(), "event"), rate, model.Number(whole.Backlog))
 	if delays := text.Delays(&whole.Delays); delays != "" {
 		figures += " · " + delays
 	}
-	var counts []string
-	for _, status := range text.ShownStatuses(whole.Mix) {
-		if n := whole.Mix[status]; n > 0 || !s.room.Narrow() {
-			counts = append(counts, t.status[status].Of(statusShades[status])+" "+status.String()+" "+t.count(int(n), t.Strong))
+	// The counts are the legend too, so a narrow line gives up its zeros but no status.
+	var counts, tight []string
+	for _, status := range text.ShownStatuses(s.timeline.value.Mix) {
+		name, n := t.status[status].Of(statusShades[status])+" "+status.String(), int(whole.Mix[status])
+		counts = append(counts, name+" "+t.count(n, t.Strong))
+		if n > 0 {
+			name = counts[len(counts)-1]
 		}
+		tight = append(tight, name)
 	}
-	return []string{t.Rule(t.Heading.Of(stretch), "", s.room.Width), " " + figures, " " + strings.Join(counts, "  ")}
+	legend := widget.Fitting(s.room.Width-1, strings.Join(counts, "  "), strings.Join(tight, "  "), strings.Join(tight, " "))
+	return []string{t.Rule(t.Heading.Of(stretch), "", s.room.Width), " " + figures, " " + legend}
 }
 
 func (*timelineScreen) name() string { return "Timeline" }

@@ -25,7 +25,7 @@ args = parser.parse_args()
 BINARY, ARCHIVE = f"{args.work}/loomwatch", f"{args.work}/archive"
 BASELINE = [sys.executable, os.path.join(os.path.dirname(__file__), "baseline.py")]
 ENV = {"PATH": os.environ["PATH"], "HOME": args.work, "DOORLOOM_API_KEY": "bench", "LOOMWATCH_ARCHIVE": ARCHIVE}
-FULL_OVERVIEW = ("history 100%", r"delivered \d", "each night's newest event, last hour", r"\(\d+ nights?\)")
+FULL_OVERVIEW = ("history 100%", r"delivered \d", "one cell is one night · last hour", r"\(\d+ nights?\)")
 names = (f"store{n}" for n in itertools.count())
 
 
@@ -109,7 +109,7 @@ def tour(screen):
     took = {}
     for name, keys, shows in (
         ("Events", "2", r"\d+ events? · following"), ("Properties", "3", "last event"), ("calendar", "/villa-9\r", "Monday.*Tuesday"),
-        ("night history", "\r", "old → new|None of the events"), ("At risk", "4", r"Healed by|None of the events"), ("Timeline", "5", "Arrivals"),
+        ("night history", "\r", "old → new|None of the events"), ("At risk", "4", r"Replaced by|None of the events"), ("Timeline", "5", "Arrivals"),
         ("Timeline of 30 days", "rrr", r"\dh a bar"), ("first hits of a text search", "2/kulkarni\r", "Kulkarni|No match"),
     ):
         screen.idle(0.3)
@@ -159,7 +159,7 @@ def keys():
         with Terminal([BINARY, "--url", url], ENV) as screen:
             screen.until("Sequence lag")
             zones, times = itertools.cycle(("Kolkata time", "universal time", "your local zone")), []
-            for opening in "1", "2", "\r", "3", "/villa-9\r", "\r", "4", "5":
+            for opening in "1", "2", "\r", "3", "/villa-9\r", "\r", "3v", "4", "5":
                 screen.press(opening)
                 screen.idle(1)
                 for zone in itertools.islice(zones, 150):
@@ -167,7 +167,7 @@ def keys():
                     screen.press("z")
                     times.append(screen.until(zone))
             cuts = statistics.quantiles(times, n=100)
-            row("key to frame on eight screens, while 5,000 events a second arrive", f"p50 {spell(cuts[49])}, p99 {spell(cuts[98])}", "", "")
+            row("key to frame on nine screens, while 5,000 events a second arrive", f"p50 {spell(cuts[49])}, p99 {spell(cuts[98])}", "", "")
 
 
 def scale():

@@ -38,6 +38,9 @@ type Config struct {
 	Latency, Jitter time.Duration
 	FaultRate       float64 // share of requests that get a random Fault
 
+	// WarmUp is how long healthy traffic has run at Rate before creation, on top of Events.
+	WarmUp time.Duration
+
 	// Script is played from creation and then looped. Nil is always Healthy.
 	Script []Phase
 }

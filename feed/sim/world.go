@@ -47,9 +47,13 @@ func newWorld(cfg Config, generation uint64, now instant) *world {
 		nextAction:  never,
 		redeliverAt: never,
 	}
-	w.writeHistory(now)
+	w.writeHistory(now.add(-cfg.WarmUp))
 	w.setRate(cfg.Rate)
 	w.strayFailures = !slices.ContainsFunc(cfg.Script, func(p Phase) bool { return p.Drill })
+	if cfg.WarmUp > 0 {
+		w.play(nil)
+		w.advance(now)
+	}
 	w.play(cfg.Script)
 	return w
 }

@@ -50,7 +50,7 @@ func TestAConsumersPaceAndVerdict(t *testing.T) {
 		expect.Same(t, string(c.pace)+": level", a.Verdict.Level, c.level)
 		expect.Same(t, string(c.pace)+": has an ETA", a.Lags[0].ETA != nil, c.pace == Draining)
 		if c.text != "" {
-			expect.Same(t, "reason", a.Verdict.Reasons[0].Text, c.text)
+			expect.Same(t, "reason", a.Verdict.Reasons[0].Text(), c.text)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package health
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"loomwatch/model"
@@ -92,6 +93,9 @@ func (a *Assessment) judgeDelivery(v *Verdict) {
 	if level := max(t.open.level, a.refusalLevel()); level > OK {
 		cause, text := a.blame(t)
 		v.add(level, cause, "%s", text)
+		if cause == EndpointRefusing && len(a.Risk.AtRisk) == 0 {
+			v.explain("Nothing is at risk.", "This ends with the next delivery, or with `loomwatch ack status:failed,dead`.")
+		}
 	}
 	if t.dead.count > 0 {
 		v.add(t.dead.level, DeadEvents, "Doorloom gave up on %s that your endpoint never accepted.", model.Count(t.dead.count, "event"))
@@ -100,14 +104,16 @@ func (a *Assessment) judgeDelivery(v *Verdict) {
 		v.add(t.expired.level, ExpiredEvents, "%s expired at Doorloom without being seen delivered.", model.Count(t.expired.count, "event"))
 	}
 	if t.resent.level > OK {
-		v.add(t.resent.level, ResentUnconfirmed, "Your handler accepted %s re-sent, which is no proof: handlers drop late events too. "+
-			"Check the application, then run `loomwatch ack is:resent`.", model.Count(t.resent.count, "event"))
+		v.add(t.resent.level, ResentUnconfirmed, "Your handler accepted %s re-sent, which is no proof: handlers drop late events too.",
+			model.Count(t.resent.count, "event"))
+		v.explain("", "Check the application, then run `loomwatch ack is:resent`.")
 	}
 	if v.Level > OK && !v.Has(PropertyFailing) && !v.Has(TypeFailing) {
 		a.describeRecovery(v, recoveryMatters)
 	}
 	if level := max(t.open.level, t.dead.level, t.expired.level); level > OK && len(a.Risk.AtRisk) > 0 {
-		v.add(level, StaleData, "%s", a.remedy())
+		v.add(level, StaleData, "")
+		v.explain(a.whoIsAtRisk(), a.howToReplay())
 	}
 	if t.undated != 0 {
 		v.add(Unknown, AgeUnknown, "Event %s is undelivered, for how long is unknown: its time is missing or in the future.",
@@ -132,24 +138,27 @@ func (a *Assessment) describeRecovery(v *Verdict, within time.Duration) {
 	}
 }
 
-func (a *Assessment) remedy() string {
-	n, noun, state := len(a.Risk.Properties), "property", "stale"
+func (a *Assessment) whoIsAtRisk() string {
+	n, noun := len(a.Risk.Properties), "property"
 	if n == 0 {
-		n, noun, state = len(a.Risk.AtRisk), "event", "at risk"
+		n, noun = len(a.Risk.AtRisk), "event"
 	}
-	verb := "are"
 	if n == 1 {
-		verb = "is"
+		return model.Count(n, noun) + " is at risk."
 	}
-	text := fmt.Sprintf("%s %s %s.", model.Count(n, noun), verb, state)
+	return model.Count(n, noun) + " are at risk."
+}
+
+func (a *Assessment) howToReplay() string {
+	var advice []string
 	expired := a.Risk.Sequences.Within(model.Range{From: 1, To: a.Snapshot.Expired}).Len()
 	if after := a.Risk.ReplayAfter; after != nil && expired < a.Risk.Sequences.Len() {
-		text += " Replay after " + model.Sequence(*after) + "."
+		advice = append(advice, "Replay after "+model.Sequence(*after)+".")
 	}
 	if expired > 0 {
-		text += " Replay can't reach " + model.Count(expired, "expired event") + ": use `loomwatch apply is:at-risk`."
+		advice = append(advice, "Replay can't reach "+model.Count(expired, "expired event")+": use `loomwatch apply is:at-risk`.")
 	}
-	return text
+	return strings.Join(advice, " ")
 }
 
 func (a *Assessment) blame(t suspects) (Cause, string) {
@@ -160,7 +169,7 @@ func (a *Assessment) blame(t suspects) (Cause, string) {
 	case a.Delivery.Trend < 0:
 		trend = " and draining"
 	}
-	backlog := fmt.Sprintf("%s open%s", model.Number(a.Delivery.Open), trend)
+	backlog := fmt.Sprintf("%s waiting%s", model.Number(a.Delivery.Open), trend)
 	// An event that has just superseded an old one tells nothing of why that waited.
 	heldBack := t.untriedAge >= min(firstAttempt, a.Limits.Warn/2)
 	culprit := "Your endpoint has received no"
@@ -179,11 +188,7 @@ func (a *Assessment) blame(t suspects) (Cause, string) {
 	}
 	switch silent := a.Outage.Age >= a.Limits.Warn/2; {
 	case silent && a.Outage.Refused:
-		text := fmt.Sprintf("Your endpoint is refusing deliveries: nothing accepted for %s, %s.", silence, backlog)
-		if len(a.Risk.AtRisk) == 0 {
-			text += " Nothing is at risk. This ends with the next delivery, or with `loomwatch ack status:failed,dead`."
-		}
-		return EndpointRefusing, text
+		return EndpointRefusing, fmt.Sprintf("Your endpoint is refusing deliveries: nothing accepted for %s, %s.", silence, backlog)
 	case silent && !heldBack:
 		return DeliveriesLate, fmt.Sprintf("Nothing has been delivered for %s, %s; the next attempt will show why.", silence, backlog)
 	case silent:

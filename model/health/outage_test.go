@@ -68,7 +68,7 @@ func TestARefusalWithNothingAtRiskWarnsUntilItIsAcknowledged(t *testing.T) {
 func TestARecoveryIsAnnouncedBesideWhatItLeftBehind(t *testing.T) {
 	s := storytest.Tell(3*hour+60, accepted(0), storytest.Told{At: 10, Status: model.Dead}, accepted(3*hour)).Snapshot()
 	expect.Same(t, "verdict", assess(s).Verdict.spoken(), "critical: Doorloom gave up on 1 event that your endpoint never accepted. "+
-		"Your endpoint is accepting again since 18:00:00 IST, after 2h59m with no delivery. 1 property is stale. Replay after 1.")
+		"Your endpoint is accepting again since 18:00:00 IST, after 2h59m with no delivery. 1 property is at risk. Replay after 1.")
 }
 
 func TestOneWrongDateHidesNoOutage(t *testing.T) {

@@ -57,11 +57,13 @@ func (a *Assessment) judgeQuiet(v *Verdict) {
 	switch silence := a.LastEvent.Until(a.heardAt()); {
 	case a.Limits.Quiet != 0:
 		if silence > a.Limits.Quiet {
-			v.add(Warning, FeedQuiet, "Doorloom has built no event for %s. %s", model.Age(silence), advice)
+			v.add(Warning, FeedQuiet, "Doorloom has built no event for %s.", model.Age(silence))
+			v.explain("", advice)
 		}
 	case len(a.Unread) == 0 && a.unusual(silence):
-		v.add(Warning, FeedQuiet, "Doorloom has built no event for %s; its longest pause in four weeks was %s. %s",
-			model.Age(silence), model.Age(a.rhythm().longest), advice)
+		v.add(Warning, FeedQuiet, "Doorloom has built no event for %s; its longest pause in four weeks was %s.",
+			model.Age(silence), model.Age(a.rhythm().longest))
+		v.explain("", advice)
 	}
 }
 

@@ -2,6 +2,7 @@ package health
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"loomwatch/model"
@@ -16,10 +17,12 @@ type Strip struct {
 	// Nights holds, per WindowTypes entry and night, the newest event if that is
 	// from the period or is undelivered.
 	Nights [3][]*index.Header
+	// Stays holds, per night, such an event of a booking, if that is the booking's newest.
+	Stays  []*index.Header
 	Beyond [3]bool // such an event also covers later nights
 }
 
-// Strips lists up to limit properties that are troubled or have had events since
+// Strips lists up to limit properties that have events at risk or waiting, or have had events since
 // the given time, the worst and then the busiest first.
 func Strips(a *Assessment, c *index.Catalog, since model.Stamp, nights model.Span, limit int) []Strip {
 	s := a.Snapshot
@@ -64,6 +67,7 @@ func fillStrips(s *index.Snapshot, strips []Strip, within model.Range, since mod
 	byID := map[int64]*Strip{}
 	for i := range strips {
 		byID[strips[i].Property.Property] = &strips[i]
+		strips[i].Stays = make([]*index.Header, nights.Count)
 		for t := range model.WindowTypes {
 			strips[i].Nights[t] = make([]*index.Header, nights.Count)
 		}
@@ -72,7 +76,11 @@ func fillStrips(s *index.Snapshot, strips []Strip, within model.Range, since mod
 	for ref, id := range s.Identities {
 		byIdentity[ref] = byID[id.Property]
 	}
+	bookings := map[uint64]index.Entry{}
 	for e := range s.Entries(within) {
+		if e.Booking != 0 && e.Status != model.Superseded {
+			bookings[e.Booking] = e
+		}
 		strip := byIdentity[e.Identity]
 		if strip == nil || !e.Type.Windowed() || e.Status == model.Superseded {
 			continue
@@ -86,6 +94,22 @@ func fillStrips(s *index.Snapshot, strips []Strip, within model.Range, since mod
 		part := e.Nights().Intersect(nights)
 		for n := part.First; n < part.End(); n++ {
 			strip.Nights[e.Type-model.Availability][n-nights.First] = shown
+		}
+	}
+	for _, e := range slices.SortedFunc(maps.Values(bookings), func(x, y index.Entry) int { return cmp.Compare(x.Sequence, y.Sequence) }) {
+		// A cancellation that has not arrived leaves the stay at the receiver.
+		if strip := byIdentity[e.Identity]; strip != nil && (e.Status.Undelivered() || e.At >= since && !e.Cancelled) {
+			strip.addStay(e, nights)
+		}
+	}
+}
+
+// addStay never hides an undelivered event behind a delivered one.
+func (s *Strip) addStay(e index.Entry, nights model.Span) {
+	part := e.Nights().Intersect(nights)
+	for n := part.First; n < part.End(); n++ {
+		if at := &s.Stays[n-nights.First]; *at == nil || e.Status.Undelivered() {
+			*at = e.Header
 		}
 	}
 }

@@ -73,9 +73,6 @@ type Timeline struct {
 	Partial bool // unread events may belong in it
 }
 
-// The backlog is counted every second, or at this many instants if that is fewer.
-const backlogSamples = 1 << 16
-
 // NewTimeline covers count buckets of step each, ending just before end.
 func NewTimeline(s *index.Snapshot, end model.Stamp, step time.Duration, count int) *Timeline {
 	seconds := model.Stamp(max(step/time.Second, 1))
@@ -85,33 +82,49 @@ func NewTimeline(s *index.Snapshot, end model.Stamp, step time.Duration, count i
 	for i := range t.Buckets {
 		t.Buckets[i].From, t.Buckets[i].To = from+model.Stamp(i)*seconds, from+model.Stamp(i+1)*seconds
 	}
-	grain := (end-from)/backlogSamples + 1
-	sample := func(at model.Stamp) model.Stamp { return (min(max(at, from), end) - from + grain - 1) / grain }
-	changes := make([]int32, sample(end)+1)
-
+	var joined, left []model.Stamp // the backlog
 	for w := range Waits(s, from) {
 		if w.At >= end {
 			continue
 		}
-		changes[sample(w.At)]++
-		if left := w.backlogEnd(); left != 0 {
-			changes[sample(left)]--
+		if until := w.backlogEnd(); until == 0 {
+			joined = append(joined, w.At)
+		} else if until > w.At {
+			joined, left = append(joined, w.At), append(left, until)
 		}
 		if w.At >= from {
 			t.Buckets[(w.At-from)/seconds].add(w)
 		}
 	}
-	var backlog int64
-	for i, change := range changes[:len(changes)-1] {
-		backlog += int64(change)
-		at := from + model.Stamp(i)*grain
-		t.Buckets[(at-from)/seconds].peak(backlog, at)
-	}
+	t.findPeaks(joined, left)
 	for i := range t.Buckets {
 		slices.Sort(t.Buckets[i].Delays.slow)
 	}
 	t.Bucket = Join(t.Buckets)
 	return t
+}
+
+// findPeaks counts the backlog at each bucket's start and whenever it grows, so that a
+// peak does not depend on how wide the buckets are.
+func (t *Timeline) findPeaks(joined, left []model.Stamp) {
+	slices.Sort(joined)
+	slices.Sort(left)
+	var in, out int
+	for i := range t.Buckets {
+		b := &t.Buckets[i]
+		for at := b.From; at < b.To; at = joined[in] {
+			for in < len(joined) && joined[in] <= at {
+				in++
+			}
+			for out < len(left) && left[out] <= at {
+				out++
+			}
+			b.peak(int64(in-out), at)
+			if in == len(joined) {
+				break
+			}
+		}
+	}
 }
 
 func (b *Bucket) add(w Wait) {

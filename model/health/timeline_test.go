@@ -160,3 +160,12 @@ func TestStripsPutATroubledPropertyBeforeABusyOne(t *testing.T) {
 	expect.Same(t, "rates", strips[0].Nights[1], []*index.Header{nil, a.Undelivered[0].Header})
 	expect.Same(t, "runs past the edge", strips[0].Beyond, [3]bool{false, true, false})
 }
+
+func TestAShortPeakShowsInALongPeriod(t *testing.T) {
+	late := storytest.Told{At: 101, Status: model.Delivered, Delay: 2}
+	s := storytest.Tell(9000, late, late, late).Snapshot()
+	for _, step := range []time.Duration{3 * time.Minute, time.Hour, 24 * time.Hour} {
+		line := NewTimeline(s, storytest.Stamp(9000), step, 90)
+		expect.Same(t, "the peak by "+step.String(), []any{line.Backlog, line.PeakAt}, []any{int64(3), storytest.Stamp(101)})
+	}
+}

@@ -27,7 +27,7 @@ var Levels = []Level{OK, Unknown, Warning, Critical}
 
 func (l Level) String() string { return [...]string{"ok", "unknown", "warning", "critical"}[l] }
 
-// Cause names a situation, for scripts and tests. Reason.Text is for people.
+// Cause names a situation, for scripts and tests. A Reason's words are for people.
 type Cause string
 
 // The causes.
@@ -66,13 +66,23 @@ const (
 	NotLive           Cause = "saved_file"
 )
 
-// Reason is one finding in plain words. Text may quote the feed.
+// Reason is one finding in plain sentences, which may quote the feed. Any part may be empty.
 type Reason struct {
-	Level  Level
-	Cause  Cause
-	Text   string
+	Level Level
+	Cause Cause
+
+	Finding  string // what broke, or how things stand
+	Affected string // who is affected
+	Advice   string // what to do
+
 	Remedy model.Remedy // finishes Text
-	Then   string       // follows them
+	Then   string       // follows them, and says more of how things stand
+}
+
+// Text is the three parts as one passage.
+func (r Reason) Text() string {
+	parts := slices.DeleteFunc([]string{r.Finding, r.Affected, r.Advice}, func(part string) bool { return part == "" })
+	return strings.Join(parts, " ")
 }
 
 // Verdict answers: is it broken, whose problem is it, and what to do.
@@ -103,7 +113,13 @@ func (v Verdict) blamesDelivery() bool {
 
 func (v *Verdict) add(level Level, cause Cause, format string, args ...any) {
 	v.Level = max(v.Level, level)
-	v.Reasons = append(v.Reasons, Reason{Level: level, Cause: cause, Text: fmt.Sprintf(format, args...)})
+	v.Reasons = append(v.Reasons, Reason{Level: level, Cause: cause, Finding: fmt.Sprintf(format, args...)})
+}
+
+// explain says of the last reason who is affected, and what to do.
+func (v *Verdict) explain(affected, advice string) {
+	last := &v.Reasons[len(v.Reasons)-1]
+	last.Affected, last.Advice = affected, advice
 }
 
 // advise gives the last reason a remedy, and a sentence to follow that.
@@ -134,12 +150,13 @@ func (a *Assessment) judge() Verdict {
 		}
 	}
 	if len(a.NewGaps) > 0 {
-		v.add(Warning, NewGap, "Events %s. If your endpoint missed any, "+
-			"take a snapshot or ask for a full sync; then acknowledge the gap.", model.Gap(a.NewGaps))
+		v.add(Warning, NewGap, "Events %s.", model.Gap(a.NewGaps))
+		v.explain("", "If your endpoint missed any, take a snapshot or ask for a full sync; then acknowledge the gap.")
 	}
 	if len(a.SetAside) > 0 {
-		v.add(Warning, EventsSetAside, "The receiver's store has set aside %s that it could not apply (%s). loomwatch_unapplied says why; "+
-			"once you have dealt with them, run `loomwatch ack is:set-aside`.", model.Count(a.SetAside.Len(), "event"), a.SetAside)
+		v.add(Warning, EventsSetAside, "The receiver's store has set aside %s that it could not apply (%s).",
+			model.Count(a.SetAside.Len(), "event"), a.SetAside)
+		v.explain("", "loomwatch_unapplied says why; once you have dealt with them, run `loomwatch ack is:set-aside`.")
 	}
 	a.judgeDrift(&v)
 	a.judgeQuiet(&v)
@@ -265,7 +282,8 @@ func (a *Assessment) judgeConsumer(v *Verdict, c ConsumerLag) {
 		if len(model.RangesOf(c.Lost).Minus(a.Snapshot.Held)) == 0 {
 			text += " The archive still holds them, so `loomwatch apply` can supply them instead."
 		}
-		v.add(Critical, ConsumerExpired, "%s needs events %s, which Doorloom has dropped. %s", c.Name, c.Lost, text)
+		v.add(Critical, ConsumerExpired, "%s needs events %s, which Doorloom has dropped.", c.Name, c.Lost)
+		v.explain("", text)
 	case c.State == Rewound:
 		v.add(max(level, Warning), ConsumerRewound, "%s was rewound from %s to %s: %s",
 			c.Name, model.Sequence(c.Peak), model.Sequence(*c.Cursor), c.describe())

@@ -17,7 +17,7 @@ func (v Verdict) spoken() string {
 	text := []string{v.Level.String() + ":"}
 	for _, r := range v.Reasons {
 		if r.Cause != Unwatched {
-			text = append(text, r.Text)
+			text = append(text, r.Text())
 		}
 	}
 	return strings.Join(text, " ")
@@ -27,35 +27,35 @@ func TestTheVerdictSaysWhoseProblemItIs(t *testing.T) {
 	for want, story := range map[string]storytest.Story{
 		"ok: Nothing is overdue. Last event 10s ago. Doorloom is retrying 1 failed event.": storytest.Tell(10, storytest.Told{Status: model.Failed}),
 
-		"critical: Your endpoint is refusing deliveries: nothing accepted for 15m00s, 1 open. 1 property is stale. Replay after 2.": storytest.Tell(901,
+		"critical: Your endpoint is refusing deliveries: nothing accepted for 15m00s, 1 waiting. 1 property is at risk. Replay after 2.": storytest.Tell(901,
 			accepted(0), storytest.Told{At: 1, Status: model.Superseded}, storytest.Told{At: 899, Status: model.Failed}),
 
-		"warning: Your endpoint is refusing deliveries: nothing accepted for 3m00s, 1 open. Nothing is at risk. " +
+		"warning: Your endpoint is refusing deliveries: nothing accepted for 3m00s, 1 waiting. Nothing is at risk. " +
 			"This ends with the next delivery, or with `loomwatch ack status:failed,dead`.": storytest.Tell(181,
 			accepted(0), storytest.Told{At: 1, Kind: model.Ping, Status: model.Failed}),
 
 		// The failure was waiting for its retry when the queue stopped.
-		"warning: Doorloom's queue is not sending: nothing delivered for 2m54s, 2 open. 2 properties are stale. Replay after 0.": storytest.Tell(180,
+		"warning: Doorloom's queue is not sending: nothing delivered for 2m54s, 2 waiting. 2 properties are at risk. Replay after 0.": storytest.Tell(180,
 			storytest.Told{Status: model.Failed}, accepted(5), storytest.Told{At: 6, Property: 903, Status: model.Pending}),
 
-		"warning: Nothing has been delivered for 3m00s, 1 open; the next attempt will show why. 1 property is stale. Replay after 2.": storytest.Tell(181,
+		"warning: Nothing has been delivered for 3m00s, 1 waiting; the next attempt will show why. 1 property is at risk. Replay after 2.": storytest.Tell(181,
 			accepted(0), storytest.Told{At: 1, Status: model.Superseded}, storytest.Told{At: 180, Status: model.Pending}),
 
 		// Another property's stray failure does not widen the blame.
-		"warning: Your endpoint has refused events of VILLA-9 for 3m00s; others get through. 2 properties are stale. Replay after 0.": storytest.Tell(180,
+		"warning: Your endpoint has refused events of VILLA-9 for 3m00s; others get through. 2 properties are at risk. Replay after 0.": storytest.Tell(180,
 			storytest.Told{Status: model.Failed}, storytest.Told{At: 175, Property: 903, Kind: model.Inventory, Status: model.Failed}, accepted(179)),
 
-		"warning: Doorloom's queue has held back rates events for 3m00s; others get through. 1 property is stale. Replay after 0.": storytest.Tell(180,
+		"warning: Doorloom's queue has held back rates events for 3m00s; others get through. 1 property is at risk. Replay after 0.": storytest.Tell(180,
 			storytest.Told{Status: model.Pending}, storytest.Told{At: 90, Property: 903, Status: model.Pending}, accepted(179)),
 
-		"warning: Your endpoint accepts events, but some are up to 3m00s late: 2 open. 2 properties are stale. Replay after 0.": storytest.Tell(180,
+		"warning: Your endpoint accepts events, but some are up to 3m00s late: 2 waiting. 2 properties are at risk. Replay after 0.": storytest.Tell(180,
 			storytest.Told{Status: model.Failed}, storytest.Told{Property: 903, Kind: model.Inventory, Status: model.Failed}, accepted(90), accepted(179)),
 
-		"warning: Your endpoint accepts events, but some are up to 3m00s late: 2 open. Your endpoint is accepting again " +
-			"since 15:02:59 IST, after 2m59s with no delivery. 2 properties are stale. Replay after 0.": storytest.Tell(180,
+		"warning: Your endpoint accepts events, but some are up to 3m00s late: 2 waiting. Your endpoint is accepting again " +
+			"since 15:02:59 IST, after 2m59s with no delivery. 2 properties are at risk. Replay after 0.": storytest.Tell(180,
 			storytest.Told{Status: model.Failed}, storytest.Told{Property: 903, Kind: model.Inventory, Status: model.Failed}, accepted(179)),
 
-		"warning: Doorloom gave up on 1 event that your endpoint never accepted. 1 property is stale. Replay after 0.": storytest.Tell(60, storytest.Told{Status: model.Dead}),
+		"warning: Doorloom gave up on 1 event that your endpoint never accepted. 1 property is at risk. Replay after 0.": storytest.Tell(60, storytest.Told{Status: model.Dead}),
 
 		"ok: Nothing is overdue. Last event 1m00s ago. Your endpoint is accepting again since 15:59:00 IST, after 59m00s with no delivery.": storytest.Tell(3600,
 			storytest.Told{Status: model.Dead}, storytest.Told{At: 3540, Status: model.Delivered}),
@@ -67,7 +67,7 @@ func TestTheVerdictSaysWhoseProblemItIs(t *testing.T) {
 func TestReplayIsNotAdvisedForAnEventThatHasExpired(t *testing.T) {
 	s := storytest.Tell(60, storytest.Told{Status: model.Dead}, storytest.Told{At: 60, Property: 903, Status: model.Pending}).Snapshot()
 	s.Expired = 1
-	expect.Same(t, "remedy", assess(s).Verdict.Reasons[1].Text, "1 property is stale. Replay can't reach 1 expired event: use `loomwatch apply is:at-risk`.")
+	expect.Same(t, "remedy", assess(s).Verdict.Reasons[1].Text(), "1 property is at risk. Replay can't reach 1 expired event: use `loomwatch apply is:at-risk`.")
 }
 
 func TestAnEventThatExpiredWhileOpenLeavesTheLagAndStaysAtRisk(t *testing.T) {

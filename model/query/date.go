@@ -167,7 +167,7 @@ func (d date) floats() bool { return d.year == 0 && !d.relative }
 
 // notADate explains why text was refused, where want says what would do.
 func notADate(text, want string) error {
-	why := fmt.Sprintf("%q is not %s", text, want)
+	why := "that is not " + want // whoever reports it has quoted the text
 	m := numericDate.FindStringSubmatch(text)
 	if m == nil {
 		if word, alike := model.Nearest(text, []string{"today", "tomorrow", "yesterday"}); alike {

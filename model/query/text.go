@@ -145,3 +145,14 @@ func (c clause) implies(o clause) bool {
 	}
 	return true
 }
+
+// Words is the text and the guests that the query looks for, as typed.
+func (q *Query) Words() []string {
+	words := slices.Clone(q.guests)
+	for _, c := range q.text {
+		if !c.negated {
+			words = append(words, c.words...)
+		}
+	}
+	return words
+}

@@ -118,7 +118,7 @@ func TestRevisionsCompareEachKeyWithItsPreviousEvent(t *testing.T) {
 			}
 			want = append(want, fmt.Sprint(before.Seq, price))
 		}
-		for _, r := range expect.Must(Revisions(context.Background(), story.Snapshot(), story, e.Seq)) {
+		for _, r := range expect.Must(NewDifference(context.Background(), story.Snapshot(), story, e.Seq)).Revisions() {
 			price := model.Change{}
 			if i := slices.IndexFunc(r.Changes, func(c model.Change) bool { return c.Field == "price" }); i >= 0 {
 				price = r.Changes[i]

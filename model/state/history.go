@@ -91,65 +91,6 @@ func NightChanges(ctx context.Context, r index.Reader, steps []Step, night model
 	return touches, err
 }
 
-// Revision is what an event altered on a run of nights, or in a whole thing.
-type Revision struct {
-	Nights  model.Span // empty for a booking or a property
-	Against int64      // the previous event; 0 when none is held
-	Changes []model.Change
-}
-
-// Revisions compares an event with the previous one for each of its keys.
-// Neighbouring nights that changed alike are given together.
-func Revisions(ctx context.Context, s *index.Snapshot, r index.Reader, seq int64) ([]Revision, error) {
-	e, held := s.Find(seq)
-	if !held || e.Type == model.Ping {
-		return nil, nil
-	}
-	keys := s.Keys(e)
-	previous, open := make([]int64, keys.Nights.Count), keys.Nights.Count
-	wanted := []int64{seq}
-	for older := range s.Backward(model.Range{From: 1, To: seq - 1}) {
-		if older.Type != e.Type {
-			continue
-		}
-		k := s.Keys(older)
-		part := k.Nights.Intersect(keys.Nights)
-		for n := part.First; n < part.End() && k.Stream == keys.Stream; n++ {
-			if at := &previous[n-keys.Nights.First]; *at == 0 {
-				*at, open, wanted = older.Sequence, open-1, append(wanted, older.Sequence)
-			}
-		}
-		if open == 0 {
-			break
-		}
-	}
-	records, err := index.Fetch(ctx, r, wanted...)
-	if err != nil || records[seq] == nil {
-		return nil, err
-	}
-	if !keys.Type.Windowed() {
-		var old model.Value
-		if before := records[previous[0]]; before != nil {
-			old = before.Event.Data
-		}
-		return []Revision{{Against: previous[0], Changes: model.Diff(old, records[seq].Event.Data)}}, nil
-	}
-	var revisions []Revision
-	settings := nightValues{}
-	for i, against := range previous {
-		night := keys.Nights.First + model.Night(i)
-		now, before := settings.of(records[seq], night), settings.of(records[against], night)
-		changes := slices.DeleteFunc(append(model.Diff(before.Entry, now.Entry), model.Diff(before.Context, now.Context)...),
-			func(c model.Change) bool { return c.Field == "date" })
-		if n := len(revisions); n > 0 && revisions[n-1].Against == against && slices.Equal(revisions[n-1].Changes, changes) {
-			revisions[n-1].Nights.Count++
-		} else {
-			revisions = append(revisions, Revision{model.Span{First: night, Count: 1}, against, changes})
-		}
-	}
-	return revisions, nil
-}
-
 // nightValues splits each windowed event by night only once.
 type nightValues map[int64]model.Nightly
 

@@ -50,7 +50,9 @@ func demo(ctx context.Context, seed uint64, options ui.Options) (err error) {
 	if err != nil {
 		return err
 	}
-	server, cursor := sim.New(sim.Demo(seed)), filepath.Join(dir, "cursor")
+	feed := sim.Demo(seed)
+	feed.WarmUp = 6 * time.Minute // the charts open on the last five
+	server, cursor := sim.New(feed), filepath.Join(dir, "cursor")
 	if err := writeHighWaterMark(server, cursor); err != nil {
 		return cmp.Or(err, listener.Close())
 	}

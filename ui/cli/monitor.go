@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 
+	"github.com/adrg/xdg"
 	"github.com/spf13/cobra"
 
 	"loomwatch/feed/monitor"
@@ -17,6 +19,24 @@ func screenFlags(cmd *cobra.Command, o *ui.Options) {
 	cmd.Flags().StringVar(&o.Theme, "theme", "auto", "`THEME` for a dark or light background, or auto")
 	cmd.Flags().BoolVar(&o.ReadOnly, "read-only", false, "take away the keys that apply and acknowledge")
 	cmd.Flags().BoolVar(&o.Kiosk, "kiosk", false, "for someone who must not have a shell: read-only, with no files, suspend or other profile")
+	cmd.Flags().BoolVar(&o.NoMouse, "no-mouse", false, "leave the mouse to the terminal, for selecting text")
+}
+
+// sourceFlags repeats the flags that chose the events, for the command that ends a ticket.
+func sourceFlags(cmd *cobra.Command, src source) (flags []string) {
+	for _, name := range []string{"config", "archive", "integration"} {
+		if cmd.Flags().Changed(name) {
+			flags = append(flags, "--"+name, cmd.Flag(name).Value.String())
+		}
+	}
+	// A ticket is read by others, and the key and its URL may not be theirs to see.
+	if len(src.Files) == 0 && (src.Offline || cmd.Flags().Changed("url") || cmd.Flags().Changed("key-file")) {
+		flags = append(flags, "--offline")
+	}
+	for _, name := range src.Files {
+		flags = append(flags, "--file", name)
+	}
+	return flags
 }
 
 // show runs the TUI or, with no terminal to run it on, prints the status.
@@ -61,7 +81,8 @@ func newMonitor() *cobra.Command {
 			if err := src.settle(cmd); err != nil {
 				return err
 			}
-			options.Query = queryText(args)
+			options.Query, options.Source = queryText(args), sourceFlags(cmd, src)
+			options.Queries = filepath.Join(xdg.StateHome, "loomwatch", "queries")
 			others := newSwitcher(cmd)
 			options.Profiles = others.profiles()
 			return cmp.Or(show(cmd.Context(), src.Config, options), others.close())

@@ -115,7 +115,7 @@ func newStatusJSON(a *health.Assessment) statusJSON {
 		Gaps: a.Gaps, Service: newServiceJSON(a.Service),
 	}
 	for _, r := range a.Verdict.Reasons {
-		out.Reasons, out.Causes = append(out.Reasons, r.Text), append(out.Causes, r.Cause)
+		out.Reasons, out.Causes = append(out.Reasons, r.Text()), append(out.Causes, r.Cause)
 	}
 	mix := s.Mix()
 	for _, status := range text.ShownStatuses(mix) {

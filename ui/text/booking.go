@@ -12,11 +12,21 @@ import (
 )
 
 // Stay spells a booking's check-in and check-out, or is "" without them.
-func Stay(e *model.Event) string {
-	if e.Nights.Count == 0 {
+func Stay(e *model.Event) string { return stayNear(e.Nights, e.At.Time()) }
+
+func stayNear(nights model.Span, near time.Time) string {
+	if nights.Count == 0 {
 		return ""
 	}
-	return "in " + Night(e.Nights.First, e.At.Time()) + ", out " + Night(e.Nights.End(), e.At.Time())
+	return "in " + Night(nights.First, near) + ", out " + Night(nights.End(), near)
+}
+
+// inAndOut spells a stay as guests do, from the check-in to the check-out.
+func inAndOut(e *model.Event) string {
+	if e.Nights.Count == 0 {
+		return "none"
+	}
+	return Nights(model.Between(e.Nights.First, e.Nights.End()), e.At.Time())
 }
 
 // Booking says where a version of a booking puts its guest, and whether it stands.
@@ -36,7 +46,7 @@ func BookingChange(before, after *model.Record) string {
 	}
 	told := []string{model.BookingStatus}
 	if old.Nights != now.Nights {
-		parts = append(parts, "dates moved to "+cmp.Or(Stay(now), "none")+around(" (was ", Stay(old), ")"))
+		parts = append(parts, "dates moved "+inAndOut(old)+" → "+inAndOut(now))
 		told = append(told, "check_in", "check_out", "nights")
 	}
 	parts = append(parts, news(model.Diff(old.Data, now.Data), told...)...)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,6 +51,13 @@ func (b *docBuilder) add(class Class, s string) {
 }
 
 func (b *docBuilder) doc() Doc { return Doc{b.text.String(), b.classes} }
+
+// Then continues a document with another, under a heading.
+func (d Doc) Then(heading string, next Doc) Doc {
+	var b docBuilder
+	b.add(Heading, "\n"+heading+"\n")
+	return Doc{d.Text + b.text.String() + next.Text, slices.Concat(d.Classes, b.classes, next.Classes)}
+}
 
 // PlainDoc makes a document of text that is safe already.
 func PlainDoc(s string) Doc { return Doc{s, make([]Class, len(s))} }

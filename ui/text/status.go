@@ -26,9 +26,9 @@ func Reasons(v health.Verdict) string {
 
 // Reason is one reason of a verdict, with its remedy.
 func Reason(r health.Reason) string {
-	sentence := r.Text
+	sentence := r.Text()
 	if r.Remedy != model.NoRemedy {
-		sentence = Advised(r.Text, r.Remedy) + "."
+		sentence = Advised(sentence, r.Remedy) + "."
 	}
 	return Safe(join(" ", sentence, r.Then))
 }

@@ -254,6 +254,9 @@ func NightChange(t state.NightChange) string {
 	if t.Before.Record != nil && t.Event.Type == model.Booking {
 		return Cut(Guest(&t.Event)+" "+BookingChange(t.Before.Record, t.Record), longestSummary)
 	}
+	if t.Event.Type == model.Booking {
+		return BookingRow(t.Record)
+	}
 	now, changes := NightValue(t.NightValue), t.Changes()
 	switch {
 	case t.Before.Record == nil:

@@ -3,6 +3,7 @@ package text
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,7 @@ const (
 	TitleFact
 	StatusFact
 	ActionFact
+	BytesFact
 )
 
 // EventFact is one line about an event.
@@ -50,8 +52,8 @@ func Facts(r *model.Record, s *index.Snapshot, zone *time.Location) []EventFact 
 		return append(facts, EventFact{PlainFact, Fact{"SHA-256", Safe(e.OriginalSHA256) + " before it was redacted"}})
 	}
 	return append(facts,
-		EventFact{PlainFact, Fact{"Length", model.Count(len(r.Envelope), "byte")}},
-		EventFact{PlainFact, Fact{"SHA-256", fmt.Sprintf("%x", sha256.Sum256(r.Envelope))}})
+		EventFact{BytesFact, Fact{"Length", model.Count(len(r.Envelope), "byte")}},
+		EventFact{BytesFact, Fact{"SHA-256", fmt.Sprintf("%x", sha256.Sum256(r.Envelope))}})
 }
 
 // EventTicket is an event as plain text for a ticket.
@@ -159,4 +161,17 @@ func Stale(x *health.Undelivered, now time.Time) string {
 		spans = append(spans, Nights(span, now))
 	}
 	return strings.Join(spans, ", ")
+}
+
+var shellWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// Command spells a command for a POSIX shell.
+func Command(args ...string) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		if words[i] = Safe(arg); !shellWord.MatchString(arg) {
+			words[i] = "'" + strings.ReplaceAll(words[i], "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
 }

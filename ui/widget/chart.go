@@ -2,6 +2,7 @@ package widget
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -123,6 +124,15 @@ func (t *Theme) Sparkline(values []int64, width int, s Style) string {
 		b.WriteString(eighths[1+int(float64(max(v, 0))/float64(peak)*7+0.5)])
 	}
 	return t.Border.Of(strings.Repeat("·", width-len(values))) + s.Of(b.String())
+}
+
+// Stretch spreads values over a width. Where several share a column, it has the largest.
+func Stretch(values []int64, width int) (columns []int64) {
+	for i := 0; i < width && len(values) > 0; i++ {
+		first := i * len(values) / width
+		columns = append(columns, slices.Max(values[first:max((i+1)*len(values)/width, first+1)]))
+	}
+	return columns
 }
 
 var eighths = [...]string{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}

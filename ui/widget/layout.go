@@ -95,14 +95,27 @@ func DialogWidth(room Size) int { return min(room.Width-6, 76) }
 
 // Dialog draws a titled box in the middle of the body, which fades behind it.
 func (t *Theme) Dialog(body []string, room Size, title string, lines []string) []string {
+	const leastMargin = 6 // in less, scraps of the body would look like part of the dialog
 	s := Size{DialogWidth(room) + 4, min(len(lines)+2, room.Height)}
+	column, row := DialogCorner(room, len(lines))
 	faded := make([]string, len(body))
 	for i, line := range body {
-		faded[i] = t.Border.Of(ansi.Strip(line))
+		if column >= leastMargin || i < row || i >= row+s.Height {
+			faded[i] = t.Border.Of(ansi.Strip(line))
+		}
 	}
 	lit := *t
 	lit.Border = t.Accent
-	return Overlay(faded, lit.Box(title, "", "", lines, s), (room.Width-s.Width)/2, (room.Height-s.Height)/3)
+	box := lit.Box(title, "", "", lines, s)
+	for i := range box {
+		box[i] = " " + box[i] + " "
+	}
+	return Overlay(faded, box, column-1, row)
+}
+
+// DialogCorner is where a dialog with so many lines starts.
+func DialogCorner(room Size, lines int) (column, row int) {
+	return (room.Width - DialogWidth(room) - 4) / 2, max(room.Height-lines-2, 0) / 3
 }
 
 // Paragraphs wraps plain text in a style.
@@ -140,12 +153,20 @@ func (t *Theme) Tabs(active int, labels ...string) (line string) {
 
 // TabAt is the choice that Tabs draws at a column, or -1.
 func TabAt(column int, labels ...string) int {
+	padded := make([]string, len(labels))
 	for i, label := range labels {
-		width := text.Width(label) + 2
-		if column >= 0 && column < width {
+		padded[i] = " " + label + " "
+	}
+	return PartAt(column, padded...)
+}
+
+// PartAt is which of a line's parts has a column, or -1.
+func PartAt(column int, parts ...string) int {
+	for i, part := range parts {
+		if column >= 0 && column < text.Width(part) {
 			return i
 		}
-		column -= width
+		column -= text.Width(part)
 	}
 	return -1
 }

@@ -105,6 +105,17 @@ func (l *List) Move(by int) {
 	l.selected, l.line = l.Selected(), l.At-l.Top
 }
 
+// MoveToLine selects the row on a line of the view, if there is one to select.
+func (l *List) MoveToLine(line int) (hit bool) {
+	row := l.Top + line
+	if _, end := l.Visible(); line < 0 || row >= end || l.rows.ID(row) == 0 {
+		return false
+	}
+	l.Following = false
+	l.Move(row - l.At)
+	return true
+}
+
 // Step moves by one row, and gives its id if there was one that way.
 func (l *List) Step(direction int) (id int64, moved bool) {
 	from := l.At

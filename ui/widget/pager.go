@@ -34,13 +34,47 @@ func NewPager(doc text.Doc, width int) Pager {
 	return p
 }
 
-// Find lists where a term occurs, in any letter case and across wrapped lines.
-func (p Pager) Find(term string) [][]int {
-	pattern, err := regexp.Compile("(?i)" + regexp.QuoteMeta(term))
-	if term == "" || err != nil {
+// Find lists where the terms occur, in any letter case and across wrapped lines.
+func (p Pager) Find(terms ...string) [][]int {
+	if pattern := AnyOf(terms...); pattern != nil {
+		return pattern.FindAllStringIndex(p.Text, mostMatches)
+	}
+	return nil
+}
+
+// AnyOf matches any of the terms, in any letter case. It is nil if there is none.
+func AnyOf(terms ...string) *regexp.Regexp {
+	var quoted []string
+	for _, term := range terms {
+		if term != "" {
+			quoted = append(quoted, regexp.QuoteMeta(term))
+		}
+	}
+	pattern, err := regexp.Compile("(?i)" + strings.Join(quoted, "|"))
+	if len(quoted) == 0 || err != nil {
 		return nil
 	}
-	return pattern.FindAllStringIndex(p.Text, mostMatches)
+	return pattern
+}
+
+// MarkMatches highlights a pattern, which may be nil, in a line that has colours of its own.
+func (t *Theme) MarkMatches(line string, pattern *regexp.Regexp) string {
+	if pattern == nil {
+		return line
+	}
+	var marked strings.Builder
+	var look string // the sequences in force
+	for {
+		plain, rest, more := strings.Cut(line, "\x1b")
+		marked.WriteString(pattern.ReplaceAllStringFunc(plain, func(match string) string { return (t.match + t.Inverse).Of(match) + look }))
+		if !more {
+			return marked.String()
+		}
+		end := strings.IndexByte(rest, 'm') + 1
+		sequence := "\x1b" + rest[:end]
+		marked.WriteString(sequence)
+		look, line = look+sequence, rest[end:]
+	}
 }
 
 // LineOf is the line that holds a byte of the text.
