@@ -191,7 +191,8 @@ func (s scene) applyNightAction(sequences []int64, at model.Stamp) action {
 		return s.writes(unavailable(keys.apply, "No event held gives this night a value, so there is nothing to apply."))
 	}
 	set := setOf(sequences)
-	return s.applyAction(scope{"the " + model.Count(set.Len(), "event") + " behind this night", func() model.Ranges { return set }}, everything)
+	label := "the " + model.Count(set.Len(), "event") + " behind this night"
+	return s.applyAction(scope{label, func() model.Ranges { return set }}, everything)
 }
 
 func setOf(sequences []int64) model.Ranges {

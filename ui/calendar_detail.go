@@ -30,7 +30,8 @@ func (c *calendarScreen) detail() []string {
 			lines = append(lines, " "+t.Faint.Of(text.Pad(label, 13)+text.Uncovered))
 			continue
 		}
-		lines = append(lines, c.detailLine(label, t.Strong.Of(text.NightValue(cell.Current)), cell.Current.Record, cell.Waiting, c.atReceiver(cell)))
+		value := t.Strong.Of(text.NightValue(cell.Current))
+		lines = append(lines, c.detailLine(label, value, cell.Current.Record, cell.Waiting, c.atReceiver(cell)))
 	}
 	for _, stay := range day.Stays {
 		label, rest := "stay", ""

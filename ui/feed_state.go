@@ -96,7 +96,8 @@ func (f *feedState) draw(s scene) []string {
 		return widget.Fill(f.top().draw(), room)
 	case pane.Width < room.Width:
 		room.Width -= pane.Width
-		return widget.Beside(widget.Fill(f.top().draw(), room), widget.Fill(f.preview.draw(s), widget.Size{Width: pane.Width, Height: room.Height}))
+		pane.Height = room.Height
+		return widget.Beside(widget.Fill(f.top().draw(), room), widget.Fill(f.preview.draw(s), pane))
 	}
 	room.Height -= pane.Height
 	return widget.Fill(append(widget.Fill(f.top().draw(), room), f.preview.draw(s)...), s.room)

@@ -32,24 +32,27 @@ type gridScreen struct {
 	list    widget.List
 	night   model.Night   // the selected one
 	columns widget.Cursor // into the answer's nights
+	pinned  place         // whose changes are being stepped through
 	seek    bool          // the next answer moves the selection to a match
 }
 
 var gridKinds = []model.Type{model.Rates, model.Availability, model.Restrictions}
 
 type gridSubject struct {
-	query string
-	at    model.Stamp
-	zone  *time.Location
-	from  model.Night // where the nights start unless the query says
+	query  string
+	at     model.Stamp
+	zone   *time.Location
+	from   model.Night // where the nights start unless the query says
+	pinned place       // stays in the grid, though at another moment it may not match
 }
 
 type gridAnswer struct {
 	*monitor.FoundNights
 	gridSubject
-	rows   []int64 // the properties with a match, by alias
-	nights model.Span
-	notes  []string // on an empty one
+	rows       []int64 // the properties with a match, by alias
+	properties int     // that match
+	nights     model.Span
+	notes      []string // on an empty one
 }
 
 // open shows one of gridKinds, with a property selected.
@@ -62,8 +65,9 @@ func (g *gridScreen) open(kind int, property int64) tea.Msg {
 func (*gridScreen) name() string { return "Grid" }
 
 func (g *gridScreen) setQuery(typed string) {
-	g.seek = g.seek || typed != g.query
-	g.query = typed
+	if typed != g.query {
+		g.query, g.seek, g.pinned = typed, true, place{}
+	}
 }
 
 func (g *gridScreen) problem() error { return g.answer.err }
@@ -75,7 +79,7 @@ func (g *gridScreen) subject() gridSubject {
 	if g.moment.at != 0 {
 		from = model.Tonight(g.moment.at.Time())
 	}
-	return gridSubject{g.query, g.moment.at, g.zone, from}
+	return gridSubject{g.query, g.moment.at, g.zone, from, g.pinned}
 }
 
 // findNights answers a subject, and reads those values besides the ones that it asks about.
@@ -98,6 +102,13 @@ func answerGrid(ctx context.Context, v *monitor.View, subject gridSubject) (a gr
 			a.rows, first, last = append(a.rows, id), min(first, matches[0]), max(last, matches[len(matches)-1])
 		}
 	}
+	a.properties = len(a.rows)
+	if pinned := subject.pinned; pinned.property != 0 {
+		first, last = min(first, pinned.night), max(last, pinned.night)
+		if !slices.Contains(a.rows, pinned.property) {
+			a.rows = append(a.rows, pinned.property)
+		}
+	}
 	a.nights = model.Between(first, last)
 	label := func(id int64) string { return v.Catalog().Get(id).Label() }
 	slices.SortStableFunc(a.rows, func(x, y int64) int { return widget.Natural(label(x), label(y)) })
@@ -110,6 +121,10 @@ func answerGrid(ctx context.Context, v *monitor.View, subject gridSubject) (a gr
 
 func (g *gridScreen) sync(latest scene) tea.Cmd {
 	g.scene = latest
+	if g.moment.steps != 0 {
+		g.list.Move(0)
+		g.pinned = g.selected()
+	}
 	stepping := g.moment.sync(latest, g.selected())
 	v, subject := g.view, g.subject()
 	answering := g.answer.load(g.ctx, subject, g.revision.at(v.Now.Unix()/60), func(ctx context.Context) (gridAnswer, error) {
@@ -120,8 +135,8 @@ func (g *gridScreen) sync(latest scene) tea.Cmd {
 	if len(a.rows) == 0 {
 		return tea.Batch(stepping, answering)
 	}
-	if g.seek && g.answer.good() {
-		g.seek, g.night = false, a.Of(g.list.Selected())[0]
+	if matches := a.Of(g.list.Selected()); g.seek && g.answer.good() && len(matches) > 0 {
+		g.seek, g.night = false, matches[0]
 	}
 	g.columns.At = int(g.night - a.nights.First)
 	g.columns.Settle(a.nights.Count, g.width())
@@ -136,7 +151,7 @@ func (g *gridScreen) nextMatch(direction int) tea.Msg {
 	if direction < 0 || onOne {
 		i += direction
 	}
-	if i < 0 || i >= len(matches) {
+	for i < 0 || i >= len(matches) {
 		id, moved := g.list.Step(direction)
 		if !moved {
 			return say("No more nights match that way.")

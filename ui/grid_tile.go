@@ -40,7 +40,8 @@ func (g *gridScreen) loadTile() tea.Cmd {
 	first, end := around(g.list.Top, g.height(), tileRows, len(a.rows))
 	properties := a.rows[first:end]
 	first, end = around(g.columns.Top, g.width(), tileNights, a.nights.Count)
-	scope := state.Scope{Properties: properties, Nights: model.Span{First: a.nights.First + model.Night(first), Count: end - first}, At: g.moment.at}
+	nights := model.Span{First: a.nights.First + model.Night(first), Count: end - first}
+	scope := state.Scope{Properties: properties, Nights: nights, At: g.moment.at}
 	subject := tileSubject{fmt.Sprint(properties), scope.Nights, scope.At}
 	return g.tile.load(g.ctx, subject, g.propertyRevision(properties...), func(ctx context.Context) (gridTile, error) {
 		tile := gridTile{state.NewGrid(v.Snapshot, scope), map[int64][]gridCell{}}

@@ -40,7 +40,7 @@ func (g *gridScreen) tally() string {
 	case !g.answer.ready:
 		return t.Faint.Of(" searching… ")
 	}
-	tally := t.Faint.Of(model.Count(a.Count, "night") + " at " + model.Count(len(a.rows), "property"))
+	tally := t.Faint.Of(model.Count(a.Count, "night") + " at " + model.Count(a.properties, "property"))
 	if a.Unknown > 0 {
 		tally += t.Faint.Of(" · ") + t.Warn.Of(model.Number(a.Unknown)+" unknown")
 	}
@@ -85,7 +85,8 @@ func (g *gridScreen) noMatch() []string {
 		details = append(details, text.Safe(note))
 	}
 	details = append(details, text.NightsCoverage(a.Grid, a.Filter.Nights, a.Count, a.Unknown, g.view.Unread, g.zone)...)
-	lines := g.theme.Notice(g.room, "No known night matches.", append(details, "", "Press / to change the query; night: chooses other dates.")...)
+	details = append(details, "", "Press / to change the query; night: chooses other dates.")
+	lines := g.theme.Notice(g.room, "No known night matches.", details...)
 	return lines[:min(len(lines), max(g.room.Height-2, 0))]
 }
 
@@ -154,7 +155,8 @@ func (g *gridScreen) cell(p place, selected bool) string {
 // detail gives all of the selected night: what Doorloom had built, beside what the endpoint had accepted.
 func (g *gridScreen) detail() []string {
 	t, p, tile := g.theme, g.selected(), g.tile.value
-	title := t.Heading.Of(text.Property(g.view.Catalog().Get(p.property).Identity)) + "  " + t.Strong.Of(p.night.Time().Format("Mon 2 Jan 2006"))
+	title := t.Heading.Of(text.Property(g.view.Catalog().Get(p.property).Identity)) + "  " +
+		t.Strong.Of(p.night.Time().Format("Mon 2 Jan 2006"))
 	var note string
 	if g.query != "" {
 		note = t.Faint.Of(model.Count(len(g.answer.value.Of(p.property)), "matching night") + " here")

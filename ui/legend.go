@@ -9,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/ui/text"
 )
 
@@ -66,6 +67,7 @@ func (t *theme) legendOf(s screen) []text.Fact {
 	atRisk := entry(t.Warn.Of("at risk"), "overdue, failed or dead, and not replaced")
 	waiting := entry("waiting", "Doorloom may still deliver it")
 	since := entry(t.Warn.Of("since …"), "the booking has moved or been cancelled")
+	accepted := entry(t.mark(model.Delivered)+" 15:04:05", "when your endpoint accepted it")
 	values := []text.Fact{
 		entry("₹4,500", "no mark: your endpoint accepted it"),
 		entry(t.Warn.Of("▲")+" "+t.Bad.Of("✖")+" "+t.Info.Of("○"), "failed, dead or on its way"),
@@ -95,15 +97,27 @@ func (t *theme) legendOf(s screen) []text.Fact {
 	case *gridScreen:
 		return append(values, entry("·", "does not match the query"))
 	case *calendarScreen:
-		return append(values, entry(t.Bar.Of(" Asha Rao "), "a stay, without its check-out day"), entry("former:", "gone at Doorloom, but not at the receiver"))
+		stay := stayCell{nightCell: nightCell{value: "Asha Rao", status: model.Delivered, known: true}}
+		return append(values,
+			entry(t.stayBar(stay, true, health.Evidence{}, 14), "a stay, without its check-out day"),
+			entry("former:", "gone at Doorloom, but not at the receiver"))
 	case *nightScreen:
-		return []text.Fact{entry(t.Accent.Of("●"), "gives the night a value or a stay"), entry(t.mark(model.Delivered)+" 15:04:05", "when your endpoint accepted it"), since}
+		return []text.Fact{entry(t.Accent.Of("●"), "gives the night a value or a stay"), accepted, since}
 	case *bookingScreen:
-		return []text.Fact{entry(t.mark(model.Delivered)+" 15:04:05", "when your endpoint accepted it"), entry("never arrived", "dead, or superseded before it was sent")}
+		return []text.Fact{accepted, entry("never arrived", "dead, or superseded before it got through")}
 	case *envelopeScreen:
-		return []text.Fact{entry(t.Good.Of("now"), "a value that this event changed"), entry(t.Bad.Of("was"), "that of the previous event, in any status")}
+		return []text.Fact{
+			entry(t.Good.Of("now"), "a value that this event changed"),
+			entry(t.Bad.Of("was"), "the previous event's, delivered or not"),
+		}
 	case *riskScreen:
-		return []text.Fact{atRisk, entry("age", "how long the receiver has lacked it"), entry("re-sent", "got a 2xx, which proves nothing"), since}
+		return []text.Fact{
+			atRisk, entry("age", "how long the receiver has lacked it"),
+			entry("re-sent", "got a 2xx, which proves nothing"), since,
+		}
 	}
-	return []text.Fact{since, entry(t.Accent.Of("odd"), "the envelope breaks Doorloom's format"), entry("held", "the list stands still; f follows again")}
+	return []text.Fact{
+		since, entry(t.Accent.Of("odd"), "the envelope breaks Doorloom's format"),
+		entry("held", "the list stands still; f follows again"),
+	}
 }

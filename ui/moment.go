@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
@@ -74,19 +75,22 @@ func (m *moment) step(changes []model.Stamp) (remark string) {
 	return "No earlier change to this night is held."
 }
 
+func (m *moment) set(typed string, now time.Time) error {
+	typed = strings.TrimSpace(typed)
+	if typed == "" || typed == "now" {
+		m.at = 0
+		return nil
+	}
+	at, err := query.Moment(typed, now)
+	if err == nil {
+		m.at = at
+	}
+	return err
+}
+
 func (m *moment) actions(s scene) []action {
 	const hint = "Such as yesterday 15:00, 13 Oct 5 pm, or 2h for two hours ago. With nothing typed, the present."
-	choose := func(typed string) (tea.Msg, error) {
-		if typed = strings.TrimSpace(typed); typed == "" || typed == "now" {
-			m.at = 0
-			return nil, nil
-		}
-		at, err := query.Moment(typed, s.view.Now.In(s.zone))
-		if err == nil {
-			m.at = at
-		}
-		return nil, err
-	}
+	choose := func(typed string) (tea.Msg, error) { return nil, m.set(typed, s.now()) }
 	open := action{key: keys.moment, do: func() tea.Msg { return askForText("Show a past moment, in "+s.zoneName(), hint, "", choose) }}
 	before, after := handle(keys.before, func() { m.steps-- }), handle(keys.after, func() { m.steps++ })
 	if m.at == 0 {

@@ -26,7 +26,9 @@ func (a *app) mouse(msg tea.MouseMsg) tea.Cmd {
 		cmds = append(cmds, a.press(k), a.sync())
 	}
 	if a.usable() && msg.Button == tea.MouseButtonLeft && msg.Action == tea.MouseActionPress {
-		return a.handle(a.click(msg.X, msg.Y))
+		chosen := a.click(msg.X, msg.Y)
+		a.terminal.flash = flash{}
+		return a.handle(chosen)
 	}
 	return tea.Batch(cmds...)
 }

@@ -162,7 +162,8 @@ func (o *overview) deliveryRow() lagRow {
 
 func (o *overview) consumerRow(c health.ConsumerLag) lagRow {
 	t := o.theme
-	r := lagRow{name: text.Safe(c.Name), state: string(c.State), history: c.Lags.Values(), look: o.current(t.level(o.view.Limits.Level(c.AtLeast)))}
+	r := lagRow{name: text.Safe(c.Name), state: string(c.State), history: c.Lags.Values()}
+	r.look = o.current(t.level(o.view.Limits.Level(c.AtLeast)))
 	switch {
 	case c.Lag == nil && c.Passive:
 		r.state, r.look = "no cursor to watch", t.Faint

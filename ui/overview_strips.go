@@ -129,7 +129,8 @@ func (o *overview) stripLegend(width int) string {
 		return look.Of(glyph) + " " + t.Faint.Of(meaning)
 	}
 	shade := func(s model.Status) string { return entry(t.status[s], statusShades[s], s.String()) + "  " }
-	start := entry(t.Good, "■", "delivered") + "  " + entry(t.Info, "━", "stay") + "  " + shade(model.Pending) + shade(model.Failed) + shade(model.Dead)
+	start := entry(t.Good, "■", "delivered") + "  " + entry(t.Info, "━", "stay") + "  " +
+		shade(model.Pending) + shade(model.Failed) + shade(model.Dead)
 	return widget.Fitting(width, start+entry(t.Faint, "·", "no event in the period")+"  "+entry(t.Faint, "›", "goes on later"),
 		start+entry(t.Faint, "·", "no event"))
 }

@@ -87,6 +87,8 @@ type shownColumn struct {
 	width int
 }
 
+var narrowWidths = [numColumns]int{aliasColumn: 15, lastHourColumn: 12, latestColumn: 9}
+
 // columns gives the name whatever room the others leave. A narrow list drops two of
 // them, unless it is sorted by those.
 func (p *propertiesScreen) columns() []shownColumn {
@@ -101,7 +103,7 @@ func (p *propertiesScreen) columns() []shownColumn {
 			if (c.propertyColumn == eventsColumn || c.propertyColumn == deadColumn) && c.propertyColumn != p.order.column {
 				continue
 			}
-			c.width = cmp.Or(map[propertyColumn]int{aliasColumn: 15, lastHourColumn: 12, waitingColumn: 9, latestColumn: 9}[c.propertyColumn], c.width)
+			c.width = cmp.Or(narrowWidths[c.propertyColumn], c.width)
 		}
 		shown, rest = append(shown, c), rest-c.width
 	}

@@ -127,6 +127,18 @@ func TestTheGridFiltersOpensAndExports(t *testing.T) {
 	})
 }
 
+func TestTheGridKeepsItsNightWhileSteppingBack(t *testing.T) {
+	feed := new(saved).price(902, 20, "08:00", "08:00", 500).price(903, 13, "09:00", "09:00", 5000).price(903, 13, "10:00", "10:00", 950)
+	story(t, feed.setting(), func(u *user) {
+		u.types("3", "v", "/price<1000", "enter", "G", "left", "[", "<", "<")
+		u.sees(`THE PAST: 31 Dec 1999 09:00:00`, `1 night at 1 property`, `VILLA-10 \(903\) +Thu 13 Jan`, `rates +₹5,000`)
+		u.types("n")
+		u.sees(`No more nights`)
+		u.types(">")
+		u.sees(`10:00:00`, `rates +₹950`)
+	})
+}
+
 func TestTheGridReadsOnAsItScrolls(t *testing.T) {
 	story(t, setting{feed: sim.Config{Events: 3000, Properties: 200}}, func(u *user) {
 		u.sees(`history 100%`)

@@ -79,9 +79,10 @@ func (a *Assessment) VerifyFailure() *model.Failure {
 
 func (a *Assessment) judgeDrift(v *Verdict) {
 	if n := len(a.Drift.Differences); n > 0 {
-		v.add(Warning, Drifted, "Your application does not hold what Doorloom sent: %s of %s, as verified %s ago. "+
-			"Re-send them with `loomwatch apply is:drifted`.", model.Count(n, "value"),
+		v.add(Warning, Drifted, "Your application does not hold what Doorloom sent: %s of %s, as verified %s ago.",
+			model.Count(n, "value"),
 			model.Count(max(len(a.Drift.Properties), 1), "property"), model.Age(a.Snapshot.Verification.At.Until(a.AsOf)))
+		v.explain("", "Re-send them with `loomwatch apply is:drifted`.")
 	}
 	if failure := a.VerifyFailure(); failure != nil {
 		v.add(Unknown, VerifyFailed, "Your application could not be verified in the last %s, over %s: %s.",

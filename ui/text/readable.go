@@ -117,7 +117,8 @@ func (b *docBuilder) bookingCard(r, before *model.Record) {
 		if stay != "" {
 			stay += " (" + model.Count(e.Nights.Count, "night") + ")"
 		}
-		return []string{Safe(join("  ", details.GuestName, details.GuestMobile)), stay, Property(e.Identity), Safe(details.Status), Safe(e.BookingID)}
+		guest := Safe(join("  ", details.GuestName, details.GuestMobile))
+		return []string{guest, stay, Property(e.Identity), Safe(details.Status), Safe(e.BookingID)}
 	}
 	now, was := card(&r.Event), card(&cmp.Or(before, r).Event)
 	for i, name := range []string{"guest", "stay", "property", "status", "booking"} {
