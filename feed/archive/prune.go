@@ -34,7 +34,7 @@ func (w *writer) prune(drop model.Ranges) error {
 			return err
 		}
 	}
-	return nil
+	return w.dropBookingDifferences(drop)
 }
 
 // drop leaves an emptied block's header row, which tells other processes.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"database/sql"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -16,21 +17,39 @@ import (
 func (a *Archive) RecordVerification(update func(*index.Snapshot) (*model.Verification, []model.Action)) error {
 	return a.write(func(w *writer) error {
 		verification, actions := update(w.snapshot)
-		text, err := json.Marshal(verification, model.Lenient)
-		if err != nil {
-			return err
-		}
-		// The first verify makes the table, so an archive may lack it.
-		_, err = w.tx.Exec(`CREATE TABLE IF NOT EXISTS verification (json BLOB NOT NULL); DELETE FROM verification`)
-		if err == nil {
-			_, err = w.tx.Exec(`INSERT INTO verification VALUES (?)`, text)
-		}
+		err := w.putVerification(verification)
 		for _, action := range actions {
 			err = cmp.Or(err, w.record(action))
 		}
-		w.state.VerifiedIn = w.state.Revision
 		return err
 	})
+}
+
+func (w *writer) putVerification(verification *model.Verification) error {
+	text, err := json.Marshal(verification, model.Lenient)
+	if err != nil {
+		return err
+	}
+	// The first verify makes the table, so an archive may lack it.
+	if _, err := w.tx.Exec(`CREATE TABLE IF NOT EXISTS verification (json BLOB NOT NULL); DELETE FROM verification`); err != nil {
+		return err
+	}
+	w.state.VerifiedIn = w.state.Revision
+	_, err = w.tx.Exec(`INSERT INTO verification VALUES (?)`, text)
+	return err
+}
+
+// dropBookingDifferences lets a booking's differences go with its events, since they may
+// hold a guest's details.
+func (w *writer) dropBookingDifferences(dropped model.Ranges) error {
+	before := w.snapshot.Verification
+	goes := func(d model.Difference) bool { return d.Key.Booking != "" && dropped.Contains(d.Sequence) }
+	if before == nil || !slices.ContainsFunc(before.Differences, goes) {
+		return nil
+	}
+	after := *before
+	after.Differences = slices.DeleteFunc(slices.Clone(before.Differences), goes)
+	return w.putVerification(&after)
 }
 
 func loadVerification(tx *sql.Tx) (*model.Verification, error) {
