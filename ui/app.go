@@ -153,6 +153,8 @@ func (a *app) handle(msg tea.Msg) tea.Cmd {
 		return a.handle(a.offerApply(msg))
 	case startApplyMsg:
 		return a.startApply(msg)
+	case verifyMsg:
+		return a.handle(a.verifyNow())
 	case ackMsg:
 		m := a.monitor
 		return a.terminal.runBeforeExit(func() tea.Msg { return recordAck(m, msg) })
@@ -176,7 +178,8 @@ func (a *app) scene() scene {
 		preferences: a.terminal.preferences, room: a.size, readOnly: a.options.ReadOnly || a.options.Kiosk, kiosk: a.options.Kiosk,
 		source: a.options.Source, profile: a.monitor.Profile(), typing: f.modal != nil, applying: a.applying.underWay(),
 		ctx: f.ctx, view: f.view, revision: f.revision, fetch: a.monitor.Fetch,
-		trail: f.trail(), summaries: f.summaries.known, outdated: f.summaries.outdated.value,
+		canVerify: a.monitor.CanVerify(),
+		trail:     f.trail(), summaries: f.summaries.known, outdated: f.summaries.outdated.value,
 	}
 }
 

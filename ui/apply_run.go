@@ -63,6 +63,7 @@ type applyRun struct {
 	round    atomic.Pointer[outcome] // the totals so far, once it is following
 	finished bool
 	outcome  outcome
+	proof    []string // what verifying again has found, if the run was a repair
 }
 
 func (r *applyRun) underWay() bool { return r != nil && !r.finished }
@@ -95,6 +96,7 @@ func (a *app) startApply(msg startApplyMsg) tea.Cmd {
 		meter: meter{began: time.Now()}, target: d.target(), reader: d.view.Reader(), label: chosen.label, cancel: cancel,
 	}
 	a.applying = run
+	m, before := a.monitor, d.view
 	return a.terminal.runBeforeExit(func() tea.Msg {
 		defer cancel()
 		job := chosen.job(acceptGap, &run.meter)
@@ -103,10 +105,10 @@ func (a *app) startApply(msg startApplyMsg) tea.Cmd {
 			run.round.Store(&outcome{r, err})
 			run.heldUp.Store(nil)
 		}
-		result, err := a.monitor.Apply(ctx, run.target, job)
+		result, err := m.Apply(ctx, run.target, job)
 		return resultMsg(func() tea.Msg {
 			run.finished, run.outcome = true, outcome{result, err}
-			return a.announce(run, d)
+			return inOrder{a.announce(run, d), a.proveRepair(m, run, before)}
 		})
 	})
 }

@@ -85,12 +85,14 @@ func (c *calendarScreen) sync(latest scene) tea.Cmd {
 	// A stay elsewhere in the cluster can make a night here double-booked.
 	cluster := v.Catalog().ClusterOf(property)
 	fetching := c.fetcher.sync(latest, query.Scope{Properties: cluster, Range: model.Everything}, 0)
-	loading := c.month.load(c.ctx, subject, c.propertyRevision(cluster...), func(ctx context.Context) (month, error) {
+	revision := c.propertyRevision(cluster...)
+	revision.verified = v.Snapshot.Verification
+	loading := c.month.load(c.ctx, subject, revision, func(ctx context.Context) (month, error) {
 		calendar, err := state.NewCalendar(ctx, v.Snapshot, v.Reader(), property, subject.nights, subject.at)
 		if err != nil {
 			return month{}, err
 		}
-		return spell(calendar), nil
+		return spell(calendar).markDrift(v.Snapshot.Verification), nil
 	})
 	var history tea.Cmd
 	if latest.room.Height = c.historyHeight(); latest.room.Height >= leastHistory {

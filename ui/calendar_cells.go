@@ -33,6 +33,7 @@ type dayCells struct {
 type nightCell struct {
 	value, seen string // seen is what was last delivered, if that is something else
 	seenBare    string // the same, for a narrow cell
+	yours       string // what the receiver was seen to have instead
 	sequence    int64
 	status      model.Status // as of the calendar's moment
 	known       bool
@@ -109,6 +110,9 @@ func (t *theme) cell(c nightCell, supplied health.Evidence, width int) string {
 	switch standing := supplied.Of(c.sequence); {
 	case !c.known:
 		return t.Faint.Of("?")
+	case c.yours != "":
+		differs := t.Warn.Of(driftMark + " " + c.value)
+		return widget.Fitting(width, differs+t.Faint.Of(" yours "+c.yours), differs)
 	case c.status == model.Delivered && c.value == text.NoRestrictions:
 		return t.Border.Of("–")
 	case c.status == model.Delivered:

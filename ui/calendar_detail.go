@@ -31,7 +31,8 @@ func (c *calendarScreen) detail() []string {
 			continue
 		}
 		value := t.Strong.Of(text.NightValue(cell.Current))
-		lines = append(lines, c.detailLine(label, value, cell.Current.Record, cell.Waiting, c.atReceiver(cell)))
+		rest := cmp.Or(c.driftDetail(cell.Current.Sequence, cell.Current.Context), c.atReceiver(cell))
+		lines = append(lines, c.detailLine(label, value, cell.Current.Record, cell.Waiting, rest))
 	}
 	for _, stay := range day.Stays {
 		label, rest := "stay", ""
@@ -41,7 +42,7 @@ func (c *calendarScreen) detail() []string {
 			label, rest = "former stay", t.Info.Of(" · "+text.Standing(standing))
 		}
 		guest := t.Strong.Of(text.Cut(text.Guest(&stay.Event), 24)) + " " + t.Faint.Of(text.Nights(stay.Event.Nights, c.night.Time()))
-		lines = append(lines, c.detailLine(label, guest, stay.Record, stay.Waiting, rest))
+		lines = append(lines, c.detailLine(label, guest, stay.Record, stay.Waiting, cmp.Or(c.driftDetail(stay.Sequence, nil), rest)))
 	}
 	return lines
 }

@@ -25,7 +25,7 @@ var keys = struct {
 	sort, events, date, earlier, later, cluster            key.Binding
 	mouse, preview                                         key.Binding
 	calendar, booking, moment, before, after, layout, turn key.Binding
-	ack, ackAll, undo                                      key.Binding
+	ack, ackAll, undo, verify                              key.Binding
 	accept, cancel, complete, older, newer, yes, no        key.Binding
 	scope, target, keepFollowing, acceptGap, stop          key.Binding
 }{
@@ -61,7 +61,7 @@ var keys = struct {
 	before: bind("<", "change before", "<", ","), after: bind(">", "change after", ">", "."),
 	mouse: bind("M", "mouse", "M"), preview: bind("i", "preview", "i"),
 	layout: bind("v", "view", "v"), turn: bind("o", "other way", "o"),
-	ack: bind("x", "ack", "x"), ackAll: bind("X", "ack all", "X"), undo: bind("u", "undo ack", "u"),
+	ack: bind("x", "ack", "x"), ackAll: bind("X", "ack all", "X"), undo: bind("u", "undo ack", "u"), verify: bind("v", "verify", "v"),
 
 	accept: bind("enter", "accept", "enter"), cancel: bind("esc", "cancel", "esc"), complete: bind("tab", "complete", "tab"),
 	older: bind("↑", "up", "up", "ctrl+p"), newer: bind("↓", "down", "down", "ctrl+n"),
@@ -196,6 +196,7 @@ func Keys() []KeyGroup {
 		}},
 		{riskKeys, []KeyHelp{
 			writing(row("acknowledge this one, or all", k.ack, k.ackAll)),
+			writing(row("verify your application now", k.verify)),
 			writing(row("take an acknowledgement back", k.undo)),
 			row("copy a summary", k.copy),
 			outside(row("export the list", k.export)),

@@ -98,7 +98,7 @@ func (t *theme) legendOf(s screen) []text.Fact {
 		return append(values, entry("·", "does not match the query"))
 	case *calendarScreen:
 		stay := stayCell{nightCell: nightCell{value: "Asha Rao", status: model.Delivered, known: true}}
-		return append(values,
+		return append(values, entry(t.Warn.Of(driftMark), "verify found another value: yours"),
 			entry(t.stayBar(stay, true, health.Evidence{}, 14), "a stay, without its check-out day"),
 			entry("former:", "gone at Doorloom, but not at the receiver"))
 	case *nightScreen:

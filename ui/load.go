@@ -5,6 +5,8 @@ import (
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"loomwatch/model"
 )
 
 // Reloading takes at most a fifth of the time, so a busy feed leaves room for keys.
@@ -18,6 +20,8 @@ type revision struct {
 	actions    int    // the length of the hand-over log
 	step       int64  // of time, for a value that slides with it
 	properties uint64 // a fingerprint of some properties' events, and of all bookings'
+
+	verified *model.Verification // each verify makes a new one
 }
 
 // at adds a step of time.

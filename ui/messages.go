@@ -73,7 +73,8 @@ type (
 		dialog *applyDialog
 		follow bool
 	}
-	ackMsg struct {
+	verifyMsg struct{}
+	ackMsg    struct {
 		view      *monitor.View
 		sequences model.Ranges
 		note      string

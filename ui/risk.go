@@ -84,14 +84,21 @@ func (r *riskScreen) actions() []action {
 	if atRisk := v.Risk.Sequences; len(atRisk) > 0 {
 		scopes = slices.Insert(scopes, 0, scope{model.Count(atRisk.Len(), "event") + " at risk", func() model.Ranges { return atRisk }})
 	}
-	actions = append(actions, r.applyAction(scopes...))
+	if drifted := v.Drift.Sequences; len(drifted) > 0 {
+		at := min(len(v.Risk.Sequences), 1) // after those at risk, unless the row is one of these
+		if row.drift != nil {
+			at = 0
+		}
+		scopes = slices.Insert(scopes, at, scope{model.Count(drifted.Len(), "drifted event"), func() model.Ranges { return drifted }})
+	}
+	actions = append(actions, r.applyAction(scopes...), r.verifyAction())
 	switch {
 	case row.alarming:
 		actions = append(actions, r.ackAction(keys.ack, func() model.Ranges { return chosen }))
 	case row.acked:
 		actions = append(actions, r.writes(ask(keys.undo, ackMsg{view: v, sequences: chosen, undo: true})))
 	}
-	if len(v.Risk.AtRisk)+len(v.Outage.Alarming)+len(v.SetAside) > 0 {
+	if len(v.Risk.AtRisk)+len(v.Outage.Alarming)+len(v.SetAside)+len(v.Drift.Sequences) > 0 {
 		actions = append(actions, r.ackAction(keys.ackAll, func() model.Ranges { return v.Alarming().Minus(v.NewGaps) }))
 	}
 	if len(v.Risk.AtRisk) > 0 {
@@ -152,6 +159,8 @@ func (r *riskScreen) columns(night, property, kind, status, age, seq, what strin
 func (r *riskScreen) row(row riskRow) string {
 	t, v := r.theme, r.view
 	switch {
+	case row.drift != nil:
+		return r.driftRow(row)
 	case row.setAside:
 		return fmt.Sprintf("Events %s are in loomwatch_unapplied, which says why", row.sequences)
 	case row.Undelivered == nil:

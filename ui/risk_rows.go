@@ -8,7 +8,7 @@ import (
 	"loomwatch/model/health"
 )
 
-// riskRow is a heading, a gap, a run of events set aside, or an undelivered event.
+// riskRow is a heading, a gap, a run of events set aside, or an event that is undelivered or drifted.
 type riskRow struct {
 	heading string
 	level   health.Level
@@ -16,6 +16,7 @@ type riskRow struct {
 	sequences           model.Range
 	*health.Undelivered // nil for a gap or events set aside
 	setAside            bool
+	drift               []*model.Difference // nearest night first
 	first               model.Night
 	alarming, acked     bool
 }
@@ -63,6 +64,8 @@ func riskRows(a *health.Assessment) []riskRow {
 			replaced = append(replaced, row)
 		}
 	}
+	drifted, driftHandled := driftRows(a)
+	handled = append(driftHandled, handled...)
 	nearestFirst := func(x, y riskRow) int {
 		return cmp.Or(cmp.Compare(x.first, y.first), cmp.Compare(x.Sequence, y.Sequence))
 	}
@@ -77,6 +80,7 @@ func riskRows(a *health.Assessment) []riskRow {
 	}
 	section("Gaps", health.Warning, gaps)
 	section("At risk, nearest stay first", max(a.Verdict.Level, health.Warning), atRisk)
+	section("Drift: your application does not hold what was sent", health.Warning, drifted)
 	section("Re-sent, but not confirmed", health.Warning, resent)
 	section("Set aside by the receiver's store", health.Warning, setAside)
 	section("Held up by the outage, though not at risk", health.Warning, refused)
@@ -85,4 +89,24 @@ func riskRows(a *health.Assessment) []riskRow {
 	section("Never delivered, but the nights have passed", health.Unknown, passed)
 	section("Replaced by a later event that was delivered", health.OK, healed)
 	return rows
+}
+
+// driftRows has a row for each event whose values the receiver lacks, nearest night first.
+func driftRows(a *health.Assessment) (alarming, acked []riskRow) {
+	rowsOf := func(differences []*model.Difference, like riskRow) (rows []riskRow) {
+		place := map[int64]int{}
+		for _, d := range differences {
+			if _, listed := place[d.Sequence]; !listed {
+				row := like
+				row.sequences = model.Range{From: d.Sequence, To: d.Sequence}
+				if entry, held := a.Snapshot.Find(d.Sequence); held {
+					row.Undelivered = &health.Undelivered{Entry: entry}
+				}
+				place[d.Sequence], rows = len(rows), append(rows, row)
+			}
+			rows[place[d.Sequence]].drift = append(rows[place[d.Sequence]].drift, d)
+		}
+		return rows
+	}
+	return rowsOf(a.Drift.Differences, riskRow{alarming: true}), rowsOf(a.AcknowledgedDrift(), riskRow{acked: true})
 }

@@ -54,6 +54,7 @@ type scene struct {
 	trail     []string // the names of the screens that this one was opened from
 	readOnly  bool
 	kiosk     bool
+	canVerify bool
 	profile   string
 	typing    bool     // a modal has the keys
 	previewed bool     // the selected event is shown beside or below the screen

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -124,6 +125,9 @@ func (m *Monitor) Verify(ctx context.Context, q *query.Query) (*Verified, error)
 		result, err = m.compare(ctx, a, question, tables, began)
 	}
 	_, sourceFailed := errors.AsType[*state.TableError](err)
+	if nothing, ok := errors.AsType[*state.NothingCompared](err); ok && nothing.Skipped[state.Undecided].Values > 0 {
+		sourceFailed = false // its values are only too recent
+	}
 	switch {
 	case !m.config.Receiver || a.Snapshot().FromFiles || ctx.Err() != nil:
 	case sourceFailed && q.Empty():
@@ -219,10 +223,15 @@ func (m *Monitor) recordOutcome(a *archive.Archive, outcome *state.Outcome, bega
 	})
 }
 
+// quoted finds what an error quotes. That may be a cell with a guest's details, which
+// must reach neither the archive nor, through the verdict, a page.
+var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B'[^']*'\B`)
+
 func (m *Monitor) recordFailure(a *archive.Archive, failure error) error {
+	problem := quoted.ReplaceAllString(failure.Error(), `"…"`)
 	defer m.notify()
 	return a.RecordVerification(func(s *index.Snapshot) (*model.Verification, []model.Action) {
-		return health.AfterFailedVerify(s.Verification, failure.Error(), m.verifier.names(), s.Clock(time.Now())), nil
+		return health.AfterFailedVerify(s.Verification, problem, m.verifier.names(), s.Clock(time.Now())), nil
 	})
 }
 

@@ -64,6 +64,17 @@ func JudgeDrift(found []*model.Difference, now time.Time) (drift Drift) {
 	return drift
 }
 
+// AcknowledgedDrift is the differences that would raise an alarm but for an acknowledgement.
+func (a *Assessment) AcknowledgedDrift() []*model.Difference {
+	if len(a.Evidence.Acknowledged) == 0 {
+		return nil
+	}
+	unacknowledged := a.Evidence
+	unacknowledged.Acknowledged = nil
+	all := JudgeDrift(FindDrift(a.Snapshot, unacknowledged), a.Now).Differences
+	return slices.DeleteFunc(all, func(d *model.Difference) bool { return a.Drift.Sequences.Contains(d.Sequence) })
+}
+
 // A failure is forgotten this long after the last try, so that a source which was given up
 // does not hold the verdict for ever.
 const failureMatters = 24 * time.Hour
@@ -94,8 +105,14 @@ func (a *Assessment) judgeDrift(v *Verdict) {
 func (a *Assessment) describeApplication(v *Verdict, cursorWatched bool) {
 	switch verified := a.Snapshot.Verification; {
 	case verified != nil && verified.At != 0:
-		v.add(OK, Healthy, "Your application was last verified %s ago, on %s.",
-			model.Age(verified.At.Until(a.AsOf)), model.Count(verified.Checked, "value"))
+		found := model.Count(verified.Checked, "value")
+		if verified.Unchecked > 0 {
+			found += "; " + model.Number(verified.Unchecked) + " more could not be checked"
+		}
+		if n := len(a.AcknowledgedDrift()); n > 0 {
+			found += "; not counting " + model.Count(n, "acknowledged difference")
+		}
+		v.add(OK, Healthy, "Your application was last verified %s ago, on %s.", model.Age(verified.At.Until(a.AsOf)), found)
 	case cursorWatched:
 		v.add(OK, Healthy, "Of your application, only this is known: its cursor is current.")
 	default:

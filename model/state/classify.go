@@ -24,7 +24,7 @@ func (c *Comparison) classify(ctx context.Context, t *tally) error {
 	for _, m := range t.mismatches {
 		earlierValue := m.FoundIn != 0 || m.Found == nil
 		switch {
-		case c.recent(m.event) && (earlierValue || !m.hasAcceptedEarlier):
+		case c.recent(m.event) && (earlierValue || !m.hasAcceptedEarlier) && c.driftedAt[m.Key] != m.Sequence:
 			t.skip(Undecided, 1, "")
 			continue
 		case m.Status.Undelivered() && (earlierValue || !m.hasEarlier):

@@ -36,9 +36,11 @@ type Comparison struct {
 	// Known is the differences found before, which this comparison may end.
 	Known []model.Difference
 
-	known    map[model.ValueKey]bool
-	resentAt map[int64]model.Stamp
-	names    func() aliases
+	known map[model.ValueKey]bool
+	// driftedAt gives the event behind each known drift. Re-sending it does not hide that.
+	driftedAt map[model.ValueKey]int64
+	resentAt  map[int64]model.Stamp
+	names     func() aliases
 }
 
 // Question is what a query narrows a comparison to.
@@ -223,8 +225,12 @@ func (*NothingCompared) Error() string { return "nothing could be compared" }
 
 func (c *Comparison) prepare() {
 	c.known, c.resentAt = map[model.ValueKey]bool{}, map[int64]model.Stamp{}
+	c.driftedAt = map[model.ValueKey]int64{}
 	for _, d := range c.Known {
 		c.known[d.Key] = true
+		if d.Kind != model.NotDelivered {
+			c.driftedAt[d.Key] = d.Sequence
+		}
 	}
 	s := c.Grid.Snapshot
 	for _, action := range s.Actions {

@@ -19,6 +19,8 @@ type bookingCheck struct {
 	*tally
 	key     *column
 	columns []*column
+	// knownOf is the known differences of each booking.
+	knownOf map[string][]model.ValueKey
 }
 
 // keyField is the member of a booking's data that a key column stands for.
@@ -30,7 +32,12 @@ func (b *bookingCheck) keyField() string {
 }
 
 func (c *Comparison) compareBookings(ctx context.Context, t *tally) error {
-	b := &bookingCheck{Comparison: c, tally: t}
+	b := &bookingCheck{Comparison: c, tally: t, knownOf: map[string][]model.ValueKey{}}
+	for _, d := range c.Known {
+		if d.Key.Booking != "" {
+			b.knownOf[d.Key.Booking] = append(b.knownOf[d.Key.Booking], d.Key)
+		}
+	}
 	if err := b.findColumns(ctx); err != nil {
 		return err
 	}
@@ -119,13 +126,31 @@ func (b *bookingCheck) toCome(version *Source) bool {
 	return version != nil && (b.Asked.PastToo || version.Count == 0 || version.Nights().Last() >= model.Tonight(b.Now))
 }
 
+// comingNightsOf is the nights from tonight to the end of the stay that the row itself gives.
+func (b *bookingCheck) comingNightsOf(row int) model.Span {
+	nights := model.Span{First: model.Tonight(b.Now)}
+	for _, col := range b.columns {
+		beyond, isDate := map[string]int{"check_in": 1, "check_out": 0}[col.name]
+		if !isDate {
+			continue
+		}
+		// A cell that is no date is for the comparison to name.
+		if date, err := col.night(row); err == nil {
+			nights.Count = max(nights.Count, int(date-nights.First)+beyond)
+		}
+	}
+	return nights
+}
+
 // absent judges a booking that has no row. It is missed only if its stay is live and still to come.
 func (b *bookingCheck) absent(booking *Booking, data model.Object, named bool) {
 	newest, id := booking.Newest, data.Get("id").Text()
 	key := model.ValueKey{Booking: id}
 	switch {
 	case newest.Cancelled || newest.Count == 0 || newest.Nights().Last() < model.Tonight(b.Now):
-		b.forget(key)
+		for _, known := range b.knownOf[id] {
+			b.forget(known)
+		}
 	case !named:
 		b.skip(NotCovered, 1, "booking "+id)
 	case !b.certain(newest.Sequence):
@@ -144,8 +169,9 @@ func (b *bookingCheck) forget(key model.ValueKey) {
 
 func (b *bookingCheck) compare(booking *Booking, data model.Object, row int) error {
 	newest, id := booking.Newest, data.Get("id").Text()
+	held := b.comingNightsOf(row)
 	switch {
-	case !b.toCome(newest) && !b.toCome(booking.Accepted):
+	case !b.toCome(newest) && !b.toCome(booking.Accepted) && held.Count == 0:
 		return nil
 	case !b.certain(newest.Sequence):
 		b.skip(Uncertain, max(len(b.columns), 1), "booking "+id)
@@ -169,6 +195,12 @@ func (b *bookingCheck) compare(booking *Booking, data model.Object, row int) err
 			matched = append(matched, col.name)
 		default:
 			b.fail(b.tally, key, newest.Entry, expected, col, row)
+		}
+	}
+	// A stay that has moved to earlier nights matters for as long as the row keeps the later ones.
+	for _, m := range b.mismatches[failures:] {
+		if held.Count > 0 && m.Nights.Count > 0 && held.Last() > m.Nights.Last() {
+			m.Nights.Count = int(held.Last()-m.Nights.First) + 1
 		}
 	}
 	if newest.Status.Undelivered() && len(b.mismatches) == failures && b.coversBooking(booking, matched) {

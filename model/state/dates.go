@@ -111,5 +111,8 @@ func (c *column) holdsTime(row int, text string) (bool, error) {
 		return model.StampOf(t) == instant || t.Location() == time.UTC && model.StampOf(asIndian) == instant, nil
 	}
 	found, certain := dateOf(t)
-	return found == date || !certain && model.NightOf(t.In(model.Kolkata)) == date, nil
+	if found != date && !certain && model.NightOf(t.In(model.Kolkata)) == date {
+		return false, c.fault(row, "whose date depends on the time zone. Select it as a date")
+	}
+	return found == date, nil
 }

@@ -88,13 +88,13 @@ func newApply() *cobra.Command {
 }
 
 func (a apply) run(ctx context.Context, m *monitor.Monitor, t *monitor.Target) error {
-	run := a.once
-	if a.job.Follow {
-		run = a.follow
-	}
 	var before *monitor.View
 	if m.CanVerify() && t.Receiver && a.job.Query != nil && !a.job.DryRun && !a.job.Follow {
 		a.job.Prepared = func() { before = m.View() }
+	}
+	run := a.once
+	if a.job.Follow {
+		run = a.follow
 	}
 	result, err := run(ctx, m, t)
 	_, gap := monitor.Gap(err)

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,7 +14,6 @@ import (
 
 	"loomwatch/feed/monitor"
 	"loomwatch/feed/sim"
-	"loomwatch/model"
 	"loomwatch/model/health"
 	"loomwatch/ui"
 )
@@ -30,7 +28,8 @@ func newDemo() *cobra.Command {
 		Use:   "demo",
 		Short: "Run the monitor on a simulated feed, with no key",
 		Long: "Run the monitor on a simulated feed with a month of history. Within a minute it plays healthy traffic,\n" +
-			"an endpoint outage and the recovery. Its archive and store are thrown away afterwards.",
+			"an endpoint outage and the recovery. Then its application silently loses some prices: press 4, a and y\n" +
+			"to repair them. Its archive is thrown away afterwards.",
 		Example: "  loomwatch demo --theme light",
 		Args:    noArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return demo(cmd.Context(), seed, options) },
@@ -52,10 +51,16 @@ func demo(ctx context.Context, seed uint64, options ui.Options) (err error) {
 	}
 	feed := sim.Demo(seed)
 	feed.WarmUp = 6 * time.Minute // the charts open on the last five
-	server, cursor := sim.New(feed), filepath.Join(dir, "cursor")
-	if err := writeHighWaterMark(server, cursor); err != nil {
+	application := &demoApplication{
+		feed: sim.New(feed), cursorFile: filepath.Join(dir, "cursor"), pricesFile: filepath.Join(dir, "prices.csv"),
+		losesFrom: time.Now().Add(demoLosesAfter), taken: map[int64]bool{}, prices: map[demoNight]demoPrice{},
+	}
+	if err := application.catchUp(); err != nil {
 		return cmp.Or(err, listener.Close())
 	}
+	server, base := http.NewServeMux(), "http://"+listener.Addr().String()
+	server.Handle("/", application.feed)
+	server.Handle("/webhooks/doorloom", application)
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -67,7 +72,7 @@ func demo(ctx context.Context, seed uint64, options ui.Options) (err error) {
 			case <-ctx.Done():
 				return nil
 			case <-time.After(time.Second):
-				if err := writeHighWaterMark(server, cursor); err != nil {
+				if err := application.catchUp(); err != nil {
 					return err
 				}
 			}
@@ -77,20 +82,11 @@ func demo(ctx context.Context, seed uint64, options ui.Options) (err error) {
 		defer stop()
 		options.Demo = true
 		return show(ctx, monitor.Config{
-			URL: "http://" + listener.Addr().String() + "/v1", Key: "demo-key", Archive: dir,
-			Consumers: []string{"pms=file:" + cursor}, Limits: demoThresholds, Who: who(),
+			URL: base + "/v1", Key: "demo-key", Archive: dir,
+			Consumers: []string{"pms=file:" + application.cursorFile}, Limits: demoThresholds, Who: who(),
+			Targets: []string{base + "/webhooks/doorloom"}, Receiver: true,
+			Verify: monitor.VerifyConfig{Nights: "file:" + application.pricesFile, Every: 5 * time.Second},
 		}, options)
 	})
 	return g.Wait()
-}
-
-// writeHighWaterMark plays the application, which notes the newest event it got.
-func writeHighWaterMark(server *sim.Server, path string) error {
-	for _, row := range slices.Backward(server.Rows()) {
-		if model.ParseStatus(row.Status) == model.Delivered {
-			err := os.WriteFile(path+".new", strconv.AppendInt(nil, row.Sequence, 10), 0o600)
-			return cmp.Or(err, os.Rename(path+".new", path))
-		}
-	}
-	return nil
 }

@@ -140,8 +140,16 @@ func NightTicket(p model.Identity, c *state.Calendar, night model.Night, s *inde
 	}
 	fmt.Fprintf(&b, "%s, night of %s\n", Property(p), night.Time().Format("Monday 2 January 2006"))
 	b.WriteString(around("", Overbooking(day), ".\n"))
+	found := s.Verification
+	if c.At != 0 {
+		found = nil
+	}
 	for i, cell := range day.Cells {
-		fmt.Fprintf(&b, "%-14s%s\n", model.WindowTypes[i].Short()+":", ticketCell(cell, c.At, s, zone))
+		line := ticketCell(cell, c.At, s, zone)
+		if cell.Current.Record != nil {
+			line += ticketDrift(found, cell.Current.Sequence, night, cell.Current.Context)
+		}
+		fmt.Fprintf(&b, "%-14s%s\n", model.WindowTypes[i].Short()+":", line)
 	}
 	for _, stay := range day.Stays {
 		label := "stay:"
@@ -149,7 +157,7 @@ func NightTicket(p model.Identity, c *state.Calendar, night model.Night, s *inde
 			label = "former stay:"
 		}
 		fmt.Fprintf(&b, "%-14s%s; event %d, %s\n", label, Summary(stay.Record), stay.Sequence,
-			DeliveryThen(stay.Record, c.At != 0 && stay.Waiting, s, zone))
+			DeliveryThen(stay.Record, c.At != 0 && stay.Waiting, s, zone)+ticketDrift(found, stay.Sequence, night, nil))
 	}
 	return b.String() + strings.Join(Coverage(s, zone), " ") + "\n"
 }

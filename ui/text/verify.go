@@ -174,17 +174,22 @@ func Difference(d *model.Difference) string {
 	return fmt.Sprintf("should be %s by %s (%s); yours is %s", FieldValue(d.Expected), event, d.Status, yours)
 }
 
+// VerifyTotals is an outcome in one sentence.
+func VerifyTotals(o *state.Outcome) string {
+	found := "No difference"
+	if len(o.Differences) > 0 {
+		found = model.Count(len(o.Differences), "difference")
+	}
+	return fmt.Sprintf("%s among %s checked; %s unchecked.", found, model.Count(o.Checked, "value"), model.Number(o.Unchecked()))
+}
+
 // mostGroups keeps a summary to what a person will read.
 const mostGroups = 40
 
 // VerifyTable sums an outcome up by property and field, the nearest night first.
 func VerifyTable(o *state.Outcome, zone *time.Location) string {
 	var b strings.Builder
-	found := "No difference"
-	if len(o.Differences) > 0 {
-		found = model.Count(len(o.Differences), "difference")
-	}
-	fmt.Fprintf(&b, "%s among %s checked; %s unchecked.\n", found, model.Count(o.Checked, "value"), model.Number(o.Unchecked()))
+	b.WriteString(VerifyTotals(o) + "\n")
 	for _, sentence := range Patterns(o.Patterns, zone) {
 		b.WriteString(Safe(sentence) + "\n")
 	}

@@ -52,7 +52,7 @@ func Run(t *testing.T, dir string) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "await": await, "retry": retry, "sigterm": sigterm, "sql": query, "fetch": fetch,
-			"api": api, "sim": steer, "handler": handler,
+			"api": api, "sim": steer, "handler": handler, "application": application,
 			"terminal": terminal(built), "keys": keys, "see": see, "aligned": aligned,
 		},
 	})

@@ -97,10 +97,14 @@ func fetch(ts *testscript.TestScript, neg bool, args []string) {
 	}
 }
 
-// query prints the rows of a statement on a SQLite file.
+// query prints the rows of a statement on a SQLite file or, for "postgres", on the script's database.
 func query(ts *testscript.TestScript, neg bool, args []string) {
 	need(ts, !neg && len(args) == 2, "sql FILE STATEMENT")
-	db, err := sql.Open("sqlite", "file:"+ts.MkAbs(args[0])+"?mode=rw&_pragma=busy_timeout(30000)")
+	driver, address := "sqlite", "file:"+ts.MkAbs(args[0])+"?mode=rw&_pragma=busy_timeout(30000)"
+	if args[0] == "postgres" {
+		driver, address = "pgx", ts.Getenv("LOOMWATCH_DB")
+	}
+	db, err := sql.Open(driver, address)
 	ts.Check(err)
 	rows, err := Rows(db, args[1])
 	ts.Check(errors.Join(err, db.Close()))

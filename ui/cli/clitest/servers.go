@@ -34,7 +34,8 @@ type servers struct {
 	accepts string        // the body of the handler's 200
 	refused string        // the sequence that the handler will not accept
 	refusal string
-	checks  bool // it answers 401 unless the signature is right
+	process func(envelope []byte) error // what it does with an event, if anything
+	checks  bool                        // it answers 401 unless the signature is right
 }
 
 type serversKey struct{}
@@ -105,6 +106,12 @@ func (s *servers) serveWebhook(w http.ResponseWriter, r *http.Request) {
 	if sequence == s.refused {
 		http.Error(w, s.refusal, http.StatusBadRequest)
 		return
+	}
+	if s.process != nil {
+		if err := s.process(body); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
 	}
 	_, _ = io.WriteString(w, s.accepts)
 }
