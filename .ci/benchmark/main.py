@@ -1,10 +1,13 @@
 """Times loomwatch beside its peers, and prints Markdown tables. Run it through .ci/bench."""
 import argparse
+import csv
+import datetime
 import glob
 import itertools
 import os
 import random
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -14,11 +17,11 @@ import servers
 from terminal import Terminal
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("parts", nargs="*", help="any of: network apply archive keys scale (default: all but scale)")
+parser.add_argument("parts", nargs="*", help="any of: network apply archive state verify keys scale (default: all but scale)")
 parser.add_argument("--work", required=True, help=argparse.SUPPRESS)
 parser.add_argument("--peers", required=True, help=argparse.SUPPRESS)
 parser.add_argument("--seed", type=int, default=random.randrange(1 << 30), help="default: a new one")
-parser.add_argument("--events", type=int, default=1_000_000, help="for archive, keys and scale")
+parser.add_argument("--events", type=int, default=1_000_000, help="for all but network and apply")
 parser.add_argument("--properties", type=int, default=500)
 args = parser.parse_args()
 
@@ -152,6 +155,81 @@ def archive():
         versus(f"{work}, {size}", median(lambda: once(*ours), runs), "DuckDB", median(lambda: once(*theirs), runs))
 
 
+NEWEST_PRICES = """
+SELECT count(*) FROM (
+    SELECT arg_max(entry.base_price, sequence) AS price
+    FROM (SELECT sequence, property, unnest(dates) AS entry FROM events WHERE type = 'rates.changed')
+    WHERE entry.date BETWEEN DATE '{first}' AND DATE '{last}' GROUP BY property, entry.date
+) WHERE price < 1100"""
+
+
+def state() -> None:
+    """DuckDB gets its best case: the nights are parsed into typed lists as it imports."""
+    jsonl, database = f"{args.work}/state.jsonl", f"{args.work}/state.duckdb"
+    first = datetime.date.today() + datetime.timedelta(1)
+    last = first + datetime.timedelta(364)
+    with feed(args.events) as url:
+        afresh("sync", "--url", url)
+    once(BINARY, "events", "status:any", "--offline", "--format", "jsonl", into=jsonl)
+    duckdb = (f"{args.peers}/duckdb", database, "-noheader", "-list", "-c")
+    once(*duckdb, "CREATE TABLE events AS SELECT sequence, event->>'type' AS type, (event->>'$.property.doorloom_id')::INT AS property, "
+         "event->'$.data.dates' AS text, from_json(text, '[{\"date\": \"DATE\", \"base_price\": \"DOUBLE\"}]') AS dates "
+         f"FROM read_json('{jsonl}', columns = {{sequence: 'BIGINT', event: 'JSON'}})")
+    ours = (BINARY, "nights", "--offline", "--count", "price<1100", f"night:{first}..{last}")
+    typed = NEWEST_PRICES.format(first=first, last=last)
+    as_json = typed.replace("unnest(dates)", """unnest(from_json(text, '[{"date": "DATE", "base_price": "DOUBLE"}]'))""")
+    took = median(lambda: once(*ours), 5)
+    for peer, query in ("DuckDB, nights as JSON", as_json), ("DuckDB, nights typed", typed):
+        assert output(*ours) == output(*duckdb, query), f"{output(*ours)} and {output(*duckdb, query)}"
+        versus(f"`nights 'price<1100' --count`, a year, {args.events:,}", took, peer, median(lambda: once(*duckdb, query), 5))
+    for work, term in ("one property", "property:902"), ("one week", f"night:{first}..{first + datetime.timedelta(6)}"):
+        row(f"the same for {work}", spell(median(lambda: once(BINARY, "nights", "--offline", "--count", "price<1100", term), 5)), "", "")
+    with Terminal([BINARY, "--offline"], ENV) as screen:
+        screen.until("Sequence lag")
+        screen.press("3v")
+        screen.until("₹")
+        times = []
+        for key in "j" * 150 + "l" * 150:
+            screen.idle(0.03)
+            screen.press(key)
+            times.append(screen.until(r"\S"))
+        cuts = statistics.quantiles(times, n=100)
+        row("key to frame on the grid", f"p50 {spell(cuts[49])}, p99 {spell(cuts[98])}", "", "")
+
+
+JOIN = """
+SELECT count(*) FROM prices JOIN side.loomwatch_nights AS sent USING (property_id, night)
+WHERE sent.type = 'rates.changed' AND sent.data ->> 'base_price' IS NOT prices.base_price"""
+
+
+def verify() -> None:
+    """The application's table has 500,000 nights, and one price in a thousand is wrong."""
+    nights, table, side = (f"{args.work}/{name}" for name in ("nights.csv", "application.db", "side.db"))
+    with feed(args.events, "--properties", 4500) as url:
+        afresh("sync", "--url", url)
+    once(BINARY, "nights", "--offline", "--format", "csv", into=nights)
+    with open(nights) as saved, sqlite3.connect(table) as db:
+        priced = itertools.islice((night for night in csv.DictReader(saved) if night["base_price"]), 500_000)
+        db.execute("CREATE TABLE prices (property_id INT, night TEXT, base_price NUMERIC, PRIMARY KEY (property_id, night))")
+        rows = db.executemany("INSERT INTO prices VALUES (?, ?, ?)", (
+            (night["property_id"], night["night"], 1 if i % 1000 == 0 else night["base_price"]) for i, night in enumerate(priced))).rowcount
+
+    began = time.perf_counter()
+    command = [BINARY, "verify", "--offline", "--db", table, "--nights", "sql:SELECT * FROM prices", "--format", "csv"]
+    with subprocess.Popen(command, env=ENV, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        found = sum(1 for _ in process.stdout) - 1
+        megabytes = os.wait4(process.pid, 0)[2].ru_maxrss * 1024 / 1e6
+    ours = time.perf_counter() - began
+
+    began = time.perf_counter()
+    once(BINARY, "apply", "--offline", "--target", side)
+    db.execute("ATTACH ? AS side", (side,))
+    joined = db.execute(JOIN).fetchone()[0]
+    assert found == joined, f"verify found {found} differences, and the join {joined}"
+    versus(f"`verify`, {rows:,} rows against {args.events:,}", ours, "apply to a side store, then join", time.perf_counter() - began)
+    row("its peak memory", spell(megabytes, "MB"), "", "")
+
+
 def keys():
     """The zone key redraws every screen, and says so in words that show which frame is its own."""
     with feed(args.events, "--rate", 5000) as url:
@@ -181,7 +259,7 @@ def scale():
     row("archive size", spell(archive_megabytes(), "MB"), "", "")
     for command in (
         ["status"], ["events", "--count", "property:902 type:rates"], ["events", "--count", "kulkarni"], ["events", "--format", "jsonl"],
-        ["events", "--format", "csv"], ["show", "1"], ["report"], ["apply", "--target", f"{args.work}/{next(names)}.db"], ["prune", "--before", "15d"],
+        ["events", "--format", "csv"], ["show", "1"], ["report"], ["apply", "--target", f"{args.work}/{next(names)}.db"], ["prune", "--before", "15d", "--yes"],
     ):
         took["`" + " ".join(command).replace(f"{args.work}/", "") + "`"] = once(BINARY, *command, "--offline")
     for work, seconds in took.items():
@@ -191,5 +269,5 @@ def scale():
 print(f"Seed {args.seed}, {args.properties} properties, {os.cpu_count()} cores.\n")
 row("Work", "loomwatch", "Peer", "Ratio")
 row("---", "---", "---", "---")
-for part in args.parts or ["network", "apply", "archive", "keys"]:
-    {"network": network, "apply": apply, "archive": archive, "keys": keys, "scale": scale}[part]()
+for part in args.parts or ["network", "apply", "archive", "state", "verify", "keys"]:
+    {"network": network, "apply": apply, "archive": archive, "state": state, "verify": verify, "keys": keys, "scale": scale}[part]()

@@ -293,7 +293,7 @@ func TestDriftLastsUntilItIsMendedAcknowledgedOrOver(t *testing.T) {
 		d.ok(err)
 		before := d.View()
 		sent := d.send(target, Job{Query: d.query("is:drifted")})
-		d.same("differences while undecided", len(d.verify("").Differences), 0)
+		d.same("differences while the re-send is recent", len(d.verify("").Differences), len(drift.Differences))
 		d.same("after the re-send", d.View().Drift.Sequences, drift.Sequences)
 		time.AfterFunc(20*time.Second, export)
 		repair, err := d.ProveRepair(d.Context(), before, sent.Accepted)
