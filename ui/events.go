@@ -51,7 +51,7 @@ func (e *eventsScreen) problem() error               { return e.search.problem()
 func (e *eventsScreen) visibleEvents() []index.Entry { return e.visible }
 
 func (e *eventsScreen) preview() previewSubject {
-	if e.search.problem() != nil {
+	if e.search.problem() != nil && !e.typing {
 		return previewSubject{}
 	}
 	return previewSubject{seq: e.list.Selected(), words: strings.Join(e.search.found.value.words, "\n")}

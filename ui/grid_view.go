@@ -123,11 +123,11 @@ func (g *gridScreen) cell(p place, selected bool) string {
 	cell, read := g.cellAt(p)
 	c := cell.values[gridKinds[g.kind]-model.Availability]
 	value, look, edge := c.value, widget.Style(""), " "
-	switch {
+	switch matches := g.answer.value.Answer(p.property, p.night); {
 	case !read:
-	case g.query != "" && !g.answer.value.Matches(p.property, p.night):
+	case matches == state.No:
 		value, look, cell = "·", t.Border, gridCell{}
-	case !c.known:
+	case matches == state.Unknown || !c.known:
 		value, look = "?", t.Faint
 	case c.status != model.Delivered:
 		value, look = statusMarks[c.status]+value, t.status[c.status]

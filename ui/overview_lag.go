@@ -134,7 +134,7 @@ func (o *overview) deliveryRow() lagRow {
 		r.state = "when saved"
 	case d.StatusAge > statusesFresh:
 		r.state, r.look = "statuses "+model.Age(d.StatusAge)+" old", t.Warn
-	case !v.Fresh:
+	case !v.Fresh || v.Contact.Failing():
 		r.state = "at last poll"
 	case v.Verdict.Has(health.EndpointRefusing):
 		r.state, r.look = "refused "+model.Age(v.Outage.Age), t.level(v.Verdict.LevelOf(health.EndpointRefusing))

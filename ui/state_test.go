@@ -122,6 +122,8 @@ func TestTheGridFiltersOpensAndExports(t *testing.T) {
 		u.sees(`No known night matches`, `2 unknown`)
 		u.types("esc")
 		u.sees(`VILLA-9 +₹3,100░`)
+		u.types("/", "ctrl+u", "price<3200 night:12..15 jan", "enter")
+		u.sees(`VILLA-9 +\? +₹3,100`, `VILLA-10 +✖₹950 +\?`)
 		u.types("/", "ctrl+u", "prise<5", "enter")
 		u.sees(`try price<5`)
 	})
@@ -131,7 +133,7 @@ func TestTheGridKeepsItsNightWhileSteppingBack(t *testing.T) {
 	feed := new(saved).price(902, 20, "08:00", "08:00", 500).price(903, 13, "09:00", "09:00", 5000).price(903, 13, "10:00", "10:00", 950)
 	story(t, feed.setting(), func(u *user) {
 		u.types("3", "v", "/price<1000", "enter", "G", "left", "[", "<", "<")
-		u.sees(`THE PAST: 31 Dec 1999 09:00:00`, `1 night at 1 property`, `VILLA-10 \(903\) +Thu 13 Jan`, `rates +₹5,000`)
+		u.sees(`THE PAST: 31 Dec 1999 09:00:00`, `1 night at 1 property`, `VILLA-10 +· +\?`, `VILLA-10 \(903\) +Thu 13 Jan`, `rates +₹5,000`)
 		u.types("n")
 		u.sees(`No more nights`)
 		u.types(">")

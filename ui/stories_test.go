@@ -174,7 +174,7 @@ func TestAFailedOrOldPollNeverLooksHealthy(t *testing.T) {
 		u.sees(`✓ OK`, `● live`)
 		u.server.Fail(sim.Status503, 1000)
 		u.sees(`✖ failing`, `HTTP 503`, `UNKNOWN`)
-		u.doesNotSee(`● live|in step`)
+		u.doesNotSee(`● live|in step|flowing|clear`)
 		u.server.ClearFaults()
 		u.server.Fail(sim.NoFault, 1)
 		u.server.Fail(sim.Hang, 1)

@@ -100,8 +100,11 @@ func (f *NightFilter) Scopes() []Scope {
 // Nights is the answer to a question about nights.
 type Nights struct {
 	*state.Grid
-	sources *Result                 // nil without terms about events
-	matches map[int64][]model.Night // by property, in order
+	sources     *Result                 // nil without terms about events
+	matches     map[int64][]model.Night // by property, in order
+	undecided   map[int64][]model.Night // the same, of those that lack a value
+	asked       model.Ranges
+	aboutEvents bool // so a night that no event covers is known not to match
 	// Count is the nights that match.
 	Count int
 	// Unknown is those that may or may not: they lack a value that the query asks about or,
@@ -131,14 +134,16 @@ func (f *NightFilter) Search(ctx context.Context, r index.Reader, also state.Rea
 		tallies[i] = f.judge(g, ids[i], sources)
 		return nil
 	})
-	found := &Nights{Grid: g, sources: sources, matches: map[int64][]model.Night{}}
+	found := &Nights{Grid: g, sources: sources, matches: map[int64][]model.Night{}, undecided: map[int64][]model.Night{}, asked: f.Nights}
+	found.aboutEvents = f.sources != nil
 	whole := spanOf(f.Nights)
 	bounded := whole.Count > 0 && whole.Count <= model.MaxNights && f.sources == nil
 	if bounded {
 		found.Unknown = f.Nights.Len() * int64(max(len(ids), len(f.Properties)))
 	}
 	for i, t := range tallies {
-		found.matches[ids[i]], found.Count, found.Unknown = t.matches, found.Count+len(t.matches), found.Unknown+t.undecided
+		found.matches[ids[i]], found.undecided[ids[i]] = t.matches, t.undecided
+		found.Count, found.Unknown = found.Count+len(t.matches), found.Unknown+int64(len(t.undecided))
 		if bounded {
 			found.Unknown -= t.covered
 		}
@@ -148,8 +153,8 @@ func (f *NightFilter) Search(ctx context.Context, r index.Reader, also state.Rea
 
 // tally is the answer for one property.
 type tally struct {
-	matches            []model.Night
-	covered, undecided int64
+	matches, undecided []model.Night
+	covered            int64
 }
 
 func (f *NightFilter) judge(g *state.Grid, id int64, sources *Result) (t tally) {
@@ -166,7 +171,7 @@ func (f *NightFilter) judge(g *state.Grid, id int64, sources *Result) (t tally) 
 		case state.Yes:
 			t.matches = append(t.matches, night.Date)
 		case state.Unknown:
-			t.undecided++
+			t.undecided = append(t.undecided, night.Date)
 		}
 	}
 	return t
@@ -179,6 +184,18 @@ func (n *Nights) Of(property int64) []model.Night { return n.matches[property] }
 func (n *Nights) Matches(property int64, date model.Night) bool {
 	_, found := slices.BinarySearch(n.matches[property], date)
 	return found
+}
+
+// Answer is Matches, but tells a night that may match from one that does not.
+func (n *Nights) Answer(property int64, date model.Night) state.Truth {
+	if n.Matches(property, date) {
+		return state.Yes
+	}
+	_, undecided := slices.BinarySearch(n.undecided[property], date)
+	if night := n.Night(property, date); undecided || !night.Covered() && !n.aboutEvents && n.asked.Contains(int64(date)) {
+		return state.Unknown
+	}
+	return state.No
 }
 
 // MatchesSource reports whether an event meets the query's terms about events.

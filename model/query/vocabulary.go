@@ -21,7 +21,7 @@ var Terms = []Term{
 	{"since:2h  until:2026-10-01T15:00", "when the event occurred"},
 	{"seq:100..200  seq:100..", "sequences, both ends included"},
 	{"booking:55", "a booking's id or external id"},
-	{"is:at-risk  is:open  is:odd", "stale; on its way; malformed"},
+	{"is:at-risk  is:open  is:odd", "at risk; waiting; malformed"},
 	{"is:resent  is:set-aside", "sent again; refused by the store"},
 	{"is:drifted", "verify found it not applied"},
 	{"price<1000  free=0  min-stay>=3", "a night's values; or any field's"},

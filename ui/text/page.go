@@ -68,7 +68,7 @@ func affected(a *health.Assessment) string {
 			parts = append(parts, "whatever reads from "+Safe(c.Name))
 		}
 	}
-	return cmp.Or(join("; ", parts...), "no property is known to be stale")
+	return cmp.Or(join("; ", parts...), "no property is known to be at risk")
 }
 
 // commonest names the properties that occur most often, and counts the others.

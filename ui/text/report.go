@@ -93,7 +93,7 @@ func (r *report) incident(ctx context.Context, in health.Incident, reader index.
 	r.line("- Overdue: %s within %s; now %s", model.Count(in.Mix.Total(), "event"), in.Sequences, Mix(in.Mix))
 	r.line("- Affected: %s and %s", model.Count(len(in.Properties), "property"), model.Count(len(in.Bookings), "booking"))
 	if in.End == 0 {
-		r.line("- Still stale: %s", model.Count(len(in.AtRisk), "property"))
+		r.line("- Still at risk: %s", model.Count(len(in.AtRisk), "property"))
 	}
 
 	ids := slices.SortedFunc(maps.Keys(in.Properties), func(a, b int64) int {

@@ -95,12 +95,12 @@ func DialogWidth(room Size) int { return min(room.Width-6, 76) }
 
 // Dialog draws a titled box in the middle of the body, which fades behind it.
 func (t *Theme) Dialog(body []string, room Size, title string, lines []string) []string {
-	const leastMargin = 6 // in less, scraps of the body would look like part of the dialog
+	const leastMargin = 6 // in less, or with no colour to fade it, scraps of the body would look like part of the dialog
 	s := Size{DialogWidth(room) + 4, min(len(lines)+2, room.Height)}
 	column, row := DialogCorner(room, len(lines))
 	faded := make([]string, len(body))
 	for i, line := range body {
-		if column >= leastMargin || i < row || i >= row+s.Height {
+		if column >= leastMargin && t.Border != "" || i < row || i >= row+s.Height {
 			faded[i] = t.Border.Of(ansi.Strip(line))
 		}
 	}
