@@ -37,7 +37,7 @@ var tour = []stop{
 	{"query-bar", []string{"esc", "/is:"}, false},
 	{"export", []string{"esc", "e"}, false},
 	{"search", []string{"esc", "/type:booking property:villa-9 sharma", "enter"}, false},
-	{"card", []string{"enter"}, false},
+	{"card", []string{"enter"}, true},
 	{"booking", []string{"B"}, true},
 	{"copy", []string{"y"}, false},
 	{"past", []string{"esc", "@"}, true},

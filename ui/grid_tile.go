@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -43,7 +44,9 @@ func (g *gridScreen) loadTile() tea.Cmd {
 	nights := model.Span{First: a.nights.First + model.Night(first), Count: end - first}
 	scope := state.Scope{Properties: properties, Nights: nights, At: g.moment.at}
 	subject := tileSubject{fmt.Sprint(properties), scope.Nights, scope.At}
-	return g.tile.load(g.ctx, subject, g.propertyRevision(properties...), func(ctx context.Context) (gridTile, error) {
+	revision := g.propertyRevision(properties...)
+	revision.verified = v.Snapshot.Verification
+	return g.tile.load(g.ctx, subject, revision, func(ctx context.Context) (gridTile, error) {
 		tile := gridTile{state.NewGrid(v.Snapshot, scope), map[int64][]gridCell{}}
 		if err := tile.Read(ctx, v.Reader(), state.Everything); err != nil {
 			return tile, err
@@ -55,6 +58,7 @@ func (g *gridScreen) loadTile() tea.Cmd {
 			}
 			tile.cells[id] = cells
 		}
+		tile.markDrift(v.Snapshot.Verification)
 		return tile, ctx.Err()
 	})
 }
@@ -67,6 +71,25 @@ func (t gridTile) spell(night *state.Night) gridCell {
 		}
 	}
 	return cell
+}
+
+// markDrift notes the values that a verify did not find at the receiver.
+func (t gridTile) markDrift(found *model.Verification) {
+	if found == nil || t.At != 0 {
+		return
+	}
+	for i := range found.Differences {
+		d := &found.Differences[i]
+		cells := t.cells[d.Key.Property]
+		if cells == nil || !t.Nights.Contains(d.Key.Night) {
+			continue
+		}
+		for kind, versions := range t.Night(d.Key.Property, d.Key.Night).Cells {
+			if cell := &cells[d.Key.Night-t.Nights.First].values[kind]; versions.Newest != nil && cell.sequence == d.Sequence {
+				cell.yours = cmp.Or(cell.yours, text.Yours(d, versions.Newest.Context))
+			}
+		}
+	}
 }
 
 func (t gridTile) status(source *state.Source) model.Status {

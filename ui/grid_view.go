@@ -129,6 +129,8 @@ func (g *gridScreen) cell(p place, selected bool) string {
 		value, look, cell = "·", t.Border, gridCell{}
 	case matches == state.Unknown || !c.known:
 		value, look = "?", t.Faint
+	case c.yours != "":
+		value, look = driftMark+value, t.Warn
 	case c.status != model.Delivered:
 		value, look = statusMarks[c.status]+value, t.status[c.status]
 	case value == text.NoRestrictions:
@@ -162,13 +164,14 @@ func (g *gridScreen) detail() []string {
 		note = t.Faint.Of(model.Count(len(g.answer.value.Of(p.property)), "matching night") + " here")
 	}
 	lines := []string{t.Rule(title, note, g.room.Width)}
-	if _, read := g.cellAt(p); !read {
+	cell, read := g.cellAt(p)
+	if !read {
 		return lines
 	}
 	night := tile.Night(p.property, p.night)
 	line := func(label, value string) { lines = append(lines, " "+t.Faint.Of(text.Pad(label, 13))+value) }
 	for i, versions := range night.Cells {
-		line(model.WindowTypes[i].Short(), g.versions(versions, p.night))
+		line(model.WindowTypes[i].Short(), g.versions(versions, p.night, cell.values[i].yours))
 	}
 	var stays []string
 	for _, stay := range night.Stays {
@@ -182,7 +185,7 @@ func (g *gridScreen) detail() []string {
 	return lines
 }
 
-func (g *gridScreen) versions(v state.Versions, night model.Night) string {
+func (g *gridScreen) versions(v state.Versions, night model.Night, yours string) string {
 	t := g.theme
 	if v.Newest == nil {
 		return t.Faint.Of(text.Uncovered)
@@ -190,6 +193,8 @@ func (g *gridScreen) versions(v state.Versions, night model.Night) string {
 	line := text.Pad(t.Strong.Of(text.SourceValue(v.Newest, night))+" ", 15) + t.statusLabelAt(g.tile.value.status(v.Newest), g.moment.at) +
 		t.Faint.Of(fmt.Sprintf(" · event %d", v.Newest.Sequence))
 	switch standing := text.Standing(g.supplied(g.moment.at).Of(v.Newest.Sequence)); {
+	case yours != "":
+		return line + t.Warn.Of(" · "+driftMark+" yours "+yours)
 	case v.Newest == v.Accepted || v.Newest.Status == model.NoStatus:
 		return line
 	case standing != "":

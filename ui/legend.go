@@ -72,6 +72,7 @@ func (t *theme) legendOf(s screen) []text.Fact {
 		entry("₹4,500", "no mark: your endpoint accepted it"),
 		entry(t.Warn.Of("▲")+" "+t.Bad.Of("✖")+" "+t.Info.Of("○"), "failed, dead or on its way"),
 		entry("saw ₹3,100", "the last value that it did accept"),
+		entry(t.Warn.Of(driftMark), "verify found another value: yours"),
 		entry("?", "unknown, which is not free"),
 		entry(closedMark, "closed: none free, blocked or stop-sell"),
 		entry(t.Bad.Of(doubleMark), "double-booked"),
@@ -98,7 +99,7 @@ func (t *theme) legendOf(s screen) []text.Fact {
 		return append(values, entry("·", "does not match the query"))
 	case *calendarScreen:
 		stay := stayCell{nightCell: nightCell{value: "Asha Rao", status: model.Delivered, known: true}}
-		return append(values, entry(t.Warn.Of(driftMark), "verify found another value: yours"),
+		return append(values,
 			entry(t.stayBar(stay, true, health.Evidence{}, 14), "a stay, without its check-out day"),
 			entry("former:", "gone at Doorloom, but not at the receiver"))
 	case *nightScreen:

@@ -39,6 +39,9 @@ func TestDriftIsListedMarkedAndAcknowledged(t *testing.T) {
 			t.Errorf("the ticket is silent on the drift:\n%s", ticket)
 		}
 
+		u.types("esc", "3", "esc", "v", "/is:drifted night:"+night.String(), "enter")
+		u.sees(`≠₹[\d,]+`, `≠ yours ₹1,234`)
+
 		u.types("4", "X", "known", "enter")
 		u.sees(`✓ OK`, `(?s)Handled.*≠ wrong`)
 		u.doesNotSee(`Drift: your`)
