@@ -90,8 +90,11 @@ func (m *moment) set(typed string, now time.Time) error {
 
 func (m *moment) actions(s scene) []action {
 	const hint = "Such as yesterday 15:00, 13 Oct 5 pm, or 2h for two hours ago. With nothing typed, the present."
-	choose := func(typed string) (tea.Msg, error) { return nil, m.set(typed, s.now()) }
-	open := action{key: keys.moment, do: func() tea.Msg { return askForText("Show a past moment, in "+s.zoneName(), hint, "", choose) }}
+	open := action{key: keys.moment, do: func() tea.Msg {
+		return askForText("Show a past moment, in "+s.zoneName(), hint, "", func(typed string) (tea.Msg, error) {
+			return nil, m.set(typed, s.now())
+		})
+	}}
 	before, after := handle(keys.before, func() { m.steps-- }), handle(keys.after, func() { m.steps++ })
 	if m.at == 0 {
 		return []action{open, before.hide(), after.hide()}
