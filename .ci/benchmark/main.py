@@ -179,6 +179,8 @@ def state() -> None:
     typed = NEWEST_PRICES.format(first=first, last=last)
     as_json = typed.replace("unnest(dates)", """unnest(from_json(text, '[{"date": "DATE", "base_price": "DOUBLE"}]'))""")
     took = median(lambda: once(*ours), 5)
+    # The simulator's prices are seldom that low, so the answers are compared at a higher one too.
+    assert output(*ours[:4], "price<6000", *ours[5:]) == output(*duckdb, typed.replace("1100", "6000"))
     for peer, query in ("DuckDB, nights as JSON", as_json), ("DuckDB, nights typed", typed):
         assert output(*ours) == output(*duckdb, query), f"{output(*ours)} and {output(*duckdb, query)}"
         versus(f"`nights 'price<1100' --count`, a year, {args.events:,}", took, peer, median(lambda: once(*duckdb, query), 5))

@@ -21,6 +21,8 @@ type NightQuestion struct {
 	Usual model.Span
 	// Reading is the values to be shown, besides those that the query needs.
 	Reading state.Reading
+
+	only []model.Type // as in state.Scope
 }
 
 // FoundNights is the answer to it.
@@ -46,6 +48,7 @@ func (q NightQuestion) answer(ctx context.Context, s *index.Snapshot, r index.Re
 	if err != nil {
 		return nil, err
 	}
+	filter.Only = q.only
 	nights, err := filter.Search(ctx, r, q.Reading)
 	return &FoundNights{nights, filter, r}, usageIfMistyped(err)
 }

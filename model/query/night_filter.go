@@ -36,6 +36,8 @@ func spanOf(nights model.Ranges) model.Span {
 
 // NightFilter is a query bound to one snapshot, as a question about nights.
 type NightFilter struct {
+	Only []model.Type // as in state.Scope; the caller may set it
+
 	// Filter has the whole query, for its notes.
 	*Filter
 	// Properties is those that the query allows, in order; nil for any.
@@ -124,7 +126,7 @@ func (f *NightFilter) Search(ctx context.Context, r index.Reader, also state.Rea
 			return nil, err
 		}
 	}
-	g := state.NewGrid(f.snapshot, state.Scope{Properties: f.Properties, Nights: spanOf(f.Nights), At: f.at})
+	g := state.NewGrid(f.snapshot, state.Scope{Properties: f.Properties, Nights: spanOf(f.Nights), At: f.at, Only: f.Only})
 	if err := g.Read(ctx, r, f.query.conditions.reading().Plus(also)); err != nil {
 		return nil, err
 	}

@@ -53,6 +53,18 @@ func (c *Comparison) compareNights(ctx context.Context, whole *tally) error {
 	return nil
 }
 
+// TypesFor lists the types of event that a table of nights is about, or gives nil if that may be any.
+func TypesFor(t *Table) (types []model.Type) {
+	for _, name := range t.Columns {
+		writers := model.TypesWith(name)
+		if writers == nil && name != PropertyColumn && name != AliasColumn && name != NightColumn {
+			return nil
+		}
+		types = append(types, writers...)
+	}
+	return types
+}
+
 // nightColumns reads the payloads that the columns are about, and finds each one's types.
 func (c *Comparison) nightColumns(ctx context.Context) (columns []nightColumn, _ error) {
 	t, reading := c.Nights, Reading{Accepted: true}

@@ -19,6 +19,8 @@ type Scope struct {
 	// are not superseded. A moment counts all that were built by then: none was
 	// superseded before its successor was built.
 	At model.Stamp
+	// Only, unless it is empty, leaves out the bookings and the other windowed types.
+	Only []model.Type
 }
 
 // AllNights is every date that an event can name.
@@ -64,13 +66,29 @@ type Versions struct{ Newest, Accepted *Source }
 
 // page is 32 neighbouring nights of one property.
 type page struct {
-	cells [3][pageNights]Versions // by model.WindowTypes
-	stays [pageNights][]*Booking
+	cells [3]*[pageNights]Versions // by model.WindowTypes; nil until needed, as stays is
+	stays *[pageNights][]*Booking
 	// A bit for each night that has that version, which spares old events a look at each.
 	hasNewest, hasAccepted [3]uint32
 }
 
 const pageNights = 32
+
+// cell is a night's versions of one type. The page may be nil.
+func (pg *page) cell(kind model.Type, n model.Night) Versions {
+	if pg == nil || pg.cells[kind-model.Availability] == nil {
+		return Versions{}
+	}
+	return pg.cells[kind-model.Availability][n-pageStart(n)]
+}
+
+// staysOn is a night's stays. The page may be nil.
+func (pg *page) staysOn(n model.Night) []*Booking {
+	if pg == nil || pg.stays == nil {
+		return nil
+	}
+	return pg.stays[n-pageStart(n)]
+}
 
 func pageStart(n model.Night) model.Night { return n &^ (pageNights - 1) }
 
@@ -124,6 +142,7 @@ func NewGrid(s *index.Snapshot, scope Scope) *Grid {
 				p.cluster = cmp.Or(s.Identities[h.Identity].Master, p.Property)
 			}
 			switch {
+			case scope.Only != nil && !slices.Contains(scope.Only, h.Type):
 			case h.Booking != 0:
 				g.takeBooking(b.Entry(i))
 			case p.wanted && h.Type.Windowed():
@@ -162,6 +181,9 @@ func (g *Grid) takeWindow(p *property, e index.Entry) {
 		if source == nil {
 			source = &Source{Entry: e}
 			g.sources = append(g.sources, source)
+		}
+		if pg.cells[kind] == nil {
+			pg.cells[kind] = new([pageNights]Versions)
 		}
 		source.isNewest = source.isNewest || asNewest != 0
 		pg.hasNewest[kind] |= asNewest
@@ -225,10 +247,15 @@ func (g *Grid) Night(id int64, date model.Night) Night {
 		return n
 	}
 	n.Identity = p.Identity
-	if pg, i := p.pages[pageStart(date)], date-pageStart(date); pg != nil {
-		n.Cells, n.Stays = [3]Versions{pg.cells[0][i], pg.cells[1][i], pg.cells[2][i]}, pg.stays[i]
-	}
+	n.fill(p.pages[pageStart(date)])
 	return n
+}
+
+func (n *Night) fill(pg *page) {
+	for i, kind := range model.WindowTypes {
+		n.Cells[i] = pg.cell(kind, n.Date)
+	}
+	n.Stays = pg.staysOn(n.Date)
 }
 
 // NightsOf yields a property's nights that some event covers, in order.
@@ -239,8 +266,10 @@ func (g *Grid) NightsOf(id int64) iter.Seq[Night] {
 			return
 		}
 		for _, first := range slices.Sorted(maps.Keys(p.pages)) {
-			for date := first; date < first+pageNights; date++ {
-				if n := g.Night(id, date); n.Covered() && !yield(n) {
+			n, pg := Night{Identity: p.Identity, grid: g}, p.pages[first]
+			for n.Date = first; n.Date < first+pageNights; n.Date++ {
+				n.fill(pg)
+				if n.Covered() && !yield(n) {
 					return
 				}
 			}

@@ -83,11 +83,7 @@ func (g *Grid) keepNights(source *Source, envelope []byte) {
 	p, size := g.properties[g.Snapshot.PropertyOf(source.Header)], len(nightly.Context)
 	for i := range nightly.Dates {
 		n := source.First + model.Night(i)
-		var cell Versions
-		if pg := p.pages[pageStart(n)]; pg != nil {
-			cell = pg.cells[source.Type-model.Availability][n-pageStart(n)]
-		}
-		if cell.Newest != source && cell.Accepted != source {
+		if cell := p.pages[pageStart(n)].cell(source.Type, n); cell.Newest != source && cell.Accepted != source {
 			nightly.Dates[i] = nil
 		}
 		size += len(nightly.Dates[i])

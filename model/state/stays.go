@@ -57,8 +57,11 @@ func (g *Grid) placeStays() {
 			continue
 		}
 		for n := nights.First; n < nights.End(); n++ {
-			stays := &p.page(n).stays[n-pageStart(n)]
-			*stays = append(*stays, b)
+			pg := p.page(n)
+			if pg.stays == nil {
+				pg.stays = new([pageNights][]*Booking)
+			}
+			pg.stays[n-pageStart(n)] = append(pg.staysOn(n), b)
 		}
 	}
 }
@@ -118,7 +121,7 @@ func (n *Night) Clashes() (others []model.Identity) {
 		related = append(slices.Clip(related), head)
 	}
 	for _, p := range related {
-		if pg := p.pages[pageStart(n.Date)]; pg != nil && len(pg.stays[n.Date-pageStart(n.Date)]) > 0 {
+		if len(p.pages[pageStart(n.Date)].staysOn(n.Date)) > 0 {
 			others = append(others, p.Identity)
 		}
 	}

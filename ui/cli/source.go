@@ -146,6 +146,7 @@ func (s *source) with(cmd *cobra.Command, use func(context.Context, *monitor.Mon
 const (
 	monitorGCPercent = 15
 	oneShotGCPercent = 400
+	verifyGCPercent  = 30 // it holds every property's nights at once
 )
 
 func openMonitor(ctx context.Context, config monitor.Config) (*monitor.Monitor, error) {
