@@ -33,7 +33,8 @@ func (s Source) selectCursor(ctx context.Context) (int64, error) {
 	case err != nil:
 		return 0, err
 	case table.Len() != 1 || len(table.Columns) != 1:
-		return 0, fmt.Errorf("%s %s of %s, not one whole number", s.gave(), model.Count(table.Len(), "row"), model.Count(len(table.Columns), "column"))
+		return 0, fmt.Errorf("%s %s of %s, not one whole number", s.gave(), model.Count(table.Len(), "row"),
+			model.Count(len(table.Columns), "column"))
 	}
 	return s.parseCursor(table.Cell(0, 0))
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/unicode/norm"
 
 	"loomwatch/model"
 )
@@ -110,7 +111,7 @@ func (c *column) number(row int) (n float64, ok bool, err error) {
 	case isFlag:
 		return 0, true, nil
 	}
-	text = numberFrills.ReplaceAllString(text, "")
+	text = numberFrills.ReplaceAllString(norm.NFKC.String(text), "")
 	switch {
 	case c.table.DecimalComma && eitherWay.MatchString(text):
 		return 0, false, c.fault(row, "which may have a decimal point or a thousands separator; save numbers without separators")

@@ -20,7 +20,7 @@ func columnOf(semicolons bool, cells ...string) *column {
 
 func TestACellHoldsAValueHoweverItIsSpelled(t *testing.T) {
 	for value, c := range map[string]struct{ same, other []string }{
-		`4500`: {[]string{"4500.00", "4,500", "₹4,500.00", "Rs. 4 500", "4.5e3", "4500,00", "4.500,00"},
+		`4500`: {[]string{"4500.00", "4,500", "₹4,500.00", "Rs. 4 500", "4.5e3", "４５００", "4500,00", "4.500,00"},
 			[]string{"4500.01", "45", "", "4500x", "1"}},
 		`"4500.50"`:    {[]string{"4500.5"}, []string{"4500"}},
 		`0`:            {[]string{"0.00", "false"}, []string{"", "NULL"}},
