@@ -9,7 +9,7 @@ Set FontFamily "DejaVu Sans Mono"
 Set FontSize 14
 Set LetterSpacing 0
 Set Width 1080
-Set Height 580
+Set Height 600
 Set Padding 14
 Set Framerate 5
 Set PlaybackSpeed 1.25
@@ -32,16 +32,21 @@ Enter
 Wait+Screen@40s /CRITICAL/
 Sleep 3s
 
-# What is at risk.
+# What is at risk, and what a re-send would do.
 Type "4"
 Sleep 3s
+Type "a"
+Wait+Screen@20s /press y/
+Sleep 2s
+Escape
+Sleep 300ms
 
 # A property's calendar, a night's history, what changed and the exact bytes.
 Type "3/v9"
 Sleep 800ms
 Enter
 Sleep 1s
-Down@200ms 4
+Right@200ms 4
 Sleep 2500ms
 Enter
 Sleep 2500ms
@@ -54,16 +59,8 @@ Sleep 1500ms
 Type "3v"
 Sleep 2500ms
 
-# Apply the feed to a store.
-Type "1a"
-Wait+Screen@20s /press y/
-Sleep 2s
-Type "y"
-Wait+Screen@20s /cursor moved/
-Sleep 1500ms
-Enter
-
 # Recovery.
+Type "1"
 Wait+Screen@60s /✓ OK/
 Sleep 4s
 
