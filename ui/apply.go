@@ -28,6 +28,20 @@ func oneEvent(seq int64) scope {
 	return scope{fmt.Sprintf("event %d", seq), func() model.Ranges { return model.Ranges{{From: seq, To: seq}} }}
 }
 
+// repairScopes offers the events at risk and the drifted ones, where there are any.
+func (s scene) repairScopes(driftFirst bool) (scopes []scope) {
+	if atRisk := s.view.Risk.Sequences; len(atRisk) > 0 {
+		scopes = append(scopes, scope{model.Count(atRisk.Len(), "event") + " at risk", func() model.Ranges { return atRisk }})
+	}
+	if drifted := s.view.Drift.Sequences; len(drifted) > 0 {
+		scopes = append(scopes, scope{model.Count(drifted.Len(), "drifted event"), func() model.Ranges { return drifted }})
+	}
+	if driftFirst {
+		slices.Reverse(scopes)
+	}
+	return scopes
+}
+
 // applyDialog previews a run and asks. Once one has started, it shows that.
 type applyDialog struct {
 	scene

@@ -135,7 +135,8 @@ func (o *overview) actions() []action {
 	} else if len(o.tail) > 0 {
 		actions = append(actions, ask(keys.open, openEnvelope(o.tail[0].Sequence, o.neighbour)))
 	}
-	return slices.Concat(actions, o.periodActions(), []action{o.applyAction(everything)}, moves(4, o.moveSelection))
+	apply := o.applyAction(append([]scope{everything}, o.repairScopes(false)...)...)
+	return slices.Concat(actions, o.periodActions(), []action{apply}, moves(4, o.moveSelection))
 }
 
 // neighbour steps through the whole archive, as it was when the Overview was last shown.

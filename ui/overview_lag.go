@@ -35,6 +35,9 @@ func (o *overview) lagRows(width int) []string {
 	t, v := o.theme, o.view
 	rows := append(o.arrivalRows(), o.deliveryRow())
 	for _, c := range v.Lags {
+		if c.Lag == nil && c.Passive {
+			continue // a target that only takes re-sends has no lag
+		}
 		rows = append(rows, o.consumerRow(c))
 		// The countdown matters once a consumer is in trouble.
 		late := c.AtLeast >= v.Limits.Warn && !c.Passive && o.room.Height > 22
@@ -165,9 +168,6 @@ func (o *overview) consumerRow(c health.ConsumerLag) lagRow {
 	r := lagRow{name: text.Safe(c.Name), state: string(c.State), history: c.Lags.Values()}
 	r.look = o.current(t.level(o.view.Limits.Level(c.AtLeast)))
 	switch {
-	case c.Lag == nil && c.Passive:
-		r.state, r.look = "no cursor to watch", t.Faint
-		return r
 	case c.Lag == nil:
 		r.state, r.look = "unknown: "+cmp.Or(text.Safe(c.Problem), "not read yet"), t.Warn
 		return r

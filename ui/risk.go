@@ -81,16 +81,7 @@ func (r *riskScreen) actions() []action {
 			return openEnvelope(row.Sequence, r.neighbour)
 		}})
 	}
-	if atRisk := v.Risk.Sequences; len(atRisk) > 0 {
-		scopes = slices.Insert(scopes, 0, scope{model.Count(atRisk.Len(), "event") + " at risk", func() model.Ranges { return atRisk }})
-	}
-	if drifted := v.Drift.Sequences; len(drifted) > 0 {
-		at := min(len(v.Risk.Sequences), 1) // after those at risk, unless the row is one of these
-		if row.drift != nil {
-			at = 0
-		}
-		scopes = slices.Insert(scopes, at, scope{model.Count(drifted.Len(), "drifted event"), func() model.Ranges { return drifted }})
-	}
+	scopes = append(r.repairScopes(row.drift != nil), scopes...)
 	actions = append(actions, r.applyAction(scopes...), r.verifyAction())
 	switch {
 	case row.alarming:
