@@ -142,8 +142,8 @@ func (d *applyDialog) over(s scene, body []string) []string {
 	switch run := d.run; {
 	case run != nil && run.finished:
 		target, label, lines = run.target, run.label, t.outcome(run.outcome, width)
-		for _, sentence := range run.proof {
-			lines = append(lines, widget.Paragraphs(t.Strong, width, sentence)...)
+		if run.proof != nil {
+			lines = slices.Concat(widget.Paragraphs(t.Strong, width, run.proof...), []string{"", t.Faint.Of("Before that:")}, lines)
 		}
 		if resent := run.unconfirmed(d.view); len(resent) > 0 {
 			offer := fmt.Sprintf("Once the application shows them, press x to acknowledge the %s at risk.",

@@ -41,7 +41,11 @@ func (c *calendarScreen) detail() []string {
 		} else if stay.Left {
 			label, rest = "former stay", t.Info.Of(" · "+text.Standing(standing))
 		}
-		guest := t.Strong.Of(text.Cut(text.Guest(&stay.Event), 24)) + " " + t.Faint.Of(text.Nights(stay.Event.Nights, c.night.Time()))
+		nights := text.Nights(stay.Event.Nights, c.night.Time())
+		if stay.Left {
+			nights = text.FormerStay(stay, c.night.Time())
+		}
+		guest := t.Strong.Of(text.Cut(text.Guest(&stay.Event), 24)) + " " + t.Faint.Of(nights)
 		lines = append(lines, c.detailLine(label, guest, stay.Record, stay.Waiting, cmp.Or(c.driftDetail(stay.Sequence, nil), rest)))
 	}
 	return lines
@@ -68,6 +72,8 @@ func (c *calendarScreen) atReceiver(cell state.Cell) string {
 		return t.Info.Of(" · " + cmp.Or(text.Recovery(c.view.Snapshot, cell.Current.Sequence, c.zone), "held by the receiver"))
 	case cell.Seen.Record == nil:
 		return t.Warn.Of(" · none was delivered")
+	case seen == text.NightValue(cell.Current) && text.NightChanges(cell) != "":
+		return t.Warn.Of(" · " + text.NightChanges(cell))
 	case seen == text.NightValue(cell.Current):
 		return t.Faint.Of(" · as last delivered")
 	case c.room.Narrow():

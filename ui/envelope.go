@@ -188,6 +188,8 @@ func (t *theme) factLook(f text.EventFact, r *model.Record) widget.Style {
 	switch f.Kind {
 	case text.StatusFact:
 		return t.status[r.Status]
+	case text.DriftFact:
+		return t.Warn
 	case text.ActionFact:
 		return t.Info
 	default:

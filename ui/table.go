@@ -182,6 +182,8 @@ func (t table) statusOf(e index.Entry) string {
 	switch spelled := t.summaries[e.Sequence].status; {
 	case e.Status.Open() && !t.view.Snapshot.IsOpen(e):
 		return t.theme.Faint.Of("? expired")
+	case e.Status == model.Delivered && t.view.Drift.Sequences.Contains(e.Sequence):
+		return t.theme.Warn.Of(driftMark + " drifted")
 	case e.Status == model.OtherStatus && spelled != "":
 		return t.theme.status[e.Status].Of("? " + spelled)
 	}

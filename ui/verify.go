@@ -97,6 +97,6 @@ func (r *riskScreen) driftRow(row riskRow) string {
 		what += t.Faint.Of(" and " + model.Number(more) + " more")
 	}
 	label := text.Safe(model.Identity{Property: d.PropertyID, Alias: d.Alias}.Label())
-	return r.columns(night, label, d.Type.Short(), t.Warn.Of(driftMark+" "+strings.ReplaceAll(string(d.Kind), "_", " ")),
+	return r.columns(night, label, d.Type.Short(), t.Warn.Of(driftMark+" drifted"),
 		model.Age(d.FirstSeen.Until(v.AsOf)), t.Faint.Of(model.Sequence(d.Sequence)), what)
 }

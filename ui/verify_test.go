@@ -30,7 +30,12 @@ func TestDriftIsListedMarkedAndAcknowledged(t *testing.T) {
 		}
 		must(t, os.WriteFile("prices.csv", fmt.Appendf(nil, "property_id,night,base_price\n%d,%s,1234\n", property, night), 0o600))
 		u.types("v")
-		u.sees(`WARNING`, `Drift: your application`, `≠ wrong .*base_price [\d,]+, yours 1,234`)
+		u.sees(`WARNING`, `Drift: your application`, `≠ drifted .*base_price [\d,]+, yours 1,234`)
+
+		u.types("enter")
+		u.sees(`Yours +NOT IN YOUR APPLICATION`)
+		u.types("esc", "2", "/is:drifted", "enter")
+		u.sees(`≠ drifted +rates`)
 
 		u.types("3", fmt.Sprint("/", property), "enter", "/"+night.String(), "enter")
 		u.sees(`≠ ₹[\d,]+ yours ₹1,234`)
@@ -43,7 +48,7 @@ func TestDriftIsListedMarkedAndAcknowledged(t *testing.T) {
 		u.sees(`≠₹[\d,]+`, `≠ yours ₹1,234`)
 
 		u.types("4", "X", "known", "enter")
-		u.sees(`✓ OK`, `(?s)Handled.*≠ wrong`)
+		u.sees(`✓ OK`, `(?s)Handled.*≠ drifted`)
 		u.doesNotSee(`Drift: your`)
 	})
 }

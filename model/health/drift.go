@@ -93,7 +93,7 @@ func (a *Assessment) judgeDrift(v *Verdict) {
 		v.add(Warning, Drifted, "Your application does not hold what Doorloom sent: %s of %s, as verified %s ago.",
 			model.Count(n, "value"),
 			model.Count(max(len(a.Drift.Properties), 1), "property"), model.Age(a.Snapshot.Verification.At.Until(a.AsOf)))
-		v.explain("", "Re-send them with `loomwatch apply is:drifted`.")
+		v.explain("", "Re-send them from screen 4, or with `loomwatch apply is:drifted --target URL --receiver`.")
 	}
 	if failure := a.VerifyFailure(); failure != nil {
 		v.add(Unknown, VerifyFailed, "Your application could not be verified in the last %s, over %s: %s.",

@@ -246,7 +246,8 @@ func (a *Assessment) describeHealth(v *Verdict, watched bool) {
 	if n := a.silenced(); n > 0 {
 		text += " Not counting " + model.Count(n, "undelivered event") + " acknowledged, or held by the receiver."
 		if stalled := a.undeliveredFor(); stalled >= a.Limits.Warn {
-			text += " Doorloom has still delivered nothing for " + model.Age(stalled) + "."
+			// First, since a narrow screen shows only the start.
+			text = "Acknowledged: Doorloom has still delivered nothing for " + model.Age(stalled) + ". " + text
 		}
 	}
 	v.add(OK, Healthy, "%s", text)

@@ -48,3 +48,22 @@ func DriftBrief(d *model.Difference) string {
 func ticketDrift(found *model.Verification, sequence int64, night model.Night, context model.Value) string {
 	return around(". NOT IN YOUR APPLICATION when last verified: yours ", join(", ", YoursOn(found, sequence, night, context)...), "")
 }
+
+// eventDrift says which of an event's values a verify did not find, or is "".
+func eventDrift(found *model.Verification, sequence int64) string {
+	var first *model.Difference
+	var count int
+	for i := range cmp.Or(found, new(model.Verification)).Differences {
+		if d := &found.Differences[i]; d.Sequence == sequence {
+			first, count = cmp.Or(first, d), count+1
+		}
+	}
+	if first == nil {
+		return ""
+	}
+	example := Yours(first, nil)
+	if first.Key.OfNight() {
+		example = nightOf(first) + " " + DriftBrief(first)
+	}
+	return "NOT IN YOUR APPLICATION when last verified: " + model.Count(count, "value") + " (" + example + ")"
+}

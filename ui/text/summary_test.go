@@ -9,6 +9,7 @@ import (
 
 	"loomwatch/model"
 	"loomwatch/model/index"
+	"loomwatch/model/state"
 )
 
 func row(kind, data string) model.Row {
@@ -109,4 +110,14 @@ func FuzzEventText(f *testing.F) {
 			t.Error(err)
 		}
 	})
+}
+
+func TestAChangeOutsideTheShownValueIsNamed(t *testing.T) {
+	cell := state.Cell{
+		Seen:    state.NightValue{Entry: model.Value(`{"base_price":3100,"extra_adult_price":500}`), Context: model.Value(`{}`)},
+		Current: state.NightValue{Entry: model.Value(`{"base_price":3100,"extra_adult_price":900}`), Context: model.Value(`{}`)},
+	}
+	if got := NightChanges(cell); got != "extra_adult_price 500 → 900" {
+		t.Errorf("the change is told as %q", got)
+	}
 }

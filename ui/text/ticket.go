@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -25,6 +26,7 @@ const (
 	PlainFact FactKind = iota
 	TitleFact
 	StatusFact
+	DriftFact
 	ActionFact
 	BytesFact
 )
@@ -44,6 +46,9 @@ func Facts(r *model.Record, s *index.Snapshot, zone *time.Location) []EventFact 
 		{PlainFact, Fact{"Says", Summary(r)}},
 		{PlainFact, Fact{"Sent", Time(e.At, zone)}},
 		{StatusFact, Fact{"Status", Delivery(r, s, zone)}},
+	}
+	if lacks := eventDrift(s.Verification, r.Sequence); lacks != "" {
+		facts = append(facts, EventFact{DriftFact, Fact{"Yours", lacks}})
 	}
 	for _, action := range s.ActionsOn(r.Sequence) {
 		facts = append(facts, EventFact{ActionFact, Fact{"Action", Action(action, zone)}})
@@ -98,6 +103,23 @@ func DeliveryThen(r *model.Record, waiting bool, s *index.Snapshot, zone *time.L
 	return Delivery(r, s, zone)
 }
 
+// NightChanges names the fields in which a night differs from what was last delivered, or is "".
+func NightChanges(c state.Cell) string {
+	var changes []string
+	for _, change := range slices.Concat(model.Diff(c.Seen.Entry, c.Current.Entry), model.Diff(c.Seen.Context, c.Current.Context)) {
+		changes = append(changes, Change(change))
+	}
+	return strings.Join(changes, ", ")
+}
+
+// FormerStay says where a booking that has left a night is now.
+func FormerStay(stay state.Stay, now time.Time) string {
+	if stay.Event.Cancelled {
+		return "cancelled"
+	}
+	return "now " + Safe(stay.Event.Identity.Label()) + " " + Nights(stay.Event.Nights, now)
+}
+
 // ticketCell tells a night's value and how it stood at the receiver, at a moment or now.
 func ticketCell(c state.Cell, at model.Stamp, s *index.Snapshot, zone *time.Location) string {
 	if c.Current.Record == nil {
@@ -106,6 +128,8 @@ func ticketCell(c state.Cell, at model.Stamp, s *index.Snapshot, zone *time.Loca
 	line := fmt.Sprintf("%s, set by event %d at %s; %s", NightValue(c.Current), c.Current.Sequence,
 		Time(c.Current.Event.At, zone), DeliveryThen(c.Current.Record, at != 0 && c.Waiting, s, zone))
 	switch {
+	case c.Seen.Record != nil && NightValue(c.Seen) == NightValue(c.Current):
+		line += fmt.Sprintf(". Against event %d, the last delivered: %s", c.Seen.Sequence, cmp.Or(NightChanges(c), "no change"))
 	case c.Seen.Record != nil:
 		line += fmt.Sprintf(". Last delivered, and probably what the guest saw: %s (event %d)", NightValue(c.Seen), c.Seen.Sequence)
 	case c.Waiting:
@@ -152,11 +176,11 @@ func NightTicket(p model.Identity, c *state.Calendar, night model.Night, s *inde
 		fmt.Fprintf(&b, "%-14s%s\n", model.WindowTypes[i].Short()+":", line)
 	}
 	for _, stay := range day.Stays {
-		label := "stay:"
+		label, says := "stay:", Summary(stay.Record)
 		if stay.Left {
-			label = "former stay:"
+			label, says = "former stay:", "no longer on this night ("+FormerStay(stay, night.Time())+"): "+says
 		}
-		fmt.Fprintf(&b, "%-14s%s; event %d, %s\n", label, Summary(stay.Record), stay.Sequence,
+		fmt.Fprintf(&b, "%-14s%s; event %d, %s\n", label, says, stay.Sequence,
 			DeliveryThen(stay.Record, c.At != 0 && stay.Waiting, s, zone)+ticketDrift(found, stay.Sequence, night, nil))
 	}
 	return b.String() + strings.Join(Coverage(s, zone), " ") + "\n"
