@@ -50,6 +50,9 @@ type Config struct {
 	// Follow keeps everything fresh and never gives up. Without it, nothing is
 	// read until a method asks for it.
 	Follow bool
+	// Service says that others will have this monitor's view. So it judges by the
+	// thresholds that they do, and keeps nothing that a command printed.
+	Service bool
 
 	Database  string // the user's own, for sql: sources
 	Verify    VerifyConfig

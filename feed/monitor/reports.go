@@ -44,7 +44,9 @@ func (c *reportCache) current(a *archive.Archive, now time.Time) (reports []heal
 		}
 	}
 	if c.ownID != "" {
-		reports = append(reports, health.Report{At: now, Verifies: c.own.Verifies, Notifiers: c.own.Notifiers})
+		reports = append(reports, health.Report{
+			At: now, Limits: c.own.Limits, Verifies: c.own.Verifies, Notifiers: c.own.Notifiers,
+		})
 	}
 	return reports
 }
@@ -113,7 +115,7 @@ func (m *Monitor) publish(id string, began time.Time, r health.Report) error {
 }
 
 func sameWork(a, b health.Report) bool {
-	return a.Verifies == b.Verifies &&
+	return a.Verifies == b.Verifies && !a.PagesSoonerThan(b.Limits) &&
 		slices.EqualFunc(a.Consumers, b.Consumers, func(x, y health.Consumer) bool { return x.Name == y.Name }) &&
 		slices.EqualFunc(a.Notifiers, b.Notifiers, func(x, y health.Notifier) bool { return x.Name == y.Name })
 }

@@ -51,6 +51,7 @@ type round struct {
 // from others on the same archive, and stays when its settings change.
 func (m *Monitor) NewService(name string, p *Paging) *Service {
 	s := &Service{m: m, name: name, paging: p, id: rand.Text(), began: time.Now(), pager: health.Pager{PageRules: p.config.Rules}}
+	m.reports.setOwn(s.id, health.Report{Limits: m.config.Limits})
 	s.ledger = archive.Dir(m.config.Archive).Pages()
 	for _, n := range p.notifiers {
 		s.outboxes = append(s.outboxes, notify.NewOutbox(n, s.ledger))
@@ -111,7 +112,7 @@ func (s *Service) Run(ctx context.Context) error {
 }
 
 func (s *Service) publish(stopped bool) {
-	report := health.Report{Name: s.name, Stopped: stopped}
+	report := health.Report{Name: s.name, Profile: s.m.config.Profile, Stopped: stopped}
 	for _, outbox := range s.outboxes {
 		state, _ := outbox.State()
 		report.Notifiers = append(report.Notifiers, state)

@@ -58,7 +58,10 @@ func (m *Monitor) View() *View {
 	m.views.mu.Lock()
 	defer m.views.mu.Unlock()
 	v := &View{monitor: m, changed: m.changes(), taken: time.Now().Round(0)}
-	facts := health.Facts{Limits: m.config.Limits}
+	var facts health.Facts
+	if !m.config.Service { // whose thresholds count through its report, as for any viewer
+		facts.Limits = m.config.Limits
+	}
 	v.archive, facts.Connection = m.source()
 	s := v.archive.Snapshot()
 	facts.Snapshot, facts.Now = s, s.Clock(v.taken)

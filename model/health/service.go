@@ -15,6 +15,7 @@ const reportLasts = 15 * time.Second
 // that whoever reads the archive reaches the same verdict. Times are on Doorloom's clock.
 type Report struct {
 	Name       string // the same from one run of a service to the next
+	Profile    string
 	At         time.Time
 	Stopped    bool
 	Limits     Thresholds // zero where it was given none
@@ -35,12 +36,19 @@ type Notifier struct {
 // Live reports whether the service is still running.
 func (r Report) Live(now time.Time) bool { return !r.Stopped && now.Sub(r.At).Abs() < reportLasts }
 
+// PagesSoonerThan reports whether the service pages for trouble that those thresholds let pass.
+func (r Report) PagesSoonerThan(limits Thresholds) bool {
+	its, others := r.Limits.Or(limits.Or(DefaultThresholds)), limits.Or(DefaultThresholds)
+	return len(r.Notifiers) > 0 && (its.Warn < others.Warn || its.Critical < others.Critical)
+}
+
 // Service is the services of an archive, taken together.
 type Service struct {
 	Running   bool
 	Missing   bool // one has stopped, and nothing does its work
 	Verifies  bool // one that runs does
 	LastSeen  time.Time
+	Profile   string // of the one that is missing, if it had one
 	Notifiers []Notifier
 }
 
@@ -55,10 +63,11 @@ func (f *Facts) Adopt(reports []Report) {
 			limits = limits.stricter(r.Limits)
 		}
 	}
+	live := limits
 	for _, r := range reports {
-		if !r.Live(f.Now) && f.misses(r) {
+		if !r.Live(f.Now) && (f.misses(r) || r.PagesSoonerThan(live)) {
 			f.adoptConsumers(r, "the service that read it has stopped")
-			f.Service.Missing, f.Service.LastSeen = true, r.At
+			f.Service.Missing, f.Service.LastSeen, f.Service.Profile = true, r.At, r.Profile
 			limits = limits.stricter(r.Limits)
 		}
 	}
@@ -121,14 +130,22 @@ func (t Thresholds) Or(others Thresholds) Thresholds {
 	return both
 }
 
+// stricter takes the shorter of each. One age alone implies the other, so that counts too.
 func (t Thresholds) stricter(o Thresholds) Thresholds {
+	if o.Warn != 0 || o.Critical != 0 {
+		o = o.Or(DefaultThresholds)
+	}
 	shorter := func(a, b time.Duration) time.Duration { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 	return Thresholds{shorter(t.Warn, o.Warn), shorter(t.Critical, o.Critical), shorter(t.Quiet, o.Quiet)}
 }
 
 func (a *Assessment) judgeService(v *Verdict) {
 	if a.Service.Missing {
-		v.add(Unknown, ServiceStopped, "The service was last running %s ago.", model.Age(max(a.Now.Sub(a.Service.LastSeen), 0)))
+		who := "The service"
+		if a.Service.Profile != "" {
+			who += " for the profile " + a.Service.Profile
+		}
+		v.add(Unknown, ServiceStopped, "%s was last running %s ago.", who, model.Age(max(a.Now.Sub(a.Service.LastSeen), 0)))
 		v.advise(model.RestartService, "")
 	}
 }

@@ -54,3 +54,17 @@ func TestThresholdsAreTheViewersThenTheServices(t *testing.T) {
 		}
 	}
 }
+
+func TestTheStrictestServiceSetsTheThresholdsEvenOnceStopped(t *testing.T) {
+	now, slack := time.Unix(1e9, 0), []Notifier{{Name: "slack"}}
+	for _, stopped := range []bool{false, true} {
+		f := Facts{Snapshot: index.NewSnapshot(), Now: now}
+		f.Adopt([]Report{
+			{At: now, Notifiers: slack, Limits: Thresholds{Critical: time.Second}, Stopped: stopped},
+			{At: now, Notifiers: slack, Limits: Thresholds{Warn: time.Hour}},
+		})
+		if f.Limits != (Thresholds{Warn: time.Second, Critical: time.Second}) || f.Service.Missing != stopped {
+			t.Errorf("stopped is %t: %v, %+v", stopped, f.Limits, f.Service)
+		}
+	}
+}

@@ -154,7 +154,7 @@ func (s *service) open(cmd *cobra.Command) error {
 		}
 		s.log.Warn("not verifying: " + why)
 	}
-	s.Follow = true
+	s.Follow, s.Service = true, true
 	if s.monitor, err = openMonitor(cmd.Context(), s.Config); err != nil {
 		return inProfile(s.Profile, err)
 	}

@@ -304,3 +304,50 @@ func TestASharedHeartbeatWaitsForEveryProfile(t *testing.T) {
 		t.Error("it was never sent")
 	}
 }
+
+func TestALaxerServiceResolvesNothingThatViewersStillSee(t *testing.T) {
+	u := newOnCall(t)
+	strict := u.service("--warn-after", "3s", "--critical-after", "3s")
+	u.awaitStatus("OK: ", "service   running")
+	u.service("--warn-after", "10m")
+	end := u.outage()
+	u.awaitPages("trigger")
+	u.stop(strict)
+	time.Sleep(6 * time.Second) // a report's round, and then the hold
+	u.awaitStatus("CRITICAL: ")
+	u.awaitPages("trigger")
+	u.service("--warn-after", "3s", "--critical-after", "3s")
+	end()
+	u.awaitPages("trigger resolve")
+}
+
+// profiles writes a file in which each profile has the test's key, in a file of its name,
+// and the given lines. It returns the flags that serve them all.
+func (u onCall) profiles(dir string, lines map[string]string) []string {
+	config := ""
+	for name, more := range lines {
+		config += "[profile." + name + "]\nkey-file = '" + name + "'\nurl = '" + u.url + "'\n" + more + "\n"
+		u.write(filepath.Join(dir, name), clitest.Key)
+	}
+	u.write(filepath.Join(dir, "config.toml"), config)
+	return []string{"--all", "--config", filepath.Join(dir, "config.toml")}
+}
+
+func (u onCall) write(path, content string) {
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		u.Fatal(err)
+	}
+}
+
+func TestAProfileThatWasRemovedIsNamed(t *testing.T) {
+	u, dir := newOnCall(t), t.TempDir()
+	first := u.service(u.profiles(dir, map[string]string{"prod": "", "old": "consumer = ['pms=50']"})...)
+	u.awaitStatus("OK: ", "pms ")
+	u.stop(first)
+	u.service(append(u.profiles(dir, map[string]string{"prod": ""}), "--critical-after", "2s")...)
+	u.awaitPages("trigger", "webhook")
+	said := u.pagers.Accepted("webhook")[0].Summary
+	if !strings.Contains(said, "service for the profile old was") || !strings.Contains(said, "sync --forget-service") {
+		t.Error(said)
+	}
+}
