@@ -98,7 +98,7 @@ func (s *Service) decide(alerts map[string]*health.Alert, v *View, now time.Time
 		}
 	}
 	newID := func(subject string) string { return fmt.Sprintf("loomwatch-%s-%d", subject, now.Unix()) }
-	var pages [2]*health.Page
+	pages := make([]*health.Page, 2)
 	alerts[trouble], pages[0] = s.pager.Trouble(alerts[trouble], newID(trouble))
 	alerts[blind], pages[1] = s.pager.Blindness(alerts[blind], newID(blind), v.Limits.Critical)
 	for _, subject := range []string{trouble, blind} {
@@ -106,12 +106,34 @@ func (s *Service) decide(alerts map[string]*health.Alert, v *View, now time.Time
 			delete(alerts, subject)
 		}
 	}
+	// Without a profile or a key file, nothing tells this service from another feed's.
+	if whose := cmp.Or(s.m.config.Profile, s.m.config.KeyFile); whose != "" && trouble != unnamed {
+		watcher := subject("watcher", api, whose)
+		if open := alerts[trouble]; open != nil {
+			open.Watcher, open.Feed = watcher, v.Snapshot.Integration.Slug
+		}
+		pages = append(pages, s.leaveOthers(alerts, trouble, watcher)...)
+	}
 	for _, page := range pages {
 		if page != nil {
 			messages = append(messages, s.paging.config.Compose(*page, forOutsiders(v.Assessment), v.Path()))
 		}
 	}
 	return messages
+}
+
+// leaveOthers closes the alerts of feeds that the watcher read before its key changed.
+func (s *Service) leaveOthers(alerts map[string]*health.Alert, current, watcher string) (pages []*health.Page) {
+	for subject, open := range alerts {
+		if subject == current || open.Watcher != watcher {
+			continue
+		}
+		if last := s.pager.Leave(open); last != nil {
+			pages = append(pages, last...)
+			delete(alerts, subject)
+		}
+	}
+	return pages
 }
 
 func subject(kind, api string, whose any) string {

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -30,7 +31,9 @@ type Alert struct {
 	ToldAt     time.Time           `json:"told_at"`
 	SeenAt     time.Time           `json:"seen_at"`
 	CriticalAt time.Time           `json:"critical_at,omitzero"`
-	Causes     map[Cause]time.Time `json:"causes"` // those that were told
+	Causes     map[Cause]time.Time `json:"causes"`           // those that were told
+	Watcher    string              `json:"watcher,omitzero"` // the settings that last followed its feed
+	Feed       string              `json:"feed,omitzero"`    // that integration's slug
 }
 
 // Page is a notification that is due.
@@ -40,6 +43,7 @@ type Page struct {
 	Lasted   time.Duration // since the trigger
 	Blind    bool          // the alert is about not knowing, and not about known trouble
 	Reminder bool          // an update with no news
+	Left     string        // the integration that the alert is about, if another is read now
 }
 
 // A longer pause between two verdicts, as when a laptop sleeps, is time unobserved.
@@ -133,6 +137,16 @@ func (p *Pager) Blindness(open *Alert, id string, after time.Duration) (*Alert, 
 		return nil, p.tell(open, Page{Event: Resolve, Blind: true})
 	}
 	return open, nil
+}
+
+// Leave closes an alert whose feed is no longer read, once nobody else has seen it for a
+// whole Hold. An update says why first, since PagerDuty's resolve has no words.
+func (p *Pager) Leave(open *Alert) []*Page {
+	if !p.held(open.SeenAt) {
+		return nil
+	}
+	left := cmp.Or(open.Feed, "its integration")
+	return []*Page{p.tell(open, Page{Event: Update, Left: left}), p.tell(open, Page{Event: Resolve, Left: left})}
 }
 
 func (p *Pager) newAlert(id string) *Alert {

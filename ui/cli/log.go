@@ -25,6 +25,7 @@ type changeLog struct {
 	causes map[health.Cause]time.Time // when each was last seen at this level
 	failed model.ErrorKind
 	notice model.Notice
+	feed   model.Integration // the last that was known
 }
 
 func (c *changeLog) observe(ctx context.Context, a *health.Assessment) {
@@ -44,6 +45,12 @@ func (c *changeLog) observe(ctx context.Context, a *health.Assessment) {
 		c.log.Warn("notice", "text", text.Notice(link.Notice))
 	}
 	c.notice = link.Notice
+	if feed := a.Snapshot.Integration; feed.ID != 0 {
+		if c.feed.ID != 0 && c.feed.ID != feed.ID {
+			c.log.Warn("the key now reads another integration", "was", c.feed.Slug, "now", feed.Slug)
+		}
+		c.feed = feed
+	}
 
 	news := c.causes == nil || v.Level != c.level
 	if news {

@@ -4,9 +4,11 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -349,5 +351,37 @@ func TestAProfileThatWasRemovedIsNamed(t *testing.T) {
 	said := u.pagers.Accepted("webhook")[0].Summary
 	if !strings.Contains(said, "service for the profile old was") || !strings.Contains(said, "sync --forget-service") {
 		t.Error(said)
+	}
+}
+
+func TestAnotherIntegrationsKeyClosesTheIncidentAloud(t *testing.T) {
+	u, dir := newOnCall(t), t.TempDir()
+	other := sim.New(sim.Config{Seed: 2, Key: "other", Events: 20, IntegrationID: 13, Slug: "acme-crm"})
+	both := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(fmt.Sprint(r.Header), clitest.Key) {
+			u.feed.ServeHTTP(w, r)
+		} else {
+			other.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(both.Close)
+	u.url = both.URL + "/v1"
+	service := u.service(u.profiles(dir, map[string]string{"prod": "consumer = ['pms=file:cursor']"})...)
+	u.write(filepath.Join(dir, "cursor"), "900")
+	u.awaitPages("trigger", "webhook")
+	u.write(filepath.Join(dir, "prod"), "other")
+	u.feed.RotateKey("revoked")
+	var closing notifytest.Request
+	clitest.Eventually(func() bool {
+		pages := u.pagers.Accepted("webhook")
+		i := slices.IndexFunc(pages, func(r notifytest.Request) bool { return r.Event == "resolve" && r.ID == pages[0].ID })
+		closing = pages[max(i, 0)]
+		return i >= 0
+	})
+	if !strings.Contains(closing.Summary, "CLOSED prod (acme-crm): its key now reads another integration. The incident on acme-pms") {
+		t.Error(closing.Summary)
+	}
+	if log := u.stop(service); !strings.Contains(log, "was=acme-pms now=acme-crm") {
+		t.Error(log)
 	}
 }

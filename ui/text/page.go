@@ -23,6 +23,16 @@ type PageWords struct {
 func Page(p health.Page, a *health.Assessment, feed string) PageWords {
 	feed, lasted := Safe(feed), model.Age(p.Lasted)
 	switch {
+	case p.Left != "":
+		heading := "UNKNOWN "
+		if p.Event == health.Resolve {
+			heading = "CLOSED "
+		}
+		return PageWords{
+			Summary: heading + feed + ": its key now reads another integration. The incident on " + Safe(p.Left) +
+				" is no longer watched, and may not be over. Check the key.",
+			Affects: "not known: trouble could go unseen",
+		}
 	case p.Event == health.Resolve && p.Blind:
 		return PageWords{Summary: "RESOLVED " + feed + ": loomwatch can tell again. The verdict is " + a.Verdict.Level.String() + "."}
 	case p.Event == health.Resolve:
