@@ -20,7 +20,7 @@ import (
 
 func (s *service) newPaging() (*monitor.Paging, error) {
 	config := s.paging
-	config.Compose, config.OnAttempt = s.compose, s.logAttempt
+	config.Compose, config.OnAttempt = s.compose, logAttempt
 	failing := false
 	config.OnHeartbeat = func(err error) {
 		if err != nil && !failing {
@@ -34,8 +34,13 @@ func (s *service) newPaging() (*monitor.Paging, error) {
 	return paging, inProfile(s.Profile, err)
 }
 
-func (s *service) logAttempt(a monitor.Attempt) {
-	log := s.log.With("notifier", a.Notifier, "event", a.Message.Event, "id", a.Message.ID)
+// logAttempt names the message's profile. Those that share a notifier send each other's pages.
+func logAttempt(a monitor.Attempt) {
+	log := newLogger()
+	if a.Message.Profile != "" {
+		log = log.With("profile", a.Message.Profile)
+	}
+	log = log.With("notifier", a.Notifier, "event", a.Message.Event, "id", a.Message.ID)
 	switch {
 	case a.Err == nil:
 		log.Info("notified")
@@ -104,11 +109,15 @@ func encodeStatus(st statusJSON) []byte {
 
 // testNotifiers needs neither the feed nor the archive, and leaves open incidents alone.
 func testNotifiers(ctx context.Context, services []*service) error {
-	var sent, failed int
+	var sent, failed, silent int
 	for _, s := range services {
 		paging, err := s.newPaging()
 		if err != nil {
 			return err
+		}
+		if s.Profile != "" && len(s.paging.Notify) == 0 {
+			silent++
+			note("%s has no notifier.", s.Profile)
 		}
 		for _, a := range paging.Test(ctx, s.testMessages()...) {
 			name := strings.TrimSpace(s.Profile + " " + a.Notifier)
@@ -126,6 +135,8 @@ func testNotifiers(ctx context.Context, services []*service) error {
 		return errors.New(model.Count(failed, "notifier") + " failed")
 	case sent == 0:
 		return usage("there is no notifier to test: pass --notify, or set notify in the profile")
+	case silent > 0:
+		return errors.New(model.Count(silent, "profile") + " would page nobody")
 	}
 	return ctx.Err()
 }

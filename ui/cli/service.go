@@ -154,6 +154,9 @@ func (s *service) open(cmd *cobra.Command) error {
 		}
 		s.log.Warn("not verifying: " + why)
 	}
+	if s.Profile != "" && len(s.paging.Notify) == 0 {
+		s.log.Warn(s.Profile + " has no notifier, so it pages nobody")
+	}
 	s.Follow, s.Service = true, true
 	if s.monitor, err = openMonitor(cmd.Context(), s.Config); err != nil {
 		return inProfile(s.Profile, err)

@@ -385,3 +385,28 @@ func TestAnotherIntegrationsKeyClosesTheIncidentAloud(t *testing.T) {
 		t.Error(log)
 	}
 }
+
+func TestAProfileWithNoNotifierIsNamed(t *testing.T) {
+	u := newOnCall(t)
+	all := u.profiles(t.TempDir(), map[string]string{"prod": "", "staging": "notify = ['" + u.pagers.Spec("webhook") + "']"})
+	p := u.start(append([]string{"sync", "--notify-test"}, all...)...)
+	if <-p.ended; p.ProcessState.ExitCode() != exitFailed || !strings.Contains(p.stderr.String(), "prod has no notifier") {
+		t.Errorf("%v: %s", p.ProcessState, &p.stderr)
+	}
+	service := u.start(append([]string{"sync", "--follow"}, all...)...)
+	u.awaitStatus("service   running")
+	if log := u.stop(service); !strings.Contains(log, "prod has no notifier") || strings.Contains(log, "staging has no") {
+		t.Error(log)
+	}
+}
+
+func TestTheLogNamesThePagesOwnProfile(t *testing.T) {
+	u := newOnCall(t)
+	service := u.service(u.profiles(t.TempDir(), map[string]string{"a": "", "b": "", "c": "consumer = ['pms=900']"})...)
+	u.awaitPages("trigger")
+	log := u.stop(service)
+	page := u.pagers.Accepted("webhook")[0]
+	if !strings.Contains(log, "msg=notified profile="+page.Profile+" notifier=webhook") {
+		t.Errorf("the page is %s's:\n%s", page.Profile, log)
+	}
+}
