@@ -132,9 +132,12 @@ func (m *Monitor) poll(ctx context.Context, c *consumer) {
 	if reading.answered {
 		c.holds, c.Passive = reading.holds, c.adHoc || errors.Is(err, errNoCursor)
 	}
-	if err != nil {
+	switch {
+	case err != nil && m.config.Service:
+		c.Problem = shareable(err)
+	case err != nil:
 		c.Problem = err.Error()
-	} else {
+	default:
 		c.Consumer = c.Observe(a.Snapshot().Clock(time.Now()), reading.cursor, a.Snapshot())
 		c.Gaps, c.Unapplied = reading.gaps, reading.unapplied
 	}

@@ -11,6 +11,7 @@ import (
 
 	"loomwatch/feed/archive"
 	"loomwatch/feed/receiver"
+	"loomwatch/feed/shell"
 	"loomwatch/model"
 	"loomwatch/model/health"
 	"loomwatch/model/index"
@@ -230,8 +231,13 @@ func (m *Monitor) recordOutcome(a *archive.Archive, outcome *state.Outcome, bega
 // must reach neither the archive nor, through the verdict, a page.
 var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B'[^']*'\B`)
 
+// shareable words a source's failure without what the source gave or printed.
+func shareable(failure error) string {
+	return quoted.ReplaceAllString(shell.WithoutOutput(failure).Error(), `"…"`)
+}
+
 func (m *Monitor) recordFailure(a *archive.Archive, failure error) error {
-	problem := quoted.ReplaceAllString(failure.Error(), `"…"`)
+	problem := shareable(failure)
 	defer m.notify()
 	return a.RecordVerification(func(s *index.Snapshot) (*model.Verification, []model.Action) {
 		return health.AfterFailedVerify(s.Verification, problem, m.verifier.names(), s.Clock(time.Now())), nil

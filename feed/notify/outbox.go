@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"loomwatch/feed/shell"
 	"loomwatch/model"
 	"loomwatch/model/health"
 )
@@ -117,7 +118,7 @@ func (o *Outbox) SendNext(ctx context.Context) (attempt Attempt, tried bool) {
 		return attempt, false
 	}
 	// An attempt that was cut short might have arrived, and would be repeated.
-	err := o.Send(context.WithoutCancel(ctx), next.Message)
+	err := shell.WithoutOutput(o.Send(context.WithoutCancel(ctx), next.Message))
 	attempt = Attempt{Notifier: o.Name, Message: next.Message, Err: err}
 	var asked time.Duration
 	if f, ok := errors.AsType[*failure](err); ok {

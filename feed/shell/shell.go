@@ -32,10 +32,33 @@ func Run(ctx context.Context, line string, stdin io.Reader, stdout io.Writer) er
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return nil
 	}
-	if said, _, _ := strings.Cut(strings.TrimSpace(string(stderr)), "\n"); said != "" {
-		return fmt.Errorf("the command failed (%w): %.200s", err, said)
+	said, _, _ := strings.Cut(strings.TrimSpace(string(stderr)), "\n")
+	return &failure{err, said}
+}
+
+// failure is how a command ended, and what it said.
+type failure struct {
+	exit error
+	said string
+}
+
+func (f *failure) Unwrap() error { return f.exit }
+
+func (f *failure) Error() string {
+	if f.said == "" {
+		return fmt.Sprintf("the command failed (%s)", f.exit)
 	}
-	return fmt.Errorf("the command failed (%w)", err)
+	return fmt.Sprintf("the command failed (%s): %.200s", f.exit, f.said)
+}
+
+// WithoutOutput is err for others to read: what a command said may hold a password or a
+// guest's name. Any other error is returned as it is.
+func WithoutOutput(err error) error {
+	f, ok := errors.AsType[*failure](err)
+	if !ok {
+		return err
+	}
+	return errors.New(strings.ReplaceAll(err.Error(), f.Error(), (&failure{exit: f.exit}).Error()))
 }
 
 // opening keeps only the start of what it is given.

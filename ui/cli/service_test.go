@@ -410,3 +410,15 @@ func TestTheLogNamesThePagesOwnProfile(t *testing.T) {
 		t.Errorf("the page is %s's:\n%s", page.Profile, log)
 	}
 }
+
+func TestWhatACommandPrintsReachesNeitherLogNorViewers(t *testing.T) {
+	u := newOnCall(t)
+	const fails = "cmd:echo Asha Rao >&2; false"
+	service := u.start("sync", "--follow", "--critical-after", "1s", "--consumer", "pms="+fails, "--notify", fails,
+		"--consumer", "crm=cmd:echo Asha Rao", "--receiver", "--nights", fails, "--verify-every", "1s")
+	u.awaitStatus("pms is unknown: the command failed (exit status 1).", "the nights source: the command failed (exit status 1)",
+		"cmd: failing: the command failed (exit status 1)", "not one whole number")
+	if said := u.run("status", "--offline", "--json") + u.stop(service); strings.Contains(said, "Asha") {
+		t.Error(said)
+	}
+}
