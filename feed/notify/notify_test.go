@@ -126,7 +126,7 @@ func TestAFailingNotifierGetsItsPagesInOrderAfterARestart(t *testing.T) {
 	for range 5 {
 		o.SendNext(t.Context())
 	}
-	if state, err := o.State(); events(s) != "trigger resolve" || state.Problem != "" || state.Waiting != 0 || err != nil {
+	if state, err := o.State(); events(s) != "trigger update resolve" || state.Problem != "" || state.Waiting != 0 || err != nil {
 		t.Errorf("got %q, and then %+v, %v", events(s), state, err)
 	}
 }
@@ -229,6 +229,28 @@ func TestWrongSpecsAreRefusedWithoutRepeatingThem(t *testing.T) {
 	} {
 		if _, err := ParseAll([]string{spec}, ""); err == nil || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s: %v", spec, err)
+		}
+	}
+}
+
+func TestAnIncidentWhosePageWasRefusedIsToldAgain(t *testing.T) {
+	s := notifytest.Start(t)
+	o := NewOutbox(notifier(t, s, "webhook"), ledgerIn(t, t.TempDir()))
+	s.Plan("webhook", reply{Status: 400})
+	var pager health.Pager
+	began := time.Now()
+	for passed := time.Duration(0); passed <= 11*time.Minute; passed += 30 * time.Second {
+		pager.Observe(health.Verdict{Level: health.Critical}, began.Add(passed))
+		o.Decide(func(alerts map[string]*health.Alert) []Message {
+			var page *health.Page
+			if alerts["feed"], page = pager.Trouble(alerts["feed"], "one"); page == nil {
+				return nil
+			}
+			return []Message{{Event: page.Event, ID: page.ID}}
+		})
+		o.SendNext(t.Context())
+		if want := map[bool]string{true: "trigger"}[passed >= 5*time.Minute]; events(s) != want {
+			t.Fatalf("after %s it has %q, want %q", passed, events(s), want)
 		}
 	}
 }

@@ -129,6 +129,7 @@ func (o *Outbox) SendNext(ctx context.Context) (attempt Attempt, tried bool) {
 		r.note(err)
 		wait := max(o.Apart, asked)
 		if err == nil || attempt.Dropped {
+			r.noteAnswer(next.Message, attempt.Dropped)
 			r.Queue, r.Failures = slices.DeleteFunc(r.Queue, func(q queued) bool { return q.Token == next.Token }), 0
 		} else {
 			wait = max(wait, min(time.Second<<min(r.Failures, 10), longestBackoff))

@@ -24,9 +24,11 @@ type queued struct {
 	Message Message `json:"message"`
 }
 
-// enqueue drops the updates that m makes stale, so a notifier that was down is not flooded.
+// enqueue keeps only an incident's latest update, so a notifier that was down is not flooded.
 func (r *record) enqueue(m Message) {
-	r.Queue = slices.DeleteFunc(r.Queue, func(q queued) bool { return q.Message.ID == m.ID && q.Message.Event == health.Update })
+	if m.Event == health.Update {
+		r.Queue = slices.DeleteFunc(r.Queue, func(q queued) bool { return q.Message.ID == m.ID && q.Message.Event == m.Event })
+	}
 	r.Queue = append(r.Queue, queued{rand.Text(), m})
 }
 
@@ -38,6 +40,19 @@ func (r *record) note(err error) {
 		r.Problem, r.Since = err.Error(), time.Now()
 	default:
 		r.Problem = err.Error()
+	}
+}
+
+// noteAnswer has an open alert remember a refusal, so that it is told again.
+func (r *record) noteAnswer(m Message, refused bool) {
+	for _, alert := range r.Alerts {
+		switch {
+		case alert.ID != m.ID:
+		case !refused:
+			alert.Refused = ""
+		case alert.Refused == "":
+			alert.Refused = m.Event
+		}
 	}
 }
 

@@ -34,6 +34,7 @@ type Alert struct {
 	Causes     map[Cause]time.Time `json:"causes"`           // those that were told
 	Watcher    string              `json:"watcher,omitzero"` // the settings that last followed its feed
 	Feed       string              `json:"feed,omitzero"`    // that integration's slug
+	Refused    PageEvent           `json:"refused,omitzero"` // the last page, if the notifier would not take it
 }
 
 // Page is a notification that is due.
@@ -48,6 +49,9 @@ type Page struct {
 
 // A longer pause between two verdicts, as when a laptop sleeps, is time unobserved.
 const longestPause = 30 * time.Second
+
+// An open alert whose last page was refused is told again this often.
+const retellEvery = 5 * time.Minute
 
 // Pager decides when to notify. It remembers only how long this process has seen
 // each thing, so a restart counts as neither ok nor unknown.
@@ -193,8 +197,12 @@ func (p *Pager) refresh(open *Alert) {
 
 // remind keeps quiet in the first moments of a process, when nothing is known yet.
 func (p *Pager) remind(open *Alert, page Page) *Page {
-	starting := p.verdict.Level == Unknown && p.blindFor < min(p.Renotify, longestPause)
-	if p.Renotify == 0 || starting || p.now.Sub(open.ToldAt).Abs() < p.Renotify {
+	every := p.Renotify
+	if open.Refused != "" {
+		every = min(cmp.Or(every, retellEvery), retellEvery)
+	}
+	starting := p.verdict.Level == Unknown && p.blindFor < min(every, longestPause)
+	if every == 0 || starting || p.now.Sub(open.ToldAt).Abs() < every {
 		return nil
 	}
 	page.Event, page.Reminder = Update, true
@@ -202,7 +210,10 @@ func (p *Pager) remind(open *Alert, page Page) *Page {
 }
 
 func (p *Pager) tell(open *Alert, page Page) *Page {
-	open.ToldAt = p.now
+	if open.Refused == Trigger && page.Event == Update {
+		page.Event = Trigger
+	}
+	open.ToldAt, open.Refused = p.now, ""
 	page.ID, page.Lasted = open.ID, max(p.now.Sub(open.Began), 0)
 	return &page
 }
