@@ -28,25 +28,31 @@ func pluginText(status string) string {
 	return short + more + "\n" + status
 }
 
-// performanceData is a plugin's last line. A figure that is not known is left out.
-func performanceData(a *health.Assessment) string {
+// performanceData is a plugin's last line, if it has any figures.
+func performanceData(figures string) string {
+	if figures == "" {
+		return ""
+	}
+	return "|" + figures + "\n"
+}
+
+// checkFigures starts each label with prefix. A figure that is not known is left out.
+func checkFigures(a *health.Assessment, prefix string) string {
 	s := newStatusJSON(a)
+	prefix = labelSafe.Replace(prefix)
 	figures := []string{
-		figure("at_risk", s.Delivery.AtRisk, ""),
-		figure("open", s.Delivery.Open, ""),
-		figure("oldest_open", s.Delivery.Oldest, "s"),
-		figure("refusing", s.Delivery.Refusing, "s"),
-		figure("last_event_age", s.LastEventAge, "s"),
-		figure("monitor_lag", s.Monitor.Lag, ""),
+		figure(prefix+"at_risk", s.Delivery.AtRisk, ""),
+		figure(prefix+"open", s.Delivery.Open, ""),
+		figure(prefix+"oldest_open", s.Delivery.Oldest, "s"),
+		figure(prefix+"refusing", s.Delivery.Refusing, "s"),
+		figure(prefix+"last_event_age", s.LastEventAge, "s"),
+		figure(prefix+"monitor_lag", s.Monitor.Lag, ""),
 	}
 	for _, c := range s.Consumers {
 		name := labelSafe.Replace(text.Safe(c.Name))
-		figures = append(figures, figure("consumer_"+name+"_lag", c.Lag, ""), figure("consumer_"+name+"_age", c.Age, "s"))
+		figures = append(figures, figure(prefix+"consumer_"+name+"_lag", c.Lag, ""), figure(prefix+"consumer_"+name+"_age", c.Age, "s"))
 	}
-	if all := strings.Join(figures, ""); all != "" {
-		return "|" + all + "\n"
-	}
-	return ""
+	return strings.Join(figures, "")
 }
 
 var labelSafe = strings.NewReplacer(" ", "_", "=", "_", "'", "_", "|", "_", ";", "_")

@@ -422,3 +422,14 @@ func TestWhatACommandPrintsReachesNeitherLogNorViewers(t *testing.T) {
 		t.Error(said)
 	}
 }
+
+func TestACheckOfAllProfilesEndsWithTheirFigures(t *testing.T) {
+	u := newOnCall(t)
+	all := u.profiles(t.TempDir(), map[string]string{"prod": "", "staging": ""})
+	p := u.start(append([]string{"status", "--check"}, all...)...)
+	<-p.ended
+	_, last, _ := strings.Cut(p.stdout.String(), "\n|")
+	if !strings.Contains(last, " prod_monitor_lag=0") || !strings.Contains(last, " staging_monitor_lag=0") || strings.Count(last, "\n") != 1 {
+		t.Error(&p.stdout)
+	}
+}

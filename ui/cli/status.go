@@ -95,7 +95,7 @@ func (st status) run(ctx context.Context, m *monitor.Monitor) error {
 	case st.json:
 		err = printJSON(newStatusJSON(v.Assessment))
 	case st.check:
-		err = output(pluginText(statusText(v.Assessment, m.Profile())) + performanceData(v.Assessment))
+		err = output(pluginText(statusText(v.Assessment, m.Profile())) + performanceData(checkFigures(v.Assessment, "")))
 	default:
 		err = output(statusText(v.Assessment, m.Profile()))
 	}

@@ -22,6 +22,7 @@ type profileStatus struct {
 	reasons string // safe
 	json    statusJSON
 	failed  bool
+	figures string // for a check
 }
 
 func (st status) runAll(cmd *cobra.Command) error {
@@ -69,13 +70,16 @@ func readStatus(ctx context.Context, config monitor.Config) profileStatus {
 	}
 	defer func() { _ = m.Close() }() // the verdict stands
 	v, err := m.QuickStatus(ctx)
-	return profileStatus{config.Profile, v.Verdict.Level, text.Reasons(v.Verdict), newStatusJSON(v.Assessment), err != nil}
+	return profileStatus{
+		config.Profile, v.Verdict.Level, text.Reasons(v.Verdict), newStatusJSON(v.Assessment), err != nil,
+		checkFigures(v.Assessment, config.Profile+"_"),
+	}
 }
 
 func unopened(name string, err error) profileStatus {
 	reason := strings.Join(describe(advice{err}), " ")
 	unknown := statusJSON{Verdict: health.Unknown.String(), Reasons: []string{reason}}
-	return profileStatus{name, health.Unknown, text.Safe(reason), unknown, true}
+	return profileStatus{name, health.Unknown, text.Safe(reason), unknown, true, ""}
 }
 
 func (st status) printAll(rows []profileStatus) error {
@@ -86,12 +90,13 @@ func (st status) printAll(rows []profileStatus) error {
 	if st.json {
 		return printJSON(byName)
 	}
-	var b strings.Builder
+	var b, figures strings.Builder
 	for _, row := range rows {
+		figures.WriteString(row.figures)
 		fmt.Fprintf(&b, "%-*s  %-8s  %s\n", width, row.name, strings.ToUpper(row.level.String()), row.reasons)
 	}
 	if st.check {
-		return output(pluginText(b.String()))
+		return output(pluginText(b.String()) + performanceData(figures.String()))
 	}
 	return output(b.String())
 }
