@@ -115,7 +115,7 @@ func Open(ctx context.Context, c Config) (*Monitor, error) {
 	if m.follower != nil && c.Follow {
 		m.every(recheckDeadAfter, func() { _ = m.recheckDead(m.ctx) }) // an error is the link's trouble
 	}
-	if c.Follow && c.Receiver && c.Verify.Given() && c.Verify.Every > 0 {
+	if m.verifiesOnSchedule() {
 		m.spawn(m.verifyOnSchedule)
 	}
 	if c.Follow {

@@ -84,7 +84,7 @@ func (m *Monitor) publish(id string, began time.Time, r health.Report) error {
 	a, link := m.source()
 	s := a.Snapshot()
 	r.At, r.Limits = s.Clock(time.Now()), m.config.Limits
-	r.Verifies = m.config.Receiver && m.CanVerify()
+	r.Verifies = m.verifiesOnSchedule()
 	r.Connection = model.Connection{
 		Verified: link.Verified, ErrorKind: link.ErrorKind, Detail: link.Detail, Remedy: link.Remedy,
 		Since: s.Clock(link.Since), RetryAt: s.Clock(link.RetryAt), PollEvery: link.PollEvery,

@@ -244,6 +244,13 @@ func (m *Monitor) recordFailure(a *archive.Archive, failure error) error {
 	})
 }
 
+// verifiesOnSchedule is false offline. A viewer may be unable to read the sources, and
+// its failure would count for everyone.
+func (m *Monitor) verifiesOnSchedule() bool {
+	c := m.config
+	return c.Follow && !c.Offline && c.Receiver && c.Verify.Given() && c.Verify.Every > 0
+}
+
 // verifyOnSchedule verifies at once, and then at the set interval.
 func (m *Monitor) verifyOnSchedule() {
 	for wait := time.Duration(0); sleep(m.ctx, wait) == nil; {

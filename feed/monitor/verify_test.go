@@ -333,3 +333,12 @@ func TestASourceThatKeepsFailingIsNeverOK(t *testing.T) {
 		d.until(time.Minute, "calm", healthy)
 	})
 }
+
+func TestAnOfflineViewerDoesNotVerifyOnASchedule(t *testing.T) {
+	story(t, smallFeed, func(d *desk) {
+		d = d.follow(Config{})
+		unreadable := VerifyConfig{Nights: "file:" + filepath.Join(d.dir, "absent.csv"), Every: time.Second}
+		d.open(Config{Offline: true, Follow: true, Receiver: true, Verify: unreadable})
+		d.stays(time.Minute, "unverified", func(v *View) bool { return v.Snapshot.Verification == nil })
+	})
+}

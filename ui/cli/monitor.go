@@ -39,13 +39,21 @@ func sourceFlags(cmd *cobra.Command, src source) (flags []string) {
 	return flags
 }
 
+// onScreen keeps someone who only looks from verifying on a schedule, which is recorded for everyone.
+func onScreen(config monitor.Config, o ui.Options) monitor.Config {
+	if o.ReadOnly || o.Kiosk {
+		config.Verify.Every = 0
+	}
+	return config
+}
+
 // show runs the TUI or, with no terminal to run it on, prints the status.
 func show(ctx context.Context, config monitor.Config, o ui.Options) error {
 	if !slices.Contains([]string{"auto", "dark", "light"}, o.Theme) {
 		return usage("--theme is dark, light or auto")
 	}
 	config.Follow, o.Warning = drawable(os.Stdout), zoneWarning()
-	return open(ctx, config, func(ctx context.Context, m *monitor.Monitor) error {
+	return open(ctx, onScreen(config, o), func(ctx context.Context, m *monitor.Monitor) error {
 		if !config.Follow {
 			return status{}.run(ctx, m)
 		}

@@ -67,7 +67,7 @@ func (s *switcher) open(name string) (*monitor.Monitor, ui.Options, error) {
 		return nil, options, err
 	}
 	src.Follow = true
-	m, err := monitor.Open(s.cmd.Context(), src.Config)
+	m, err := monitor.Open(s.cmd.Context(), onScreen(src.Config, options))
 	if err == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
