@@ -317,10 +317,13 @@ func TestALaxerServiceResolvesNothingThatViewersStillSee(t *testing.T) {
 	u.stop(strict)
 	time.Sleep(6 * time.Second) // a report's round, and then the hold
 	u.awaitStatus("CRITICAL: ")
-	u.awaitPages("trigger")
+	u.awaitPages("trigger trigger")
+	if second := u.pagers.Accepted("webhook")[1]; !strings.Contains(second.Summary, "The service was last running") {
+		t.Errorf("the second page is not about the stopped service: %s", second.Summary)
+	}
 	u.service("--warn-after", "3s", "--critical-after", "3s")
 	end()
-	u.awaitPages("trigger resolve")
+	u.awaitPages("trigger trigger resolve resolve")
 }
 
 // profiles writes a file in which each profile has the test's key, in a file of its name,
