@@ -18,6 +18,8 @@ var (
 	sequenceName = []byte("sequence")
 	// A name that only events have, however it is quoted.
 	eventName = regexp.MustCompile(`\b(sequence|occurred_at|doorloom_id)[\\"']*\s*(:|=>)`)
+	// A line of a pretty-printed event that is cut off from the others, as by a log's prefix on each.
+	loneSequence = regexp.MustCompile(`["']sequence\\*["']\s*(:|=>)\s*\d`)
 	// An object that breaks within its first name, or starts as an envelope, a row or a page does.
 	eventStart = regexp.MustCompile(`^\{\s*"((id|sequence|success)"|\w*"?\s*$)`)
 )
@@ -29,6 +31,7 @@ type finds struct {
 	framer  *jsontext.Decoder
 	records []model.Record
 	torn    bool // part of an event was seen
+	copied  int  // records that were in cells of COPY text
 }
 
 // inLine searches a passage's first line, and gives its end. That is on a later line
@@ -37,6 +40,9 @@ func (f *finds) inLine(p passage, level int) (end int, known bool) {
 	before, braces := len(f.records), 0
 	end, known = p.endOfLine(0)
 	firstName := bytes.Index(p.text[:end], []byte(`":`))
+	if line := p.text[:end]; known && !bytes.ContainsAny(line, "{}") && bytes.Contains(line, sequenceName) {
+		f.torn = f.torn || loneSequence.Match(line)
+	}
 	for at := 0; known; {
 		i := bytes.IndexAny(p.text[at:end], "{}")
 		if i < 0 {
@@ -44,7 +50,12 @@ func (f *finds) inLine(p passage, level int) (end int, known bool) {
 		}
 		at += i
 		next := at + 1
+		cell, endOfCell := f.copiedCell(p.text[:end], at)
 		switch spelled := spellingOf(p.text[at:]); {
+		case cell != nil:
+			had := len(f.records)
+			f.inValue(cell, level+1)
+			f.copied, next = f.copied+len(f.records)-had, endOfCell
 		case spelled != notJSON:
 			next, known = f.inObject(p, at, spelled, level)
 		case p.text[at] == '{':

@@ -136,6 +136,8 @@ func (d *reader) readValue() error {
 	case errors.Is(err, model.ErrLimit):
 		d.salvage(value)
 		return err
+	case err != nil && d.startsCopiedRow():
+		return d.readLine()
 	case err != nil:
 		return d.skipBroken(d.salvage(value), unfinished(err))
 	case !d.standsAlone(len(value)):

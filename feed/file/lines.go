@@ -70,6 +70,7 @@ func (d *reader) passLine(n int) { d.at, d.depth, d.lastEnd = d.at+n, d.lineDept
 // account takes what was found in text, or counts the text as skipped.
 func (d *reader) account(found finds, text []byte) {
 	d.addEmbedded(found.records)
+	d.tally.copied.add(found.copied, d.here)
 	switch {
 	case found.torn:
 		d.tally.torn.add(1, d.here)

@@ -51,6 +51,7 @@ func (d *reader) takeRow(value []byte) bool {
 	if err != nil || r.Sequence <= 0 || r.Envelope == nil || !isRow(value, r.Envelope) {
 		return false
 	}
+	d.noteDoubled(value)
 	d.addRow(r, value)
 	return true
 }
@@ -108,6 +109,7 @@ func (d *reader) takeEnvelope(value []byte) bool {
 			return true
 		}
 	}
+	d.noteDoubled(value)
 	d.add(model.Record{Row: model.Row{Sequence: e.Sequence, Envelope: value}, Event: e})
 	return true
 }

@@ -34,6 +34,8 @@ type tally struct {
 	refused oddity // error replies
 	foreign oddity // lines and values that have nothing of an event
 	torn    oddity // those that have part of one
+	copied  oddity // events that had COPY's escapes taken off
+	doubled oddity // those that may have them still
 	cutAt   string // where the file ends, if that is in the middle of something
 	opening []byte // the start of the first foreign line
 }
@@ -66,6 +68,13 @@ func (t *tally) summary(name string) Summary {
 	}
 	if n := t.refused.count; n > 0 {
 		warn("skipped %s (%s); events may be missing there", plural(n, "error reply", "error replies"), t.refused.first)
+	}
+	if n := t.copied.count; n > 0 {
+		warn("read %s as PostgreSQL COPY text, in which backslashes are doubled (first at %s)", plural(n, "event", "events"), t.copied.first)
+	}
+	if n := t.doubled.count; n > 0 {
+		warn("every backslash is doubled in %s (first at %s); if this is PostgreSQL COPY text, names and notes "+
+			"are misread, so export it again as CSV", plural(n, "event", "events"), t.doubled.first)
 	}
 	torn := fmt.Sprintf("%s (first at %s)", plural(t.torn.count, "torn or unreadable event", "torn or unreadable events"), t.torn.first)
 	foreign := fmt.Sprintf("%s with no event (first at %s)", plural(t.foreign.count, "line or value", "lines or values"), t.foreign.first)
