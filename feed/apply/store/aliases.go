@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"loomwatch/feed/apply"
 	"loomwatch/feed/database"
@@ -32,12 +33,16 @@ func (c *session) writeAliases(rows aliases, floor int64) error {
 	return w.flush()
 }
 
-// aliasesCheck is what a process finds out, once, about a store's loomwatch_aliases.
+// aliasesCheck is what a process finds out about a store's loomwatch_aliases.
 type aliasesCheck struct {
 	done     bool
+	at       time.Time
 	denied   bool    // the user may not create or write the table
 	unfilled []int64 // properties that have rows, and no event at hand to take an alias from
 }
+
+// stands is false once a refusal is old enough to ask again, since rights may be granted.
+func (a *aliasesCheck) stands() bool { return !a.denied || time.Since(a.at) < time.Minute }
 
 func (f *storeRun) keepsAliases() bool { return !f.aliasesCheck.denied }
 
@@ -56,16 +61,16 @@ func (a aliasesCheck) warnings() []string {
 		return []string{"loomwatch_aliases is not kept up to date, since this user may not create or write it. " +
 			"Nothing else depends on it. Grant CREATE for one run or, if the table exists, SELECT, INSERT and UPDATE."}
 	case len(a.unfilled) > 0:
-		return []string{fmt.Sprintf("loomwatch_aliases could not be filled for %s of the store's properties, "+
+		return []string{fmt.Sprintf("loomwatch_aliases could not be brought up to date for %s of the store's properties, "+
 			"whose newest events are not at hand. Each gets its row with its next event.", model.Number(int64(len(a.unfilled))))}
 	}
 	return []string{}
 }
 
-// prepareAliases brings loomwatch_aliases to a store that was made without it. A new
-// store gets it with its other tables.
+// prepareAliases brings loomwatch_aliases up to date in a store that was made or written
+// without it. A new store gets it with its other tables.
 func (f *storeRun) prepareAliases(ctx context.Context) error {
-	if known := f.lastAliasesCheck.Load(); known != nil && f.now.hasTables {
+	if known := f.lastAliasesCheck.Load(); known != nil && known.stands() && f.now.hasTables {
 		f.aliasesCheck = *known
 		return nil
 	}
@@ -87,7 +92,7 @@ func (f *storeRun) checkAliases(ctx context.Context) error {
 	if err != nil && !denied {
 		return err
 	}
-	f.aliasesCheck = aliasesCheck{done: true, denied: denied}
+	f.aliasesCheck = aliasesCheck{done: true, at: time.Now(), denied: denied}
 	return nil
 }
 
@@ -114,12 +119,12 @@ func (f *storeRun) addAliasesTable(ctx context.Context) error {
 	return f.rehearse(ctx, []*table{aliasesTable}, exists)
 }
 
-// fillAliases gives each property that has rows and no alias the one in the newest
+// fillAliases gives each property whose alias is missing or outdated the one in the newest
 // event that the store took for it. What can't be found now is tried at the next start.
 func (f *storeRun) fillAliases(ctx context.Context) error {
 	var newest map[int64]int64
 	err := f.retry(ctx, timedOut, func() (err error) {
-		newest, err = f.session(ctx, f.db).lackingAliases()
+		newest, err = f.session(ctx, f.db).outdatedAliases()
 		return err
 	})
 	if err != nil {
@@ -148,28 +153,21 @@ func (f *storeRun) fillAliases(ctx context.Context) error {
 	})
 }
 
-// lackingAliases gives the newest sequence of each property that has rows and no alias.
-func (c *session) lackingAliases() (newest map[int64]int64, err error) {
+// outdatedAliases gives the newest sequence of each property whose alias is missing, or
+// older than one of its rows.
+func (c *session) outdatedAliases() (newest map[int64]int64, err error) {
 	newest = map[int64]int64{}
 	var property, sequence int64
 	for _, t := range []*table{nightsTable, bookingsTable, propertiesTable} {
-		// In two steps, since the first needs only the key and most often finds nothing.
-		var lacking []int64
-		query := "SELECT property_id FROM (SELECT DISTINCT property_id FROM " + t.name + ") AS held " +
-			"WHERE property_id IS NOT NULL AND property_id NOT IN (SELECT property_id FROM loomwatch_aliases)"
-		err := c.eachRow(t.reading(), query, []any{&property}, func() { lacking = append(lacking, property) })
+		query := "SELECT held.property_id, held.newest FROM (SELECT property_id, MAX(sequence) AS newest FROM " + t.name +
+			" WHERE property_id IS NOT NULL GROUP BY property_id) AS held " +
+			"LEFT JOIN loomwatch_aliases AS known ON known.property_id = held.property_id " +
+			"WHERE held.newest > COALESCE(known.sequence, 0)"
+		err := c.eachRow(t.reading(), query, []any{&property, &sequence}, func() {
+			newest[property] = max(newest[property], sequence)
+		})
 		if err != nil {
 			return nil, err
-		}
-		for chunk := range slices.Chunk(lacking, maxListed) {
-			query := fmt.Sprintf("SELECT property_id, MAX(sequence) FROM %s WHERE property_id IN %s GROUP BY property_id",
-				t.name, sqlList(chunk))
-			err := c.eachRow(t.reading(), query, []any{&property, &sequence}, func() {
-				newest[property] = max(newest[property], sequence)
-			})
-			if err != nil {
-				return nil, err
-			}
 		}
 	}
 	return newest, nil

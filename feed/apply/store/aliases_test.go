@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"loomwatch/feed/apply"
 	. "loomwatch/feed/apply/applytest"
@@ -85,4 +86,19 @@ func TestAStoreOfTheFirstReleaseGoesOn(t *testing.T) {
 	fresh := newLab(t, "sqlite", sqliteURL(t))
 	fresh.apply(f, apply.Job{})
 	Same(t, "as a new store", slices.Equal(l.contents(), fresh.contents()), true)
+}
+
+func TestAliasesCatchUpAfterALapse(t *testing.T) {
+	onEveryStore(t, func(l *lab) {
+		f := NewFeed(named(901, "SAME"), named(902, "OLD"))
+		l.apply(f, apply.Job{})
+		l.target.lastAliasesCheck.Store(&aliasesCheck{done: true, denied: true, at: time.Now()})
+		f = f.Add(named(902, "NEW"), named(903, "ADDED"))
+		Same(l, "warnings in the lapse", len(l.apply(f, apply.Job{}).Warnings), 1)
+		l.expect(allAliases, "901|SAME||1", "902|OLD||2")
+
+		l.target.lastAliasesCheck.Store(&aliasesCheck{done: true, denied: true, at: time.Now().Add(-time.Hour)})
+		Same(l, "warnings after it", len(l.apply(f, apply.Job{}).Warnings), 0)
+		l.expect(allAliases, "901|SAME||1", "902|NEW||3", "903|ADDED||4")
+	})
 }

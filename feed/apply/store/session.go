@@ -73,6 +73,12 @@ func (c *session) exec(what, statement string, args ...any) error {
 func (c *session) eachRow(what, query string, into []any, use func()) error {
 	ctx, cancel := context.WithCancel(c.ctx)
 	defer cancel()
+	if db, onPool := c.on.(*sql.DB); onPool && c.database.Engine == database.PostgreSQL {
+		// Only a transaction has a limit on its wait for a lock, which makes the server report one.
+		return c.within(ctx, cancel, what, func() (*sql.Tx, error) { return db.BeginTx(ctx, nil) }, func(c *session, _ *sql.Tx) error {
+			return c.eachRow(what, query, into, use)
+		})
+	}
 	return c.watch(what, cancel, func(heard func()) error {
 		rows, err := c.on.QueryContext(ctx, query)
 		if err != nil {
@@ -104,26 +110,34 @@ func (c *session) scan(what, query string, into ...any) error {
 func (s *Store) inTx(ctx context.Context, db *sql.DB, work func(*session) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c := s.session(ctx, db)
+	begin := func() (*sql.Tx, error) { return s.begin(ctx, db) }
+	return s.session(ctx, db).within(ctx, cancel, "the start of a transaction", begin, func(c *session, tx *sql.Tx) error {
+		if err := work(c); err != nil {
+			return err
+		}
+		return c.watch("the commit", cancel, func(func()) error { return tx.Commit() })
+	})
+}
+
+// within runs work in the transaction that begin starts, and rolls back what is not committed.
+func (c *session) within(ctx context.Context, cancel func(), what string, begin func() (*sql.Tx, error),
+	work func(*session, *sql.Tx) error) error {
 	var tx *sql.Tx
-	err := c.watch("the start of a transaction", cancel, func(func()) (err error) {
-		tx, err = s.begin(ctx, db)
+	err := c.watch(what, cancel, func(func()) (err error) {
+		tx, err = begin()
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	defer func() { _ = c.watch("a rollback", cancel, func(func()) error { return tx.Rollback() }) }()
-	c.on = tx
-	if c.settle != nil {
-		if err := c.settle(c); err != nil {
+	inside := &session{c.dialect, c.database, ctx, tx}
+	if inside.settle != nil {
+		if err := inside.settle(inside); err != nil {
 			return err
 		}
 	}
-	if err := work(c); err != nil {
-		return err
-	}
-	return c.watch("the commit", cancel, func(func()) error { return tx.Commit() })
+	return work(inside, tx)
 }
 
 // begin starts a transaction. SQLite takes its lock here, in short waits, since its

@@ -79,6 +79,18 @@ func TestALockThatIsNeverReleasedEndsTheRun(t *testing.T) {
 	Same(t, "cursor", l.position().Cursor, 1)
 }
 
+func TestAReadNamesTheLockOnItsTable(t *testing.T) {
+	t.Parallel()
+	l, f := newLab(t, "postgres", dbtest.Postgres(t)), NewFeed(Rates(902, 12, 1))
+	l.apply(f, apply.Job{})
+	tx, err := l.db.Begin()
+	Must(t, err)
+	_, err = tx.Exec("LOCK TABLE loomwatch_cursor")
+	Must(t, err)
+	s := impatient(l.another(), database.Limits{Lock: 100 * time.Millisecond, Answer: 5 * time.Second})
+	says(t, heldUp(t, s, f, func() { _ = tx.Rollback() }), "a read of loomwatch_cursor is waiting for a lock")
+}
+
 // swallow relays connections to a server. The first request that matches word gets no
 // further, and its connection stays silent until the client gives up.
 func swallow(t *testing.T, url, word string) string {
