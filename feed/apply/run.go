@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"loomwatch/model"
@@ -15,6 +16,7 @@ type Run struct {
 	Head   int64 // where a run from the cursor ends
 	Result model.ApplyResult
 	meter  meter
+	erased model.Ranges // that the walk has passed
 }
 
 // Do is what every Target's Apply does before and after its own work.
@@ -30,6 +32,7 @@ func Do(ctx context.Context, target string, src Source, job Job, work func(conte
 		err = work(ctx, r)
 	}
 	r.Result.Integration = src.Snapshot().NamedIntegration()
+	r.warnOfErased(err != nil)
 	if gap, ok := errors.AsType[*GapError](err); ok {
 		r.Result.StoppedAt = &gap.Range
 	}
@@ -41,6 +44,22 @@ func Do(ctx context.Context, target string, src Source, job Job, work func(conte
 		r.Result.Accepted = model.Ranges{}
 	}
 	return r.Result, err
+}
+
+// warnOfErased names the erased events that the cursor has passed. A run that failed
+// may have walked further than that.
+func (r *Run) warnOfErased(failed bool) {
+	passed := r.erased
+	if failed && r.Result.CursorAfter == nil {
+		return
+	}
+	if failed {
+		passed = passed.Minus(model.RangesOf(model.Above(*r.Result.CursorAfter)))
+	}
+	if len(passed) > 0 {
+		r.Result.Warnings = append(r.Result.Warnings, fmt.Sprintf("The cursor passes %s erased from the archive (%s), "+
+			"which this run could not give the target.", model.Count(passed.Len(), "event"), passed))
+	}
 }
 
 func (r *Run) begin(ctx context.Context) error {

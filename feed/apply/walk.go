@@ -37,6 +37,7 @@ func (r *Run) Walk(ctx context.Context, cursor int64, take func(Step) error) err
 			cursor, err = held.To, TakeAll(ctx, snap.Only(model.Ranges{held}), take)
 		} else if erased, ok := leading(snap.Erased, rest); ok {
 			r.meter.add(0, -erased.Len())
+			r.erased = r.erased.Plus(erased)
 			cursor, err = erased.To, take(Step{Gap: erased, Erased: true})
 		} else if gap, ok := leading(lost(snap), rest); ok {
 			if !r.AcceptGap {
