@@ -25,7 +25,7 @@ func requote(arg string) string {
 		return arg
 	}
 	for i, t := range tokens {
-		if i > 0 && (t.field != "" || t.negated) || slices.ContainsFunc(t.values, func(v value) bool { return v.quoted }) {
+		if i > 0 && (t.field != "" || t.negated || t.isPrintedID()) || slices.ContainsFunc(t.values, func(v value) bool { return v.quoted }) {
 			return arg
 		}
 	}

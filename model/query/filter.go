@@ -3,6 +3,7 @@ package query
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"loomwatch/model"
 	"loomwatch/model/index"
@@ -54,6 +55,8 @@ func (q *Query) Bind(s *index.Snapshot, atRisk model.Ranges) (*Filter, error) {
 			f.requireProperties(t, ids)
 		case fieldBooking:
 			f.requireBookings(t)
+		case idMark:
+			f.requirePrintedIDs(t)
 		case fieldNight:
 			f.require(t, coversNights(t.ranges))
 		case fieldSince, fieldUntil:
@@ -101,7 +104,7 @@ func (f *Filter) requireBookings(t term) {
 		keys := BookingKeys(f.snapshot, name)
 		all = append(all, keys...)
 		f.notes = append(f.notes, func() string {
-			if f.holdsBooking(keys) {
+			if holdsBooking(f.snapshot, keys) {
 				return ""
 			}
 			return fmt.Sprintf("No booking with the id or external id %q has been seen yet.", name)
@@ -114,7 +117,7 @@ func (f *Filter) requireBookings(t term) {
 }
 
 // BookingKeys lists the bookings that go by a name: as their id, or as their
-// external id in any of their events.
+// external id in any of their events. A # before it is dropped, unless a booking has that too.
 func BookingKeys(s *index.Snapshot, name string) []uint64 {
 	hashed := index.BookingName(name)
 	keys := []uint64{hashed}
@@ -125,12 +128,15 @@ func BookingKeys(s *index.Snapshot, name string) []uint64 {
 			}
 		}
 	}
+	if bare, marked := strings.CutPrefix(name, idMark); marked && bare != "" && !holdsBooking(s, keys) {
+		return BookingKeys(s, bare)
+	}
 	return keys
 }
 
-func (f *Filter) holdsBooking(keys []uint64) bool {
+func holdsBooking(s *index.Snapshot, keys []uint64) bool {
 	holds := ofBookings(keys)
-	return len(keys) > 1 || slices.ContainsFunc(f.snapshot.Blocks, func(b *index.Block) bool { return holds(b) != index.Bits{} })
+	return len(keys) > 1 || slices.ContainsFunc(s.Blocks, func(b *index.Block) bool { return holds(b) != index.Bits{} })
 }
 
 // narrow keeps those of a block's events that pass every header term but kinds.

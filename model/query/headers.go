@@ -18,6 +18,10 @@ func not(pass test) test {
 	return func(b *index.Block) index.Bits { return andNot(firstBits(len(b.Headers)), pass(b)) }
 }
 
+func either(one, other test) test {
+	return func(b *index.Block) index.Bits { return or(one(b), other(b)) }
+}
+
 // mark is small enough to be inlined together with match.
 func mark(b *index.Block, match func(*index.Header) bool) (bits index.Bits) {
 	for i := range b.Headers {

@@ -9,9 +9,10 @@ import (
 
 // needle is one piece of text to look for.
 type needle struct {
-	text string // folded, and never empty
-	kind needleKind
-	wide bool // text is not all ASCII, so no plain envelope has it
+	text  string // folded, and never empty
+	kind  needleKind
+	wide  bool   // text is not all ASCII, so no plain envelope has it
+	field string // of dates[], where a summary prints its value so
 }
 
 type needleKind int

@@ -44,7 +44,8 @@ type NightFilter struct {
 	Properties []int64
 	Nights     model.Ranges
 
-	at model.Stamp
+	at    model.Stamp
+	words nightWords
 	// sources has the terms about events. A night meets them if an event that gives it
 	// one of its values or stays does. It is nil without such terms.
 	sources *Filter
@@ -59,7 +60,11 @@ func (q *Query) BindNights(s *index.Snapshot, atRisk model.Ranges, usual model.S
 	}
 	whole.hidden = kinds{} // superseded events hold no night, so nothing is hidden
 	f := &NightFilter{Filter: whole, Nights: whole.query.nights(usual), at: at}
-	aboutEvents := &Query{text: q.text, now: q.now}
+	aboutEvents := &Query{now: q.now}
+	f.words, aboutEvents.text = q.text.splitByNight()
+	if len(f.Nights) == 0 {
+		whole.notes = append(whole.notes, q.noNight)
+	}
 	for _, t := range q.terms {
 		switch t.field {
 		case fieldNight:
@@ -127,7 +132,7 @@ func (f *NightFilter) Search(ctx context.Context, r index.Reader, also state.Rea
 		}
 	}
 	g := state.NewGrid(f.snapshot, state.Scope{Properties: f.Properties, Nights: spanOf(f.Nights), At: f.at, Only: f.Only})
-	if err := g.Read(ctx, r, f.query.conditions.reading().Plus(also)); err != nil {
+	if err := g.Read(ctx, r, f.query.conditions.reading().Plus(f.words.reading()).Plus(also)); err != nil {
 		return nil, err
 	}
 	ids := g.PropertyIDs()
@@ -161,6 +166,7 @@ type tally struct {
 
 func (f *NightFilter) judge(g *state.Grid, id int64, sources *Result) (t tally) {
 	var night state.Night
+	var d decoder
 	for night = range g.NightsOf(id) {
 		if !f.Nights.Contains(int64(night.Date)) {
 			continue
@@ -169,7 +175,7 @@ func (f *NightFilter) judge(g *state.Grid, id int64, sources *Result) (t tally) 
 		if sources != nil && !slices.ContainsFunc(night.Sequences(), sources.Contains) {
 			continue
 		}
-		switch f.query.conditions.hold(&night) {
+		switch min(f.query.conditions.hold(&night), f.words.hold(&night, &d)) {
 		case state.Yes:
 			t.matches = append(t.matches, night.Date)
 		case state.Unknown:

@@ -13,7 +13,7 @@ import (
 // They quote feed text, which the caller must make safe to show.
 func (f *Filter) Notes() []string {
 	var notes []string
-	for _, note := range slices.Concat(f.notes, []func() string{f.contradiction, f.groupedSequence, f.hiddenSuperseded}) {
+	for _, note := range slices.Concat(f.notes, []func() string{f.contradiction, f.groupedSequence, f.unknownStatuses, f.HiddenSuperseded}) {
 		if text := note(); text != "" && !slices.Contains(notes, text) {
 			notes = append(notes, text)
 		}
@@ -75,7 +75,47 @@ func (f *Filter) groupedSequence() string {
 	return ""
 }
 
-func (f *Filter) hiddenSuperseded() string {
+// noNight explains night: terms that leave no date between them.
+func (q *Query) noNight() string {
+	var values []string
+	repeats := 0
+	for _, t := range q.terms {
+		if t.asksFor(fieldNight) {
+			values, repeats = append(values, t.texts()...), repeats+1
+		}
+	}
+	if repeats < 2 {
+		return "The night: terms leave no date."
+	}
+	return fmt.Sprintf("No night can match all of these terms at once. For either one, write %s.", spell(fieldNight, values...))
+}
+
+// unknownStatuses says so when the query asks about delivery, and events have no status to answer with.
+func (f *Filter) unknownStatuses() string {
+	if !slices.ContainsFunc(f.query.terms, term.needsStatus) {
+		return ""
+	}
+	var unknown int64
+	for _, b := range f.blocks() {
+		for _, counts := range b.Counts {
+			unknown += int64(counts[model.NoStatus])
+		}
+	}
+	if unknown == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The status of %s is unknown: bare envelopes do not say whether they were delivered.", model.Count(unknown, "event"))
+}
+
+func (t term) needsStatus() bool {
+	return slices.ContainsFunc(t.words, func(word string) bool {
+		return t.field == fieldStatus && word != anyStatus && word != model.NoStatus.String() ||
+			t.field == fieldIs && (word == isAtRisk || word == isOpen)
+	})
+}
+
+// HiddenSuperseded is the note that superseded events were left out, or "" if none were.
+func (f *Filter) HiddenSuperseded() string {
 	switch {
 	case !slices.ContainsFunc(f.blocks(), func(b *index.Block) bool { return f.narrow(b, f.hidden.in(b)) != index.Bits{} }):
 		return ""

@@ -52,7 +52,11 @@ func Parse(text string, now time.Time) (*Query, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, tok := range tokens {
+	for i, tok := range tokens {
+		if tok.isPrintedID() {
+			tokens[i].field = idMark
+			q.terms = append(q.terms, term{token: tokens[i], typed: tok.in(text)})
+		}
 		if tok.field == "" {
 			continue
 		}
@@ -97,7 +101,10 @@ func (q *Query) onClockOf(feed model.Feed) (*Query, error) {
 }
 
 // Empty reports whether the query has no terms.
-func (q *Query) Empty() bool { return len(q.terms)+len(q.conditions) == 0 && !q.HasText() }
+func (q *Query) Empty() bool { return !q.HasField() && !q.HasText() }
+
+// HasField reports whether the query has a term that is not free text.
+func (q *Query) HasField() bool { return len(q.terms)+len(q.conditions) > 0 }
 
 // HasText reports whether a search must read envelopes.
 func (q *Query) HasText() bool { return len(q.text) > 0 }

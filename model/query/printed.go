@@ -29,7 +29,7 @@ func printedNeedles(typed string) (needles []needle, meaning string) {
 	word := strings.TrimSuffix(fold(typed), ",")
 	if field, isFlag := printedFlags[word]; isFlag {
 		// As mere text, blocked would find every "is_blocked":false.
-		return []needle{{text: `"` + field + `"`, kind: trueField}, {text: word, kind: wholeWords}}, "a night with " + field + " set"
+		return []needle{{text: `"` + field + `"`, kind: trueField, field: field}, {text: word, kind: wholeWords}}, "a night with " + field + " set"
 	}
 	if m := bracketedID.FindStringSubmatch(word); m != nil {
 		return []needle{{text: m[1], kind: wholeWords}}, "the number " + m[1]
@@ -42,10 +42,12 @@ func printedNeedles(typed string) (needles []needle, meaning string) {
 		return nil, ""
 	}
 	numbers, meaning := plainAmount(m[2]), "the number "+plainAmount(m[2])
+	field := model.BasePrice
 	if m[3] != "" {
 		numbers, meaning = numbers+" "+plainAmount(m[3]), meaning+" and the number "+plainAmount(m[3])
+		field = "" // no one night has a range of prices
 	}
-	return []needle{newNeedle(word), {text: numbers, kind: wholeWords}}, meaning
+	return []needle{newNeedle(word), {text: numbers, kind: wholeWords, field: field}}, meaning
 }
 
 // plainAmount turns 3,100.50 into 3100.5.

@@ -30,7 +30,7 @@ func parseProperty(text string) (propertyRef, error) {
 		return text[len(prefix):], true
 	}
 	if rest, ok := after(byID); ok {
-		id, isID := parseID(rest)
+		id, isID := parseID(strings.TrimPrefix(rest, idMark))
 		if !isID {
 			return propertyRef{}, fmt.Errorf("a Doorloom id is a number, and %q is not", rest)
 		}
@@ -42,7 +42,7 @@ func parseProperty(text string) (propertyRef, error) {
 		}
 		return propertyRef{alias: rest}, nil
 	}
-	id, _ := parseID(text)
+	id, _ := parseID(strings.TrimPrefix(text, idMark))
 	return propertyRef{id, text}, nil
 }
 

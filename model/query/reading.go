@@ -18,6 +18,9 @@ func (f *Filter) WhyEmpty() []string { return slices.Concat(f.Notes(), f.query.r
 func (q *Query) reading() []string {
 	var lines []string
 	for _, t := range q.terms {
+		if t.field == idMark {
+			lines = append(lines, readAs(t.typed, t.negated, "the id of a booking or a property"))
+		}
 		if takesDates(t.field) {
 			lines = append(lines, readAs(t.typed, t.negated, t.spelledOut(q.now.Location())))
 		}

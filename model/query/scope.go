@@ -57,7 +57,7 @@ func (f *Filter) types() []model.Type {
 // awaitsBooking reports whether the query asks for a booking not seen yet. Its
 // external id may appear only in events that the other terms leave out.
 func (f *Filter) awaitsBooking() bool {
-	unseen := func(name string) bool { return !f.holdsBooking(BookingKeys(f.snapshot, name)) }
+	unseen := func(name string) bool { return !holdsBooking(f.snapshot, BookingKeys(f.snapshot, name)) }
 	return slices.ContainsFunc(f.query.terms, func(t term) bool { return t.asksFor(fieldBooking) && slices.ContainsFunc(t.words, unseen) })
 }
 
