@@ -29,7 +29,8 @@ func printedNeedles(typed string) (needles []needle, meaning string) {
 	word := strings.TrimSuffix(fold(typed), ",")
 	if field, isFlag := printedFlags[word]; isFlag {
 		// As mere text, blocked would find every "is_blocked":false.
-		return []needle{{text: `"` + field + `"`, kind: trueField, field: field}, {text: word, kind: wholeWords}}, "a night with " + field + " set"
+		set := needle{text: `"` + field + `"`, kind: trueField, field: field}
+		return []needle{set, {text: word, kind: wholeWords}}, "a night with " + field + " set"
 	}
 	if m := bracketedID.FindStringSubmatch(word); m != nil {
 		return []needle{{text: m[1], kind: wholeWords}}, "the number " + m[1]

@@ -129,7 +129,12 @@ func (e events) run(ctx context.Context, m *monitor.Monitor, q *query.Query) err
 		return e.keepPrinting(ctx, m, q, x, found, matches)
 	}
 	explain(found, m.Connection())
-	if found.Len() > 0 || err != nil {
+	if found.Len() > 0 && slices.Contains(e.by, "status") {
+		if hidden := found.Filter.HiddenSuperseded(); hidden != "" {
+			notes(hidden)
+		}
+	}
+	if found.Len() > 0 || err != nil || e.redact {
 		return err
 	}
 	near, err := found.Filter.NearGuests(ctx, found.Reader)

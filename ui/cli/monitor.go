@@ -68,7 +68,7 @@ func newMonitor() *cobra.Command {
 		Use:   "loomwatch [QUERY]",
 		Short: "Monitor Doorloom's event replay feed",
 		Long: "Monitor Doorloom's event replay feed: lag, delivery statuses and windows, down to the exact bytes.\n" +
-			"With a query it opens on the matching events. Without a terminal it prints the status, and takes no query." + queryHelp(),
+			"With a query it opens on the matching events. Without a terminal it prints the status, and refuses bare words." + queryHelp(),
 		Example: `  loomwatch demo
   DOORLOOM_API_KEY=… loomwatch
   loomwatch --offline --read-only property:villa-9`,
@@ -77,13 +77,14 @@ func newMonitor() *cobra.Command {
 		SuggestionsMinimumDistance: 2,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// On screen a mistyped command shows as a search; a script would never notice.
-			if len(args) > 0 && !drawable(os.Stdout) {
+			q, err := parseQuery(args)
+			if err == nil && len(args) > 0 && !q.HasField() && !drawable(os.Stdout) {
 				if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 					return usage("%q is not a command; did you mean %q?", args[0], near[0])
 				}
-				return usage("that is not a command, and a query needs a terminal; `loomwatch events QUERY` lists its matches")
+				return usage("that is not a command, and a search needs a terminal; `loomwatch events QUERY` lists its matches")
 			}
-			if _, err := parseQuery(args); err != nil {
+			if err != nil {
 				return err
 			}
 			if err := src.settle(cmd); err != nil {

@@ -20,8 +20,8 @@ import (
 )
 
 type nights struct {
-	at, format, by string
-	count, bom     bool
+	at, format, by     string
+	count, bom, redact bool
 }
 
 func newNights() *cobra.Command {
@@ -60,6 +60,7 @@ func newNights() *cobra.Command {
 	bomFlag(cmd, &n.bom)
 	cmd.Flags().BoolVar(&n.count, "count", false, "print only the number of matches")
 	cmd.Flags().StringVar(&n.by, "by", "", "count for each `property`")
+	cmd.Flags().BoolVar(&n.redact, "redact", false, "mask guests' names")
 	src.thresholdFlags(cmd)
 	src.flags(cmd)
 	return cmd
@@ -90,7 +91,7 @@ func (n nights) run(ctx context.Context, m *monitor.Monitor, q *query.Query) err
 	if err != nil {
 		return err
 	}
-	x := text.Exporter{Format: text.Format(n.format), Zone: time.Local, Terminal: terminal(os.Stdout), BOM: n.bom}
+	x := text.Exporter{Format: text.Format(n.format), Zone: time.Local, Terminal: terminal(os.Stdout), BOM: n.bom, Redact: n.redact}
 	switch {
 	case n.by != "":
 		var rows [][]text.Column
@@ -105,13 +106,13 @@ func (n nights) run(ctx context.Context, m *monitor.Monitor, q *query.Query) err
 	default:
 		err = text.NightWriter{Exporter: x, Scope: found.Scope}.Write(os.Stdout, found.All())
 	}
-	return cmp.Or(err, explainNights(ctx, found, m.Connection()))
+	return cmp.Or(err, n.explain(ctx, found, m.Connection()))
 }
 
 const nightsAdvice = "To go on sooner, name a property by its Doorloom id, or pass --offline to use only what is held."
 
-// explainNights says on stderr how far the answer can be trusted.
-func explainNights(ctx context.Context, found *monitor.FoundNights, link model.Connection) (err error) {
+// explain says on stderr how far the answer can be trusted.
+func (n nights) explain(ctx context.Context, found *monitor.FoundNights, link model.Connection) (err error) {
 	unread := found.Snapshot.Unread()
 	if link.Online {
 		unread = link.Holes // the rest was searched through the API's filters
@@ -119,7 +120,9 @@ func explainNights(ctx context.Context, found *monitor.FoundNights, link model.C
 	notes(text.NightsCoverage(found.Grid, found.Filter.Nights, found.Count, found.Unknown, unread, time.Local)...)
 	if found.Count == 0 || found.Filter.Unresolved() {
 		var near []string
-		near, err = found.Filter.NearGuests(ctx, found.Reader)
+		if !n.redact {
+			near, err = found.Filter.NearGuests(ctx, found.Reader)
+		}
 		notes(append(found.Filter.WhyEmpty(), near...)...)
 	}
 	return err

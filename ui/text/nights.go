@@ -76,6 +76,9 @@ func (x NightWriter) tableLine(n *state.Night) string {
 	var notes []string
 	for _, stay := range n.Stays {
 		details := stay.Details()
+		if x.Redact {
+			details.GuestName = model.Masked
+		}
 		notes = append(notes, Safe(join(" ", details.GuestName, "#"+details.ID.Text())))
 	}
 	if n.DoubleBooked() == state.Yes {
