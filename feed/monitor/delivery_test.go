@@ -32,7 +32,7 @@ func TestEachKindOfDeliveryTroubleIsToldApart(t *testing.T) {
 				d.stays(110*time.Second, "ok", healthy)
 				d.until(time.Minute, "warning", func(v *View) bool { return v.Verdict.Level != health.OK })
 				v := d.stays(30*time.Second, "blamed rightly", verdict(health.Warning, c.cause))
-				d.says(v, c.phrase, "stale. Replay after ")
+				d.says(v, c.phrase, "at risk. Replay after ")
 			})
 		})
 	}
