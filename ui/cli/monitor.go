@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/adrg/xdg"
@@ -78,7 +79,7 @@ func newMonitor() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// On screen a mistyped command shows as a search; a script would never notice.
 			q, err := parseQuery(args)
-			if err == nil && len(args) > 0 && !q.HasField() && !drawable(os.Stdout) {
+			if err == nil && len(args) > 0 && (!q.HasField() || bareWord.MatchString(args[0])) && !drawable(os.Stdout) {
 				if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 					return usage("%q is not a command; did you mean %q?", args[0], near[0])
 				}
@@ -108,3 +109,6 @@ func monitorFlags(cmd *cobra.Command, src *source, options *ui.Options) {
 	src.scheduledVerifyFlags(cmd)
 	src.flags(cmd)
 }
+
+// bareWord is what a mistyped command looks like.
+var bareWord = regexp.MustCompile(`^\pL+$`)

@@ -117,7 +117,7 @@ func FormerStay(stay state.Stay, now time.Time) string {
 	if stay.Event.Cancelled {
 		return "cancelled"
 	}
-	return "now " + Safe(stay.Event.Identity.Label()) + " " + Nights(stay.Event.Nights, now)
+	return "now " + Safe(stay.Event.Label()) + " " + Nights(stay.Event.Nights, now)
 }
 
 // ticketCell tells a night's value and how it stood at the receiver, at a moment or now.
