@@ -15,7 +15,7 @@ const offInKiosk = "This key is off in a kiosk. Copying works."
 // kioskForbids reports whether a message would reach beyond the screen and the clipboard.
 func kioskForbids(msg tea.Msg) bool {
 	switch msg.(type) {
-	case applyMsg, startApplyMsg, ackMsg, writeFileMsg, pickProfileMsg, switchProfileMsg:
+	case applyMsg, startApplyMsg, ackMsg, verifyMsg, writeFileMsg, pickProfileMsg, switchProfileMsg:
 		return true
 	}
 	return false

@@ -11,8 +11,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"time"
 
@@ -20,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"loomwatch/feed/shell"
+	"loomwatch/feed/web"
 	"loomwatch/model"
 	"loomwatch/model/health"
 )
@@ -27,10 +26,7 @@ import (
 // PagerDutyURL is the address that PagerDuty documents for its Events API v2.
 const PagerDutyURL = "https://events.pagerduty.com/v2/enqueue"
 
-const (
-	sendTimeout   = 10 * time.Second
-	maxSecretFile = 8 << 10
-)
+const sendTimeout = 10 * time.Second
 
 // Message is one notification, worded already.
 type Message struct {
@@ -134,18 +130,12 @@ func (n *Notifier) Send(ctx context.Context, m Message) error {
 	return err
 }
 
-// readSecret leaves the path out of its errors: people paste the secret itself there.
 func readSecret(path string) (string, error) {
-	file, err := os.Open(path)
+	secret, err := web.ReadSecretFile(path)
 	if err != nil {
-		return "", fmt.Errorf("can't open its file: %w", errors.Unwrap(err))
+		return "", fmt.Errorf("can't open its file: %w", err)
 	}
-	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(file, maxSecretFile))
-	if err != nil {
-		return "", fmt.Errorf("can't read its file: %w", errors.Unwrap(err))
-	}
-	return strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff")), nil
+	return secret, nil
 }
 
 // shorten cuts a text to that many bytes, which is never more characters.
