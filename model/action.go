@@ -31,15 +31,37 @@ type Action struct {
 // Marked is the sequences that an action of one kind has named, and no later
 // action of the undoing kind. A kind that can't be undone has "" for that.
 func Marked(actions []Action, kind, undoing ActionKind) Ranges {
-	var marked Ranges
-	var added []Range // since the last undoing; sorting them once keeps thousands of actions cheap
-	for _, a := range actions {
-		switch a.Kind {
-		case kind:
-			added = append(added, a.Sequences...)
-		case undoing:
-			marked, added = marked.Plus(added...).Minus(a.Sequences), nil
+	var steps []marking // one for each run of either kind
+	var last ActionKind
+	for i := range actions {
+		a := &actions[i]
+		if a.Kind != kind && a.Kind != undoing {
+			continue
+		}
+		if a.Kind != last {
+			steps, last = append(steps, marking{}), a.Kind
+		}
+		if step := &steps[len(steps)-1]; a.Kind == kind {
+			step.added = append(step.added, a.Sequences...)
+		} else {
+			step.removed = append(step.removed, a.Sequences...)
 		}
 	}
-	return marked.Plus(added...)
+	return combine(steps).added
+}
+
+// marking is what some actions do to a set: they remove sequences, and then add others.
+type marking struct{ removed, added Ranges }
+
+// combine works by halves. One step after another, each of thousands of undoings would
+// go through the whole set.
+func combine(steps []marking) marking {
+	switch len(steps) {
+	case 0:
+		return marking{}
+	case 1:
+		return marking{RangesOf(steps[0].removed...), RangesOf(steps[0].added...)}
+	}
+	first, then := combine(steps[:len(steps)/2]), combine(steps[len(steps)/2:])
+	return marking{first.removed.Plus(then.removed...), first.added.Minus(then.removed).Plus(then.added...)}
 }

@@ -1,9 +1,11 @@
 """Times loomwatch beside its peers, and prints Markdown tables. Run it through .ci/bench."""
 import argparse
+import contextlib
 import csv
 import datetime
 import glob
 import itertools
+import json
 import os
 import random
 import shutil
@@ -17,7 +19,7 @@ import servers
 from terminal import Terminal
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("parts", nargs="*", help="any of: network apply archive state verify keys scale (default: all but scale)")
+parser.add_argument("parts", nargs="*", help="any of: network apply archive actions state verify keys scale (default: all but scale)")
 parser.add_argument("--work", required=True, help=argparse.SUPPRESS)
 parser.add_argument("--peers", required=True, help=argparse.SUPPRESS)
 parser.add_argument("--seed", type=int, default=random.randrange(1 << 30), help="default: a new one")
@@ -155,6 +157,41 @@ def archive():
         versus(f"{work}, {size}", median(lambda: once(*ours), runs), "DuckDB", median(lambda: once(*theirs), runs))
 
 
+def with_dead_events(body):
+    """Doorloom has given up on every fifth event."""
+    reply = json.loads(body)
+    for each in reply["data"]:
+        if each["sequence"] % 5 == 0:
+            each.update(status="dead", delivered_at=None)
+    return json.dumps(reply).encode()
+
+
+def actions():
+    """20,000 scattered events are dead. The log is written directly, since 20,000 commands would take minutes."""
+    dead = [{"from": seq, "to": seq} for seq in range(5, 100_001, 5)]
+    logs = {
+        "none acknowledged": [],
+        "one ack of them all": [("ack", dead)],
+        "20,000 acks": [("ack", [one]) for one in dead],
+        "20,000 re-sends": [("resent", [one]) for one in dead],
+        "20,000 acks, every other one taken back": [(kind, [one]) for i, one in enumerate(dead) for kind in ("ack", "unack")[:1 + i % 2]],
+    }
+    with feed(100_000) as url, servers.counting_proxy(url, with_dead_events) as (proxy, _):
+        afresh("sync", "--url", proxy)
+        for name, log in logs.items():
+            with contextlib.closing(sqlite3.connect(glob.glob(f"{ARCHIVE}/*.db")[0])) as db, db:
+                db.execute("DELETE FROM actions")
+                db.executemany("INSERT INTO actions VALUES (NULL, ?, ?, 'bench', ?, '', '')",
+                               ((kind, json.dumps(sequences), int(time.time() * 1000)) for kind, sequences in log))
+            took = median(lambda: overview(proxy), 5)
+            with Terminal([BINARY, "--url", proxy], ENV) as screen:
+                screen.idle(3)
+                before = screen.cpu_seconds()
+                screen.idle(10)
+                idle = (screen.cpu_seconds() - before) / 10
+            row(f"full Overview, then idle, with 20,000 dead events: {name}", f"{spell(took)}, then {idle:.1%} of a core", "", "")
+
+
 NEWEST_PRICES = """
 SELECT count(*) FROM (
     SELECT arg_max(entry.base_price, sequence) AS price
@@ -271,5 +308,5 @@ def scale():
 print(f"Seed {args.seed}, {args.properties} properties, {os.cpu_count()} cores.\n")
 row("Work", "loomwatch", "Peer", "Ratio")
 row("---", "---", "---", "---")
-for part in args.parts or ["network", "apply", "archive", "state", "verify", "keys"]:
-    {"network": network, "apply": apply, "archive": archive, "state": state, "verify": verify, "keys": keys, "scale": scale}[part]()
+for part in args.parts or ["network", "apply", "archive", "actions", "state", "verify", "keys"]:
+    {"network": network, "apply": apply, "archive": archive, "actions": actions, "state": state, "verify": verify, "keys": keys, "scale": scale}[part]()

@@ -83,8 +83,8 @@ def mariadb(work):
 
 
 @contextlib.contextmanager
-def counting_proxy(url):
-    """Yields a URL that leads to url, and a list that gains an item for each request."""
+def counting_proxy(url, change=lambda body: body):
+    """Yields a URL that leads to url, and a list that gains an item for each request. Replies go through change."""
     requests, address = [], url.split("/")[2]
 
     class Relay(http.server.BaseHTTPRequestHandler):
@@ -92,7 +92,7 @@ def counting_proxy(url):
             requests.append(self.path)
             upstream = http.client.HTTPConnection(address)
             upstream.request("GET", self.path, headers={"Authorization": "Bearer bench"})
-            body = upstream.getresponse().read()
+            body = change(upstream.getresponse().read())
             self.send_response(200)
             self.end_headers()
             self.wfile.write(body)
