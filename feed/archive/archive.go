@@ -28,7 +28,9 @@ type Archive struct {
 	*codec
 	path      string // "" for a throwaway
 	db        *sql.DB
-	envelopes *sql.Stmt // a search runs it for every block
+	envelopes *sql.Stmt   // a search runs it for every block
+	image     image       // where the first load starts
+	wrote     atomic.Bool // so the image may be out of date
 
 	mu      sync.Mutex // serialises writes and refreshes
 	state   state      // as of the snapshot
@@ -50,6 +52,7 @@ func Open(path string) (*Archive, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.useImage()
 	err = a.Refresh()
 	if errors.Is(err, errStaleHeaders) {
 		err = a.rebuildHeaders()
@@ -110,13 +113,22 @@ func (a *Archive) prepare() (err error) {
 	return err
 }
 
+// patience is how long a write waits for another process's.
+const patience = "busy_timeout(30000)"
+
 func dsn(path, mode string) string {
-	return fileURI(path) + "?" + mode + "&_txlock=immediate&_pragma=busy_timeout(30000)" +
+	return fileURI(path) + "?" + mode + "&_txlock=immediate&_pragma=" + patience +
 		"&_pragma=synchronous(NORMAL)&_pragma=cache_size(-1000)&_pragma=journal_size_limit(16777216)"
 }
 
-// Close releases the file.
-func (a *Archive) Close() error { return a.db.Close() }
+// Close releases the file. Its snapshots stay readable.
+func (a *Archive) Close() error {
+	releaseMapped(a.image.memory)
+	if a.path != "" && a.wrote.Load() {
+		a.leaveImage()
+	}
+	return a.db.Close()
+}
 
 // Path is the archive's file, or "" for a throwaway.
 func (a *Archive) Path() string { return a.path }

@@ -53,14 +53,24 @@ func (d Dir) withDraft(use func(draft string) error) error {
 		return err
 	}
 	defer func() { _ = os.Remove(draft.Name()) }()
-	// Only a setgid directory shows that its owner means to share with the group.
-	if dir.Mode()&fs.ModeSetgid != 0 {
-		err = draft.Chmod(0o600 | dir.Mode()&0o060)
+	if mode := modeIn(dir); mode != private {
+		err = draft.Chmod(mode)
 	}
 	if err = errors.Join(err, draft.Close()); err != nil {
 		return err
 	}
 	return use(draft.Name())
+}
+
+const private fs.FileMode = 0o600
+
+// modeIn is the permissions of a new file in a directory. Only a setgid one shows that
+// its owner means to share with the group.
+func modeIn(dir fs.FileInfo) fs.FileMode {
+	if dir.Mode()&fs.ModeSetgid == 0 {
+		return private
+	}
+	return private | dir.Mode()&0o060
 }
 
 func fileURI(path string) string {

@@ -44,12 +44,15 @@ func (w *writer) erase(booking uint64) error {
 	return w.prune(events)
 }
 
-// Scrub leaves nothing that was dropped in the file or its log. Every earlier version of
-// a block may linger in the unused parts of pages, so the whole file is written again.
+// Scrub leaves nothing that was dropped in the file, its log or its image. Every earlier
+// version of a block may linger in the unused parts of pages, so the whole file is written again.
 func (a *Archive) Scrub() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	_, err := a.db.Exec(`VACUUM`)
+	err := a.removeImage()
+	if err == nil {
+		_, err = a.db.Exec(`VACUUM`)
+	}
 	var busy, pages, moved int
 	if err == nil {
 		err = a.db.QueryRow(`PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &pages, &moved)

@@ -46,7 +46,7 @@ func (a *Archive) load(tx *sql.Tx) error {
 		return nil
 	}
 	seen, s := a.state.Revision, index.NewSnapshot()
-	if seen > 0 && seen >= st.RebuiltAt {
+	if seen > 0 && st.follows(seen) {
 		s = a.Snapshot().With()
 	} else {
 		seen, a.refs = 0, nil
@@ -71,6 +71,10 @@ func (a *Archive) load(tx *sql.Tx) error {
 			return err
 		}
 	}
+	if seen == 0 && st.follows(a.image.revision) && len(a.image.Census) <= len(s.Identities) {
+		s, seen = s.With(a.image.Blocks...), a.image.revision
+		s.Counted = a.image.Counted
+	}
 	blocks, err := loadBlocks(tx, seen, len(s.Identities))
 	if err != nil {
 		return err
@@ -82,6 +86,9 @@ func (a *Archive) load(tx *sql.Tx) error {
 	a.current.Store(&published{s, st})
 	return nil
 }
+
+// follows reports whether the index of that revision, with the blocks written since, is this one's.
+func (s state) follows(revision int64) bool { return revision >= s.RebuiltAt && revision <= s.Revision }
 
 // each runs a query and calls row for every result.
 func each(tx *sql.Tx, row func(*sql.Rows) error, query string, args ...any) error {

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"database/sql"
 	"maps"
 	"slices"
@@ -24,7 +25,7 @@ func (a *Archive) Prune(choose func(*index.Snapshot) model.Ranges) error {
 	}
 	// The commit moved live pages over the freed ones; this cuts the file short.
 	_, err = a.db.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`)
-	return a.explain(err)
+	return a.explain(cmp.Or(err, a.removeImage()))
 }
 
 func (w *writer) prune(drop model.Ranges) error {

@@ -33,6 +33,7 @@ func (a *Archive) transact(change func(*sql.Tx) error) error {
 		err = tx.Commit()
 	}
 	if err == nil {
+		a.wrote.Store(true)
 		err = a.refresh()
 	}
 	return a.explain(err)

@@ -113,7 +113,7 @@ func (u *unsettled) end(healed model.Stamp) Wait {
 }
 
 // Waits yields, in no particular order, every event that occurred or was still
-// waiting at or after from. The feed gives no time for superseding or dying, so
+// in the backlog at or after from, and maybe others. The feed gives no time for superseding or dying, so
 // those waits are rebuilt from the later events that cover the same keys.
 func Waits(s *index.Snapshot, from model.Stamp) iter.Seq[Wait] {
 	return func(yield func(Wait) bool) {
@@ -126,7 +126,8 @@ func Waits(s *index.Snapshot, from model.Stamp) iter.Seq[Wait] {
 		unreplaced, unhealed := newClaims(), newClaims()
 		cleared := clearedAt(s)
 		for _, b := range s.Blocks {
-			if len(unhealed.pages) == 0 && allDelivered(b) && max(b.Newest, b.LastDelivery) < from {
+			over := b.Lingering == 0 && max(b.Newest, b.LastDelivery) < from // it matters only to earlier events
+			if over && len(unhealed.pages) == 0 {
 				continue
 			}
 			for i := 0; i < len(b.Headers) && more; i++ {
@@ -144,6 +145,9 @@ func Waits(s *index.Snapshot, from model.Stamp) iter.Seq[Wait] {
 							emit(u.end(u.healing))
 						}
 					})
+				}
+				if over {
+					continue
 				}
 				if e.Status == model.Delivered || e.Status == model.NoStatus || e.Type == model.Ping {
 					emit(w)
@@ -198,12 +202,4 @@ func clearedAt(s *index.Snapshot) func(int64) model.Stamp {
 		}
 	}
 	return func(seq int64) model.Stamp { return model.Earlier(acknowledged[seq], confirmed[seq]) }
-}
-
-func allDelivered(b *index.Block) bool {
-	n := 0
-	for _, byStatus := range b.Counts {
-		n += int(byStatus[model.Delivered])
-	}
-	return n == len(b.Headers)
 }

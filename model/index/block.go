@@ -101,20 +101,29 @@ type Entry struct {
 // Block is the index of up to BlockSize consecutive sequences. It never changes
 // once built, so its address identifies its content.
 type Block struct {
-	Number         int64
-	Headers        []Header // by slot; a block may be sparse
-	Aliases        []BookingAlias
+	Number  int64
+	Headers []Header // by slot; a block may be sparse
+	Aliases []BookingAlias
+	Summary
+}
+
+// Summary lets a pass over the index skip a block without touching its headers, which
+// may not be in memory yet. It has no pointers, so it can be stored as it is.
+type Summary struct {
 	Counts         [model.NumTypes][model.NumStatuses]uint8
 	Undelivered    int         // open and dead events
 	Open           model.Range // from the first open event to the last; empty if none
 	OpenReadAt     model.Stamp // when the stalest of them was read
 	Oldest, Newest model.Stamp
 	LastDelivery   model.Stamp
+	// Lingering counts the events whose wait may outlast the block: all but those that are
+	// delivered, or superseded and seen here to be replaced whole.
+	Lingering int
 }
 
 // NewBlock counts the headers, which must be in slot order.
 func NewBlock(number int64, headers []Header, aliases []BookingAlias) *Block {
-	b := &Block{Number: number, Headers: headers, Aliases: aliases, Open: model.Nothing}
+	b := &Block{Number: number, Headers: headers, Aliases: aliases, Summary: Summary{Open: model.Nothing}}
 	for i := range headers {
 		h := &headers[i]
 		b.Counts[h.Type][h.Status]++
@@ -122,6 +131,9 @@ func NewBlock(number int64, headers []Header, aliases []BookingAlias) *Block {
 		if h.Status == model.Delivered {
 			b.LastDelivery = max(b.LastDelivery, h.StatusAt, h.At) // delivered_at may be missing
 			continue
+		}
+		if h.Status != model.Superseded || !h.replacedAmong(headers[i+1:]) {
+			b.Lingering++
 		}
 		if h.Status.Undelivered() {
 			b.Undelivered++
@@ -135,6 +147,24 @@ func NewBlock(number int64, headers []Header, aliases []BookingAlias) *Block {
 		}
 	}
 	return b
+}
+
+// replacedAmong reports whether one of the later events has all of h's keys. An identity
+// stands in for its property, so a replacement that came with a new name is missed.
+func (h *Header) replacedAmong(later []Header) bool {
+	keys := func(h *Header) (model.Keys, bool) {
+		return model.KeysOf(h.Type, h.Odd, int64(h.Identity), h.Booking, h.Nights())
+	}
+	own, known := keys(h)
+	for i := 0; known && i < len(later); i++ {
+		if later[i].Identity != h.Identity {
+			continue
+		}
+		if k, known := keys(&later[i]); known && k.Stream == own.Stream && k.Nights.Intersect(own.Nights) == own.Nights {
+			return true
+		}
+	}
+	return false
 }
 
 // Entry is the block's i-th event.

@@ -1,7 +1,7 @@
 package index
 
 import (
-	"math/bits"
+	"cmp"
 	"slices"
 
 	"loomwatch/model"
@@ -37,37 +37,39 @@ type Catalog struct {
 	bookings   uint64 // the fingerprint of all bookings' events
 }
 
-// NewCatalog reads every header once.
+// NewCatalog gathers the identities of each property.
 func NewCatalog(s *Snapshot) *Catalog {
 	c := &Catalog{byID: map[int64]*Property{}, clusters: map[int64][]int64{}}
-	byIdentity := make([]*Property, len(s.Identities))
-	byIdentity[0] = new(Property) // takes the events of no property
-	for _, b := range slices.Backward(s.Blocks) {
-		for i := len(b.Headers) - 1; i >= 0; i-- {
-			h := &b.Headers[i]
-			p := byIdentity[h.Identity]
-			if p == nil {
-				p = c.meet(s.Identities[h.Identity])
-				byIdentity[h.Identity] = p
-			}
-			p.Events++
-			version := uint64(b.Entry(i).Sequence)<<8 | uint64(h.Status)
-			p.Fingerprint = fingerprint(p.Fingerprint, version)
-			if h.Booking != 0 {
-				c.bookings = fingerprint(c.bookings, version)
-			}
-			p.LastEvent[h.Type] = max(p.LastEvent[h.Type], h.At)
-			switch {
-			case h.Status == model.Delivered:
-				p.LastDelivery[h.Type] = max(p.LastDelivery[h.Type], h.StatusAt, h.At)
-			case h.Status == model.Dead:
-				p.Dead++
-			case s.IsOpen(b.Entry(i)):
-				p.Open++
-			}
+	census := s.census()
+	var active []int // identities with events; the first is no property's
+	for ref := range census {
+		c.bookings += census[ref].Bookings
+		if ref > 0 && census[ref].Events > 0 {
+			active = append(active, ref)
+		}
+	}
+	slices.SortFunc(active, func(a, b int) int { return cmp.Compare(census[b].Newest, census[a].Newest) })
+	for _, ref := range active {
+		c.meet(s.Identities[ref]).add(&census[ref])
+	}
+	for e := range s.UndeliveredEntries() {
+		switch p := c.byID[s.PropertyOf(e.Header)]; {
+		case p == nil:
+		case e.Status == model.Dead:
+			p.Dead++
+		case s.IsOpen(e):
+			p.Open++
 		}
 	}
 	return c
+}
+
+func (p *Property) add(a *Activity) {
+	p.Events += int(a.Events)
+	p.Fingerprint += a.Fingerprint
+	for t := range model.NumTypes {
+		p.LastEvent[t], p.LastDelivery[t] = max(p.LastEvent[t], a.LastEvent[t]), max(p.LastDelivery[t], a.LastDelivery[t])
+	}
 }
 
 // meet takes in an identity; they come newest first.
@@ -108,12 +110,7 @@ func (c *Catalog) ClusterOf(id int64) []int64 {
 func (c *Catalog) Fingerprint(properties ...int64) uint64 {
 	whole := c.bookings
 	for _, id := range properties {
-		whole = fingerprint(whole, c.Get(id).Fingerprint)
+		whole = scramble(whole) + c.Get(id).Fingerprint
 	}
 	return whole
-}
-
-// fingerprint mixes a value in. Unlike in a sum, two changes do not cancel.
-func fingerprint(sofar, value uint64) uint64 {
-	return bits.RotateLeft64(sofar^value, 29) * 0x9e3779b97f4a7c15
 }

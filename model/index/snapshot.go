@@ -24,6 +24,8 @@ type Snapshot struct {
 	Counts       [model.NumTypes]model.Mix
 	Actions      []model.Action      // oldest first
 	Verification *model.Verification // nil until the receiver has been verified
+	// Counted is the blocks of an earlier snapshot, if their census is known. It only saves time.
+	Counted Counted
 }
 
 // NewSnapshot is the index of an empty archive.
