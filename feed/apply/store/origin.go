@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"loomwatch/feed/apply"
+	"loomwatch/feed/database"
 	"loomwatch/model/index"
 )
 
@@ -32,8 +33,18 @@ func (s *Store) verifyOrigin(ctx context.Context, q querier, snap *index.Snapsho
 		"Check the key and the API's URL; if the feed has moved, delete the row of loomwatch_origin", s.database, own, snap.BaseURL)
 }
 
-// noteOrigin records the base URL of a feed that has passed verify.
+// noteOrigin records the base URL of a feed that has passed verify. An older store's user
+// may have no right to make or write the table; its events still vouch for it.
 func (f *storeRun) noteOrigin(ctx context.Context) error {
+	return f.retry(ctx, apply.Retryable, func() error {
+		if err := f.writeOrigin(ctx); f.database.Diagnose(err) != database.Denied {
+			return err
+		}
+		return nil
+	})
+}
+
+func (f *storeRun) writeOrigin(ctx context.Context) error {
 	baseURL := f.Source.Snapshot().BaseURL
 	if own, err := f.session(ctx, f.db).origin(); err != nil || baseURL == "" || own == baseURL {
 		return err

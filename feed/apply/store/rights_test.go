@@ -9,6 +9,7 @@ import (
 	"loomwatch/feed/apply"
 	. "loomwatch/feed/apply/applytest"
 	"loomwatch/feed/database/dbtest"
+	"loomwatch/model/index"
 )
 
 // guest is a user of a lab's database who may only read it, until granted more.
@@ -135,5 +136,35 @@ func TestAliasesThatMayNotBeWrittenAreAWarning(t *testing.T) {
 		g.target = g.another()
 		Same(g, "the owner's warnings", len(g.apply(f, apply.Job{}).Warnings), 0)
 		g.expect(allAliases, "902|VILLA-9||7")
+	})
+}
+
+func servedFrom(baseURL string, f *Feed) *Feed {
+	return f.Change(func(s *index.Snapshot) { s.BaseURL = baseURL })
+}
+
+func TestAnOriginThatMayNotBeWrittenIsLeftOut(t *testing.T) {
+	asGuest(t, func(g guest) {
+		f := NewFeed(Rates(902, 12, 1))
+		g.apply(f, apply.Job{})
+		g.grant("INSERT, UPDATE, DELETE", coreTables...)
+		servedFrom("https://new.example/v1", f)
+		// First the table is someone else's, and then it is missing.
+		for _, next := range []string{"DROP TABLE loomwatch_origin", "SELECT 1"} {
+			g.target = g.store()
+			Same(g, "applied", g.apply(f.Add(Rates(902, 13, 1)), apply.Job{}).Applied, 1)
+			g.exec(next)
+		}
+	})
+}
+
+func TestAnyOtherFailureToWriteTheOriginIsReported(t *testing.T) {
+	onEveryStore(t, func(l *lab) {
+		f := NewFeed(Rates(902, 12, 1))
+		l.apply(f, apply.Job{})
+		l.exec("ALTER TABLE loomwatch_origin RENAME COLUMN only_row TO renamed")
+		r, err := l.another().Apply(l.Context(), servedFrom("https://new.example/v1", f.Add(Rates(902, 13, 1))), apply.Job{})
+		says(l.T, err, "only_row")
+		Same(l, "applied before it", r.Applied, 1)
 	})
 }

@@ -166,8 +166,9 @@ func (s *Store) write(ctx context.Context, r *apply.Run) error {
 		return err
 	}
 	if f.now.exists && !r.DryRun && !s.reviewed.Load() {
-		// An older store's user may have no right to make a table. Its events still vouch for it.
-		_ = f.noteOrigin(ctx)
+		if err := f.noteOrigin(ctx); err != nil {
+			return err
+		}
 	}
 	// Last, so that the counts above are the same in a dry run.
 	if now.exists && !s.reviewed.Load() {
