@@ -67,7 +67,7 @@ func (w *world) queueNights(typ eventType, p *property, nights window) {
 // upcoming picks a run of nights within the horizon, favouring the near future.
 func (w *world) upcoming(nights int) window {
 	lead := w.rng.Float64()
-	from := w.now.date() + date(lead*lead*float64(horizon-nights))
+	from := w.now.date() + date(lead*lead*float64(w.cfg.Horizon-nights))
 	return window{from, from + date(nights) - 1}
 }
 
@@ -150,7 +150,7 @@ func (w *world) editInventory(p *property) {
 	if len(p.units) > 1 {
 		spare := &p.units[len(p.units)-1]
 		spare.active = !spare.active
-		w.queueNights(availabilityChanged, p, window{w.now.date(), w.now.date() + horizon - 1})
+		w.queueNights(availabilityChanged, p, window{w.now.date(), w.now.date() + date(w.cfg.Horizon) - 1})
 	}
 }
 

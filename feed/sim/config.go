@@ -6,6 +6,12 @@ import (
 	"time"
 )
 
+// The nights that a Config's Horizon may be. The longest edit must fit in it.
+const (
+	DefaultHorizon = 180
+	MinHorizon     = 90
+)
+
 // Config describes a feed. The zero value is an empty, quiet and healthy one.
 type Config struct {
 	Seed uint64
@@ -18,6 +24,9 @@ type Config struct {
 	// Properties is how many there are, 40 by default. Their ids count up from
 	// 902, which is VILLA-9, the busiest, and the head of a cluster.
 	Properties int
+	// Horizon is how many nights ahead hosts and guests plan: DefaultHorizon by
+	// default, and at least MinHorizon.
+	Horizon int
 	// Events is the exact number of retained events at creation, all settled.
 	// From 100 events and a Span of ten minutes, they include a healed outage;
 	// from 5,000, two.
@@ -52,6 +61,7 @@ func (c Config) withDefaults() Config {
 	c.IntegrationID = cmp.Or(c.IntegrationID, 12)
 	c.Slug = cmp.Or(c.Slug, "acme-pms")
 	c.Properties = cmp.Or(max(c.Properties, 0), 40)
+	c.Horizon = max(cmp.Or(c.Horizon, DefaultHorizon), MinHorizon)
 	c.Events = max(c.Events, 0)
 	c.Expired = max(c.Expired, 0)
 	c.RetentionDays = cmp.Or(max(c.RetentionDays, 0), 30)

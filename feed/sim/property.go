@@ -10,11 +10,9 @@ import (
 
 const (
 	villaID = 902
-	// horizon is how many nights ahead hosts and guests plan.
-	horizon = 180
-	// calendarSize leaves room behind the horizon for nights just past, which
-	// a stay or a redelivery may still mention.
-	calendarSize = 256
+	// A calendar has room for this many nights just past, which a stay or a
+	// redelivery may still mention.
+	pastNights = 76
 )
 
 // night is what a property's calendar says about one date.
@@ -47,7 +45,7 @@ type property struct {
 	guests     int64
 	gst, meals bool
 
-	calendar     [calendarSize]night
+	calendar     []night
 	bookings     []*booking
 	lastRateEdit window
 	// undelivered holds, by type, what a newer event may yet supersede.
@@ -56,7 +54,7 @@ type property struct {
 
 // night treats the calendar as a ring: a slot that held another date is wiped.
 func (p *property) night(d date) *night {
-	n := &p.calendar[uint32(d)%calendarSize]
+	n := &p.calendar[uint32(d)%uint32(len(p.calendar))]
 	if n.date != d {
 		*n = night{date: d}
 	}
@@ -135,11 +133,12 @@ var (
 
 // newPortfolio takes only prices from the seed. Ids, aliases and clusters
 // follow from a property's position, so that tests and docs can name them.
-func newPortfolio(size int, rng *rand.Rand) portfolio {
+func newPortfolio(size, horizon int, rng *rand.Rand) portfolio {
 	var f portfolio
 	var total float64
 	for i := range size {
 		p := newProperty(i, rng)
+		p.calendar = make([]night, pastNights+horizon)
 		// Each villa lets the suite and the studio after it separately too.
 		if place := i % len(propertyKinds); place == 4 || place == 5 {
 			villa := f.all[i-place]

@@ -43,7 +43,7 @@ func newWorld(cfg Config, generation uint64, now instant) *world {
 		cfg:         cfg,
 		rng:         rng,
 		ledger:      newLedger(cfg.Expired+1, cfg.Events),
-		portfolio:   newPortfolio(cfg.Properties, rng),
+		portfolio:   newPortfolio(cfg.Properties, cfg.Horizon, rng),
 		nextAction:  never,
 		redeliverAt: never,
 	}

@@ -210,3 +210,18 @@ func TestResetRestartsSequencesWithOtherIDs(t *testing.T) {
 		t.Errorf("head %d, first event %s", s.Head(), fresh[0].row.Envelope)
 	}
 }
+
+func TestEventsReachAsFarAsTheHorizon(t *testing.T) {
+	for _, horizon := range []int{MinHorizon, 365} {
+		s, c := start(Config{Events: 5000, Span: time.Hour, Horizon: horizon})
+		last := ""
+		for _, e := range decode(t, s.Rows()) {
+			if e.Window != nil {
+				last = max(last, e.Window.To)
+			}
+		}
+		if want := c.now.AddDate(0, 0, horizon-1).Format(time.DateOnly); last != want {
+			t.Errorf("with a horizon of %d the last night is %s, not %s", horizon, last, want)
+		}
+	}
+}

@@ -13,6 +13,7 @@ import (
 const (
 	maxSimEvents     = 10_000_000
 	maxSimProperties = 100_000
+	maxSimHorizon    = 730
 	maxSimRate       = 100_000
 )
 
@@ -29,10 +30,11 @@ func newSim() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			inRange := c.Events >= 0 && c.Events <= maxSimEvents && c.Properties > 0 && c.Properties <= maxSimProperties &&
 				c.Rate >= 0 && c.Rate <= maxSimRate && c.FaultRate >= 0 && c.FaultRate <= 1 && c.Expired >= 0 && c.Expired < 1<<62 &&
-				c.RateLimit >= 0 && c.Latency >= 0
+				c.RateLimit >= 0 && c.Latency >= 0 && c.Horizon >= sim.MinHorizon && c.Horizon <= maxSimHorizon
 			if !inRange {
-				return usage("the limits are --events 0–%d, --properties 1–%d, --rate 0–%d, --fault-rate 0–1 and --expired 0–2^62, "+
-					"and nothing is negative", maxSimEvents, maxSimProperties, maxSimRate)
+				return usage("the limits are --events 0–%d, --properties 1–%d, --horizon %d–%d, --rate 0–%d, "+
+					"--fault-rate 0–1 and --expired 0–2^62, and nothing is negative",
+					maxSimEvents, maxSimProperties, sim.MinHorizon, maxSimHorizon, maxSimRate)
 			}
 			if scenario != "" {
 				if c, err = sim.Scenario(scenario, c); err != nil {
@@ -56,6 +58,7 @@ func newSim() *cobra.Command {
 	f.IntVar(&c.Events, "events", 10_000, "start with `N` events of history")
 	f.Int64Var(&c.Expired, "expired", 0, "start with `N` earlier events already expired")
 	f.IntVar(&c.Properties, "properties", 40, "have `N` properties")
+	f.IntVar(&c.Horizon, "horizon", sim.DefaultHorizon, "let events reach `N` nights ahead")
 	f.Float64Var(&c.Rate, "rate", 1, "add `N` events a second")
 	f.IntVar(&c.RateLimit, "rate-limit", 0, "allow `N` requests a minute (default: no limit)")
 	f.DurationVar(&c.Latency, "latency", 0, "hold each reply for `TIME`")
