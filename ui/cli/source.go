@@ -140,20 +140,11 @@ func (s *source) with(cmd *cobra.Command, use func(context.Context, *monitor.Mon
 	return open(cmd.Context(), s.Config, use)
 }
 
-// The index has no pointers, so collecting is cheap however large it is. What
-// matters is memory for a monitor that runs for days, and time for a one-shot,
-// whose small heap would otherwise be collected every few pages.
-const (
-	monitorGCPercent = 15
-	oneShotGCPercent = 400
-	verifyGCPercent  = 30 // it holds every property's nights at once
-)
-
 func openMonitor(ctx context.Context, config monitor.Config) (*monitor.Monitor, error) {
 	if config.Follow {
 		debug.SetGCPercent(monitorGCPercent)
 	} else {
-		debug.SetGCPercent(oneShotGCPercent)
+		collectAsOneShot()
 	}
 	m, err := monitor.Open(ctx, config)
 	switch {

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -90,7 +89,6 @@ func newVerify() *cobra.Command {
 }
 
 func (v verify) run(ctx context.Context, m *monitor.Monitor, q *query.Query, receiver bool) error {
-	debug.SetGCPercent(verifyGCPercent)
 	stop := progress{monitor: m, measure: download(m), advice: nightsAdvice}.show()
 	result, err := m.Verify(ctx, q)
 	stop()

@@ -11,10 +11,11 @@ import (
 type batch struct {
 	passedErased bool // its end may be all that it has to write
 	claims       []claim
-	winners      grid[*change]
+	winners      grid[*winner]
+	contexts     map[string]string
 	aside        []*change
 	rows         int // keys that have a winner
-	live         int // bytes held by winners and events set aside
+	text         int // bytes of winners, contexts and events set aside
 	aliases      aliases
 
 	integration int64
@@ -31,6 +32,13 @@ type batch struct {
 	recovered bool
 }
 
+// winner is the newest value of one key.
+type winner struct {
+	sequence, property int64
+	data               []byte
+	context            string
+}
+
 // mark is a sequence with its event's id, if that is known.
 type mark struct {
 	sequence int64
@@ -38,17 +46,19 @@ type mark struct {
 }
 
 func newBatch(after int64) *batch {
-	return &batch{winners: grid[*change]{}, aliases: aliases{}, after: after}
+	return &batch{winners: grid[*winner]{}, contexts: map[string]string{}, aliases: aliases{}, after: after}
 }
 
 func (b *batch) empty() bool {
 	return len(b.claims) == 0 && len(b.gaps) == 0 && b.floor == 0 && !b.passedErased
 }
 
+// Roughly what each takes in memory, besides its text.
+const perClaim, perPage, perRow, perAside = 56, 200, 64, 200
+
 // size is roughly the batch's memory.
 func (b *batch) size() int {
-	const perClaim, perPage = 48, 200
-	return b.live + perClaim*len(b.claims) + perPage*len(b.winners)
+	return b.text + perClaim*len(b.claims) + perPage*len(b.winners) + perRow*b.rows + perAside*len(b.aside)
 }
 
 func (b *batch) add(c *change) {
@@ -57,30 +67,40 @@ func (b *batch) add(c *change) {
 	switch c.disposition {
 	case unusable:
 		b.aside = append(b.aside, c)
-		b.live += c.size
+		b.text += len(c.data[0])
 	case writable:
-		b.live += c.size
 		if c.identity.Property != 0 {
 			b.aliases[c.identity.Property] = alias{c.identity, c.sequence}
 		}
-		c.wins = c.Nights.Count
-		for cell := range b.winners.cells(c.Keys) {
-			b.displace(*cell)
-			*cell = c
-		}
+		b.overwrite(c)
 	}
 }
 
-// displace takes a key from the event that held it, if any did.
-func (b *batch) displace(loser *change) {
-	if loser == nil {
-		b.rows++
-		return
+// overwrite gives each of an event's keys its value, in the memory of the one before.
+func (b *batch) overwrite(c *change) {
+	context, night := b.shared(c.context), 0
+	for cell := range b.winners.cells(c.Keys) {
+		if *cell == nil {
+			*cell = new(winner)
+			b.rows++
+		}
+		w := *cell
+		data := append(w.data[:0], c.data[night]...)
+		b.text += cap(data) - cap(w.data)
+		*w = winner{c.sequence, c.identity.Property, data, context}
+		night++
 	}
-	loser.wins--
-	if loser.wins == 0 {
-		b.live -= loser.size
+}
+
+// shared is the batch's one copy of a context, since most events repeat another's.
+func (b *batch) shared(context model.Value) string {
+	text, known := b.contexts[string(context)]
+	if !known {
+		text = string(context)
+		b.contexts[text] = text
+		b.text += perRow + len(text)
 	}
+	return text
 }
 
 func (b *batch) skip(gap model.Range) {

@@ -27,8 +27,8 @@ type claim struct {
 	disposition disposition
 }
 
-// change is an event ready to be written. It shares no memory with its block, so
-// a batch pays only for the events that still win a key.
+// change is an event ready to be written. Its data may be slices of its block, so a
+// batch copies what it keeps.
 type change struct {
 	claim
 	id          string
@@ -37,8 +37,6 @@ type change struct {
 	data        []model.Value // by night; the whole envelope of an unusable event
 	context     model.Value
 	reason      string // why it is unusable
-	size        int    // roughly, in memory
-	wins        int    // keys that it holds in its batch
 }
 
 // blocking oddities leave nothing that is safe to write.
@@ -73,8 +71,6 @@ func newChange(row model.Row) *change {
 		c.disposition, c.reason = unusable, err.Error()
 		c.data = []model.Value{append(model.Value{}, row.Envelope...)}
 	}
-	const overhead, perNight = 200, 24
-	c.size = overhead + len(row.Envelope) + len(c.context) + perNight*len(c.data)
 	return c
 }
 
@@ -99,12 +95,10 @@ func storedKeys(e *model.Event) (model.Keys, error) {
 // subjectOf is the id of a stream's property or booking, as its column has it.
 func subjectOf(s model.Stream) int64 { return int64(s.Subject) }
 
-// split copies the payload into one value per key. Text columns reject bytes that
+// split cuts the payload into one value per key. Text columns reject bytes that
 // are not UTF-8, so those become U+FFFD, on every store alike.
 func (c *change) split(e *model.Event) error {
-	if utf8.Valid(e.Data) {
-		e.Data = bytes.Clone(e.Data)
-	} else {
+	if !utf8.Valid(e.Data) {
 		e.Data = bytes.ToValidUTF8(e.Data, []byte("\uFFFD"))
 	}
 	if !e.Type.Windowed() {

@@ -41,7 +41,7 @@ func (f *storeRun) fill(ctx context.Context) (stop, err error) {
 	cursor, isNew := max(first.after, first.end.sequence), !f.now.exists
 	f.Result.Created = f.Result.Created || isNew
 	steps := make(chan *decoded, min(2*model.Workers(), 8))
-	batches := make(chan *batch)
+	batches, written := make(chan *batch), make(chan struct{}, 1)
 	g, running := errgroup.WithContext(ctx)
 	g.Go(func() error {
 		defer close(steps)
@@ -54,13 +54,14 @@ func (f *storeRun) fill(ctx context.Context) (stop, err error) {
 	})
 	g.Go(func() error {
 		defer close(batches)
-		return f.gather(running, first, steps, batches)
+		return f.gather(running, first, steps, batches, written)
 	})
 	g.Go(func() error {
 		for b := range batches {
 			if err := f.commit(running, b); err != nil {
 				return err
 			}
+			written <- struct{}{}
 		}
 		return nil
 	})
@@ -110,40 +111,42 @@ func (f *storeRun) decode(d *decoded) {
 	}
 }
 
-// gather folds steps into a batch until it is full, or old while the writer is idle.
-func (f *storeRun) gather(ctx context.Context, b *batch, steps <-chan *decoded, batches chan<- *batch) error {
+// gather folds steps into a batch until it is full or old, and hands it over once the
+// one before has been written.
+func (f *storeRun) gather(ctx context.Context, b *batch, steps <-chan *decoded,
+	batches chan<- *batch, written <-chan struct{}) error {
 	age := time.NewTimer(batchAge)
 	defer age.Stop()
-	for due := false; ; {
+	due, writing, writingBytes := false, false, 0
+	for steps != nil || !b.empty() {
 		input, output := steps, batches
-		if b.size() >= f.batchBytes {
+		full := !b.empty() && b.size()+writingBytes >= f.batchBytes
+		if full {
 			input = nil
-		} else if !due {
-			output = nil
 		}
-		if b.empty() {
-			input, output = steps, nil
+		if ready := full || due || steps == nil; !ready || writing || b.empty() {
+			output = nil
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-age.C:
 			due = true
+		case <-written:
+			writing, writingBytes = false, 0
 		case output <- b:
-			b, due = newBatch(max(b.after, b.end.sequence)), false
+			due, writing, writingBytes = false, true, b.size()
+			b = newBatch(max(b.after, b.end.sequence))
 			age.Reset(batchAge)
 		case d, more := <-input:
 			if !more {
-				if b.empty() {
-					return nil
-				}
-				return pass(ctx, batches, b)
-			}
-			if err := f.fold(b, d); err != nil {
+				steps = nil
+			} else if err := f.fold(b, d); err != nil {
 				return err
 			}
 		}
 	}
+	return nil
 }
 
 func (f *storeRun) fold(b *batch, d *decoded) error {

@@ -21,9 +21,10 @@ import (
 )
 
 // Writing a key once for many events is where the speed comes from, so batches
-// are as large as memory and the loss from a kill allow.
+// are as large as memory and the loss from a kill allow. The batch that is gathered
+// while another is written gets only what that one leaves of batchBytes.
 const (
-	batchBytes = 96 << 20
+	batchBytes = 112 << 20
 	batchAge   = 2 * time.Second
 )
 

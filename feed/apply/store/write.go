@@ -24,16 +24,16 @@ func (c *session) writeRows(b *batch, stale model.Ranges, progress func(float64)
 		if stale.Contains(winner.sequence) {
 			continue
 		}
-		data := winner.data[k.night-winner.Nights.First]
+		data := winner.data
 		switch tableOf(k.Type) {
 		case nightsTable:
 			if dates[k.night] == nil {
 				dates[k.night] = k.night.String()
 			}
 			nights.add(len(data)+len(winner.context), subjectOf(k.Stream), k.Type.String(), dates[k.night],
-				winner.sequence, string(data), string(winner.context))
+				winner.sequence, string(data), winner.context)
 		case bookingsTable:
-			bookings.add(len(data), subjectOf(k.Stream), orNull(winner.identity.Property), winner.sequence, string(data))
+			bookings.add(len(data), subjectOf(k.Stream), orNull(winner.property), winner.sequence, string(data))
 		default:
 			properties.add(len(data), subjectOf(k.Stream), k.Type.String(), winner.sequence, string(data))
 		}
