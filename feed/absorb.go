@@ -20,6 +20,10 @@ func (f *Follower) absorb(batch []reply, now time.Time) {
 	for _, r := range batch {
 		f.inFlight--
 		f.budget.observe(r.quota, r.err, r.began, now)
+		f.room.observe(r)
+		if r.crowdedOut {
+			f.plan.complete(r.request) // with nothing learnt, so it is chosen again
+		}
 	}
 	// Errors come first: one may make the plan forget the other requests.
 	for _, r := range batch {

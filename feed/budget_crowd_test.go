@@ -13,6 +13,7 @@ import (
 
 	"loomwatch/feed/archive"
 	"loomwatch/feed/sim"
+	"loomwatch/model"
 )
 
 var crowdSeeds = flag.Uint64("crowd-seeds", 4, "seeds for each of the budget's random cases")
@@ -96,7 +97,7 @@ func (s *spender) send(ctx context.Context, n int) {
 			s.spend(now)
 			n, inFlight, s.sentAt = n-1, inFlight+1, append(s.sentAt, now)
 			go func() {
-				_, quota, err := s.client.Events(ctx, Params{Limit: 1})
+				_, quota, err := s.client.Events(ctx, Params{Limit: 1}, model.MaxReply)
 				answers <- answer{quota, err, now}
 			}()
 			continue

@@ -103,10 +103,10 @@ type Error struct {
 func (e *Error) Error() string { return e.Message }
 func (e *Error) Unwrap() error { return e.cause }
 
-// Events fetches one whole page. The quota is valid with an error too.
-func (c *Client) Events(ctx context.Context, p Params) (model.Page, Quota, *Error) {
+// Events fetches one whole page of at most room bytes. The quota is valid with an error too.
+func (c *Client) Events(ctx context.Context, p Params, room int) (model.Page, Quota, *Error) {
 	key := c.key.value()
-	page, quota, err := c.get(ctx, p, key)
+	page, quota, err := c.get(ctx, p, key, room)
 	if err != nil {
 		// A server may quote the request back, at any length, or in a redirect's URL.
 		err.Message = fmt.Sprintf("%.600s", web.Scrub(err.Message, masked, key))
@@ -115,7 +115,7 @@ func (c *Client) Events(ctx context.Context, p Params) (model.Page, Quota, *Erro
 	return page, quota, nil
 }
 
-func (c *Client) get(ctx context.Context, p Params, key string) (page model.Page, quota Quota, _ *Error) {
+func (c *Client) get(ctx context.Context, p Params, key string, room int) (page model.Page, quota Quota, _ *Error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, fmt.Errorf("no reply within %s", requestTimeout))
 	defer cancel()
 	u := *c.endpoint
@@ -136,21 +136,24 @@ func (c *Client) get(ctx context.Context, p Params, key string) (page model.Page
 	}
 	defer func() { _ = resp.Body.Close() }()
 
-	body, err := readBody(resp)
+	body, err := readBody(resp, room)
 	if err == nil {
 		page, err = model.DecodePage(body)
 	}
 	return page, readQuota(resp), judge(resp, body, page, p, err)
 }
 
-func readBody(resp *http.Response) ([]byte, error) {
+func readBody(resp *http.Response, room int) ([]byte, error) {
 	tooLong := fmt.Errorf("the reply is %w of %d MiB", model.ErrLimit, model.MaxReply>>20)
-	if resp.ContentLength > model.MaxReply {
+	if room < model.MaxReply {
+		tooLong = errNoRoom
+	}
+	if resp.ContentLength > int64(room) {
 		return nil, tooLong
 	}
 	body := bytes.NewBuffer(make([]byte, 0, max(resp.ContentLength, 32<<10)+bytes.MinRead))
-	n, err := body.ReadFrom(io.LimitReader(resp.Body, model.MaxReply+1))
-	if n > model.MaxReply {
+	n, err := body.ReadFrom(io.LimitReader(resp.Body, int64(room)+1))
+	if n > int64(room) {
 		return nil, tooLong
 	}
 	return body.Bytes(), err
@@ -197,7 +200,7 @@ func judge(resp *http.Response, body []byte, page model.Page, p Params, decodeEr
 		return failure(model.Unreachable, redirect, code, resp.Header.Get("Location")).with(model.CheckURLAndProxy)
 	case code != http.StatusOK:
 		return failure(model.Unreachable, "HTTP %d %s%s", code, http.StatusText(code), said)
-	case errors.Is(decodeErr, model.ErrLimit):
+	case errors.Is(decodeErr, model.ErrLimit), errors.Is(decodeErr, errNoRoom):
 		return failure(model.Refused, "%w", decodeErr)
 	case bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")):
 		return failure(model.Unreachable, "the reply is an HTML page, not JSON").with(model.CheckURLAndProxy)

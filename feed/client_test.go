@@ -34,7 +34,7 @@ func TestTheRequest(t *testing.T) {
 	key, _ := NewKey(" 1|abc\n", "")
 	client, err := NewClient(server.URL+"/api/v1/", key, nil)
 	must(t, err)
-	_, quota, failure := client.Events(t.Context(), Params{After: 5, Limit: 200, Property: 902, Types: []model.Type{model.Rates, model.Ping}, Superseded: true})
+	_, quota, failure := client.Events(t.Context(), Params{After: 5, Limit: 200, Property: 902, Types: []model.Type{model.Rates, model.Ping}, Superseded: true}, model.MaxReply)
 
 	const want = "/api/v1/events?after_sequence=5&include_superseded=1&limit=200&property_id=902&types%5B%5D=rates.changed&types%5B%5D=ping"
 	if got.RequestURI != want || got.Header.Get("Authorization") != "Bearer 1|abc" || got.Header.Get("Accept") != "application/json" {
@@ -83,7 +83,7 @@ func TestNoEndingOfTheURLSwallowsTheParameters(t *testing.T) {
 			return respond(req, http.StatusOK, ""), nil
 		}))
 		must(t, err)
-		if _, _, _ = client.Events(t.Context(), Params{After: 5}); sent != "/v1/events?after_sequence=5" {
+		if _, _, _ = client.Events(t.Context(), Params{After: 5}, model.MaxReply); sent != "/v1/events?after_sequence=5" {
 			t.Errorf("with %q it sent %s", ending, sent)
 		}
 	}
@@ -97,7 +97,7 @@ func TestAKeyQuotedInARedirectIsMasked(t *testing.T) {
 		return resp, nil
 	}))
 	must(t, err)
-	if _, _, failure := client.Events(t.Context(), Params{}); !strings.Contains(failure.Message, "token=[key]") {
+	if _, _, failure := client.Events(t.Context(), Params{}, model.MaxReply); !strings.Contains(failure.Message, "token=[key]") {
 		t.Error(failure)
 	}
 }
@@ -119,7 +119,7 @@ func TestAnUnknownAuthorityIsRefusedWithItsRemedy(t *testing.T) {
 	defer server.Close()
 	client, err := NewClient(server.URL, new(Key), nil)
 	must(t, err)
-	_, _, failure := client.Events(t.Context(), Params{})
+	_, _, failure := client.Events(t.Context(), Params{}, model.MaxReply)
 	if failure.Trouble != model.Refused || !strings.Contains(failure.Message, web.TrustAdvice()) {
 		t.Errorf("got %v: %v", failure.Trouble, failure)
 	}

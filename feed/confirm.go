@@ -63,6 +63,14 @@ func (p *plan) overlapping(a *archive.Archive) (found []reply) {
 	return found
 }
 
+func (q *requests) tooMuchUnconfirmed() bool {
+	size := 0
+	for i := range q.unconfirmed {
+		size += q.unconfirmed[i].size
+	}
+	return len(q.unconfirmed) >= mostUnconfirmed || size >= mostUnconfirmedBytes
+}
+
 // unchecked lists the replies that no poll or check in flight will confirm.
 func (q *requests) unchecked() []unconfirmed {
 	return slices.DeleteFunc(slices.Clone(q.unconfirmed), func(u unconfirmed) bool {

@@ -42,6 +42,7 @@ type Follower struct {
 	options  Options
 	selector selector
 	budget   *budget
+	room     room
 	plan     plan
 	id       string // as the holder of an archive's lease
 
@@ -183,7 +184,7 @@ func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
 	wake = now.Add(time.Second)
 	for {
 		s := f.selector.reading.Snapshot()
-		if f.inFlight == maxInFlight || f.inFlight > 0 && f.link.ErrorKind != model.NoError {
+		if !f.room.allowsAnother(f.inFlight) || f.inFlight > 0 && f.link.ErrorKind != model.NoError {
 			break
 		}
 		ready := f.budget.readyAt(now)
@@ -206,6 +207,7 @@ func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
 			break
 		}
 		f.budget.spend(now)
+		r.room = f.room.forReply(f.inFlight)
 		f.inFlight++
 		send(r)
 	}

@@ -135,7 +135,7 @@ func (p *plan) choices(s *index.Snapshot, at pace) []choice {
 		return []choice{p.poll, p.anyCheck}
 	case at.yielding:
 		return []choice{p.poll, p.dueCheck, p.sampleOutage, p.readFloor, p.forReads, p.anyCheck}
-	case p.requests.out(sample) || len(p.requests.unconfirmed) >= mostUnconfirmed:
+	case p.requests.out(sample) || p.requests.tooMuchUnconfirmed():
 		return []choice{p.poll, p.dueCheck, p.sampleOutage, p.anyCheck}
 	}
 	choices := []choice{p.poll, p.dueCheck, p.sampleOutage, p.readFloor, p.watchRecovery}

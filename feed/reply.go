@@ -2,6 +2,7 @@ package feed
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -14,10 +15,12 @@ const openingRows = 3
 // reply is the outcome of a request.
 type reply struct {
 	request
-	quota Quota
-	err   *Error
+	quota      Quota
+	err        *Error
+	crowdedOut bool // it was larger than its room, and says nothing but its quota
 
 	page        *archive.Page
+	size        int
 	head        int64
 	first       int64             // the lowest row; 0 when there is none
 	newest      model.Stamp       // the latest occurred_at
@@ -30,8 +33,14 @@ type reply struct {
 // fetch does all of a request's work that needs no state.
 func (f *Follower) fetch(ctx context.Context, req request, into *archive.Archive) reply {
 	r := reply{request: req}
-	var page model.Page
-	if page, r.quota, r.err = f.client.Events(ctx, req.Params); r.err != nil {
+	page, quota, err := f.client.Events(ctx, req.Params, req.room)
+	r.quota, r.size = quota, page.Size
+	switch {
+	case err != nil && errors.Is(err, errNoRoom):
+		r.crowdedOut = true
+		return r
+	case err != nil:
+		r.err = err
 		return r
 	}
 	records := page.Records

@@ -29,6 +29,7 @@ type request struct {
 	snapshot *index.Snapshot // the archive when it began
 	catchUp  bool            // for the rest of a burst, outside the polling pace
 	id       int             // rises with each request
+	room     int             // the most bytes that its reply may have
 }
 
 func (r request) filter() filter { return filter{r.Property, r.Types} }

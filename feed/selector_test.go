@@ -121,7 +121,7 @@ func TestStagingAndProductionOnOneHostKeepTheirArchives(t *testing.T) {
 func (r *rig) unowned(generation int) {
 	client, err := NewClient(r.url, &Key{text: testKey}, r.transport)
 	must(r, err)
-	page, _, failed := client.Events(r.Context(), Params{Limit: index.BlockSize, Superseded: true})
+	page, _, failed := client.Events(r.Context(), Params{Limit: index.BlockSize, Superseded: true}, model.MaxReply)
 	if failed != nil {
 		r.Fatal(failed)
 	}

@@ -82,6 +82,7 @@ func (r *Row) MarkRead(t time.Time) {
 // Page is one reply of the replay feed.
 type Page struct {
 	Records       []Record
+	Size          int // of the body, which the records keep in memory
 	Success       bool
 	Message       string
 	Errors        Object // Laravel's field bag, on a 422
@@ -97,7 +98,7 @@ type Page struct {
 // DecodePage reads a reply in one pass. Records hold slices of body. Odd rows
 // are kept; the errors are broken JSON and ErrLimit.
 func DecodePage(body []byte) (Page, error) {
-	p := Page{Success: true}
+	p := Page{Size: len(body), Success: true}
 	err := scan(body, func(s *scanner) {
 		s.object(func(name []byte) {
 			switch string(name) {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"sync"
 	"time"
 
@@ -106,10 +107,13 @@ func damagedBlock(block int64) error {
 func (z *codec) packEnvelopes(rows []model.Row) []byte {
 	return z.pack(func(b []byte) []byte {
 		b = binary.AppendUvarint(b, uint64(len(rows)))
+		size := 0
 		for i := range rows {
 			b = binary.AppendUvarint(b, uint64(index.SlotOf(rows[i].Sequence)))
 			b = binary.AppendUvarint(b, uint64(len(rows[i].Envelope)))
+			size += len(rows[i].Envelope)
 		}
+		b = slices.Grow(b, size)
 		for i := range rows {
 			b = append(b, rows[i].Envelope...)
 		}
