@@ -47,7 +47,11 @@ func (g *gridScreen) loadTile() tea.Cmd {
 	revision := g.propertyRevision(properties...)
 	revision.verified = v.Snapshot.Verification
 	return g.tile.load(g.ctx, subject, revision, func(ctx context.Context) (gridTile, error) {
-		tile := gridTile{state.NewGrid(v.Snapshot, scope), map[int64][]gridCell{}}
+		grid, err := state.NewGrid(ctx, v.Snapshot, scope)
+		if err != nil {
+			return gridTile{}, err
+		}
+		tile := gridTile{grid, map[int64][]gridCell{}}
 		if err := tile.Read(ctx, v.Reader(), state.Everything); err != nil {
 			return tile, err
 		}

@@ -129,9 +129,7 @@ func (z *codec) unpackEnvelopes(block int64, blob []byte, into *index.Envelopes)
 	for i := range n {
 		slots[i], lengths[i] = uint64(c.below(index.BlockSize)), c.uint()
 	}
-	// Data starts at the front of the buffer, so that its memory can be reused.
-	c.data = buf[:copy(buf, c.data)]
-	*into = index.Envelopes{Data: c.data}
+	*into = index.Envelopes{Data: buf}
 	for i := range n {
 		into.BySlot[slots[i]] = c.take(lengths[i])
 	}

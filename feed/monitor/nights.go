@@ -22,7 +22,9 @@ type NightQuestion struct {
 	// Reading is the values to be shown, besides those that the query needs.
 	Reading state.Reading
 
-	only []model.Type // as in state.Scope
+	// These two are as in state.Scope.
+	only        []model.Type
+	allBookings bool
 }
 
 // FoundNights is the answer to it.
@@ -48,7 +50,7 @@ func (q NightQuestion) answer(ctx context.Context, s *index.Snapshot, r index.Re
 	if err != nil {
 		return nil, err
 	}
-	filter.Only = q.only
+	filter.Only, filter.AllBookings = q.only, q.allBookings
 	nights, err := filter.Search(ctx, r, q.Reading)
 	return &FoundNights{nights, filter, r}, usageIfMistyped(err)
 }

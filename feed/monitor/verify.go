@@ -179,7 +179,8 @@ func (m *Monitor) compare(ctx context.Context, a *archive.Archive, question Nigh
 		v := m.View()
 		s, atRisk = v.Snapshot, v.Risk.Sequences
 	}
-	if question.Empty() && tables[1] == nil && tables[2] == nil {
+	question.allBookings = tables[1] != nil || tables[2] != nil
+	if question.Empty() && !question.allBookings {
 		question.only = state.TypesFor(tables[0])
 	}
 	nights, err := question.answer(ctx, s, a, atRisk)

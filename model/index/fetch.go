@@ -55,7 +55,7 @@ type Reader interface {
 
 // Envelopes is the bytes of one block, for searching.
 type Envelopes struct {
-	Data   []byte            // all envelopes end to end, in slot order
+	Data   []byte            // the memory behind BySlot, to be used again
 	BySlot [BlockSize][]byte // slices of Data; nil where none is held
 }
 

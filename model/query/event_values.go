@@ -62,7 +62,11 @@ func (f *Filter) valueTest(ctx context.Context, r index.Reader) (*valueTest, err
 	if err := f.checkFields(ctx, r); err != nil || !f.query.usesDoubleBooking() {
 		return v, err
 	}
-	v.present = state.NewGrid(f.snapshot, state.Scope{Properties: f.properties, Nights: spanOf(v.nights)})
+	present, err := state.NewGrid(ctx, f.snapshot, state.Scope{Properties: f.properties, Nights: spanOf(v.nights)})
+	if err != nil {
+		return nil, err
+	}
+	v.present = present
 	return v, v.present.Read(ctx, r, state.Reading{}.With(model.Availability))
 }
 

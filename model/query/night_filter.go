@@ -36,7 +36,9 @@ func spanOf(nights model.Ranges) model.Span {
 
 // NightFilter is a query bound to one snapshot, as a question about nights.
 type NightFilter struct {
-	Only []model.Type // as in state.Scope; the caller may set it
+	// These two are as in state.Scope. The caller may set them.
+	Only        []model.Type
+	AllBookings bool
 
 	// Filter has the whole query, for its notes.
 	*Filter
@@ -131,13 +133,17 @@ func (f *NightFilter) Search(ctx context.Context, r index.Reader, also state.Rea
 			return nil, err
 		}
 	}
-	g := state.NewGrid(f.snapshot, state.Scope{Properties: f.Properties, Nights: spanOf(f.Nights), At: f.at, Only: f.Only})
+	scope := state.Scope{Properties: f.Properties, Nights: spanOf(f.Nights), At: f.at, Only: f.Only, AllBookings: f.AllBookings}
+	g, err := state.NewGrid(ctx, f.snapshot, scope)
+	if err != nil {
+		return nil, err
+	}
 	if err := g.Read(ctx, r, f.query.conditions.reading().Plus(f.words.reading()).Plus(also)); err != nil {
 		return nil, err
 	}
 	ids := g.PropertyIDs()
 	tallies := make([]tally, len(ids))
-	err := model.Parallel(ctx, len(ids), func(i int) error {
+	err = model.Parallel(ctx, len(ids), func(i int) error {
 		tallies[i] = f.judge(g, ids[i], sources)
 		return nil
 	})

@@ -52,7 +52,10 @@ type Calendar struct {
 // NewCalendar is a grid of one property, with the whole of each event behind it.
 func NewCalendar(ctx context.Context, s *index.Snapshot, r index.Reader, property int64, nights model.Span,
 	at model.Stamp) (*Calendar, error) {
-	g := NewGrid(s, Scope{Properties: []int64{property}, Nights: nights, At: at})
+	g, err := NewGrid(ctx, s, Scope{Properties: []int64{property}, Nights: nights, At: at})
+	if err != nil {
+		return nil, err
+	}
 	placed := g.placements(property)
 	var wanted []int64
 	for _, source := range g.sources {

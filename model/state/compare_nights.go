@@ -115,8 +115,8 @@ func (g *Grid) fieldsSeen() map[string][]model.Type {
 		}
 	}
 	for _, source := range g.sources {
-		if i := slices.IndexFunc(source.dates, func(v model.Value) bool { return v != nil }); i >= 0 {
-			for _, data := range []model.Value{source.Context, source.dates[i]} {
+		if i := slices.IndexFunc(source.ends, func(end uint32) bool { return end > 0 }); i >= 0 {
+			for _, data := range []model.Value{source.Context, source.DataOn(source.First + model.Night(i))} {
 				data.EachPath(func(path string) { note(ColumnName(path), source.Type) })
 			}
 		}

@@ -2,8 +2,7 @@ package state
 
 import (
 	"cmp"
-	"iter"
-	"maps"
+	"context"
 	"math/bits"
 	"slices"
 
@@ -21,6 +20,8 @@ type Scope struct {
 	At model.Stamp
 	// Only, unless it is empty, leaves out the bookings and the other windowed types.
 	Only []model.Type
+	// AllBookings keeps the bookings that were never on a night of the scope, too.
+	AllBookings bool
 }
 
 // AllNights is every date that an event can name.
@@ -30,7 +31,7 @@ var AllNights = model.Between(-1<<20, 1<<22)
 func From(first model.Night) model.Span { return model.Between(first, AllNights.Last()) }
 
 // built reports whether the event counts as Doorloom's word.
-func (sc Scope) built(h *index.Header) bool {
+func (sc *Scope) built(h *index.Header) bool {
 	if sc.At == 0 {
 		return h.Status != model.Superseded
 	}
@@ -43,72 +44,6 @@ func (sc Scope) Accepted(h *index.Header) bool {
 	return h.Status == model.Delivered && (sc.At == 0 || sc.built(h) && h.StatusAt <= sc.At)
 }
 
-// Source is an event that holds some key.
-type Source struct {
-	index.Entry
-	isNewest bool // for some night, rather than only the newest accepted
-	// What follows is set by Grid.Read.
-	dates   []model.Value // by night; only those that it holds
-	Context model.Value   // a windowed event's data but for dates[], or a booking's whole data
-}
-
-// DataOn is the event's entry of dates[] for a night that it holds, or nil.
-func (s *Source) DataOn(n model.Night) model.Value {
-	if s == nil || s.dates == nil {
-		return nil
-	}
-	return s.dates[n-s.First]
-}
-
-// Versions is the newest event of a key, and the newest that the endpoint accepted.
-// Either is nil if none is held.
-type Versions struct{ Newest, Accepted *Source }
-
-// page is 32 neighbouring nights of one property.
-type page struct {
-	cells [3]*[pageNights]Versions // by model.WindowTypes; nil until needed, as stays is
-	stays *[pageNights][]*Booking
-	// A bit for each night that has that version, which spares old events a look at each.
-	hasNewest, hasAccepted [3]uint32
-}
-
-const pageNights = 32
-
-// cell is a night's versions of one type. The page may be nil.
-func (pg *page) cell(kind model.Type, n model.Night) Versions {
-	if pg == nil || pg.cells[kind-model.Availability] == nil {
-		return Versions{}
-	}
-	return pg.cells[kind-model.Availability][n-pageStart(n)]
-}
-
-// staysOn is a night's stays. The page may be nil.
-func (pg *page) staysOn(n model.Night) []*Booking {
-	if pg == nil || pg.stays == nil {
-		return nil
-	}
-	return pg.stays[n-pageStart(n)]
-}
-
-func pageStart(n model.Night) model.Night { return n &^ (pageNights - 1) }
-
-// property is one property's part of a grid.
-type property struct {
-	model.Identity       // as its newest event gives it
-	cluster        int64 // as of the scope's moment; 0 until an event of then is met
-	wanted         bool
-	pages          map[model.Night]*page
-}
-
-func (p *property) page(n model.Night) *page {
-	found := p.pages[pageStart(n)]
-	if found == nil {
-		found = new(page)
-		p.pages[pageStart(n)] = found
-	}
-	return found
-}
-
 // Grid tells which event holds each key of a scope.
 type Grid struct {
 	Scope
@@ -116,19 +51,27 @@ type Grid struct {
 
 	properties map[int64]*property
 	members    map[int64][]*property // by the head of their cluster, which is not among them
-	bookings   map[uint64]*Booking
+	bookings   map[uint64]*Booking // those that were ever on a night of the scope
 	ordered    []*Booking
 	sources    []*Source // of the windowed cells, newest first
 }
 
 // NewGrid reads every header once, newest first, and no envelope.
-func NewGrid(s *index.Snapshot, scope Scope) *Grid {
-	g := &Grid{
-		Scope: scope, Snapshot: s,
-		properties: map[int64]*property{}, members: map[int64][]*property{}, bookings: map[uint64]*Booking{},
+func NewGrid(ctx context.Context, s *index.Snapshot, scope Scope) (*Grid, error) {
+	g := &Grid{Scope: scope, Snapshot: s, properties: map[int64]*property{}, members: map[int64][]*property{}}
+	var taken [model.NumTypes]bool
+	for kind := range model.NumTypes {
+		taken[kind] = scope.Only == nil || slices.Contains(scope.Only, kind)
 	}
 	byIdentity := make([]*property, len(s.Identities))
+	var ofBookings []index.Entry
+	if taken[model.Booking] {
+		ofBookings = make([]index.Entry, 0, s.Counts[model.Booking].Total())
+	}
 	for _, b := range slices.Backward(s.Blocks) {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		for i := len(b.Headers) - 1; i >= 0; i-- {
 			h := &b.Headers[i]
 			if byIdentity[h.Identity] == nil {
@@ -142,17 +85,18 @@ func NewGrid(s *index.Snapshot, scope Scope) *Grid {
 				p.cluster = cmp.Or(s.Identities[h.Identity].Master, p.Property)
 			}
 			switch {
-			case scope.Only != nil && !slices.Contains(scope.Only, h.Type):
+			case !taken[h.Type]:
 			case h.Booking != 0:
-				g.takeBooking(b.Entry(i))
-			case p.wanted && h.Type.Windowed():
+				ofBookings = append(ofBookings, b.Entry(i))
+			case p.wanted && h.Type.Windowed() && h.Nights().Overlaps(scope.Nights):
 				g.takeWindow(p, b.Entry(i))
 			}
 		}
 	}
-	slices.Reverse(g.ordered)
+	g.formClusters()
+	g.takeBookings(ofBookings, byIdentity)
 	g.placeStays()
-	return g
+	return g, nil
 }
 
 func (g *Grid) meet(id model.Identity) *property {
@@ -170,7 +114,7 @@ func (g *Grid) takeWindow(p *property, e index.Entry) {
 	for rest := e.Nights().Intersect(g.Nights); rest.Count > 0; {
 		part := rest.Intersect(model.Span{First: pageStart(rest.First), Count: pageNights})
 		rest = model.Between(part.End(), rest.Last())
-		pg, nights := p.page(part.First), uint32(1<<part.Count-1)<<(part.First-pageStart(part.First))
+		pg, nights := p.pageFor(part.First), uint32(1<<part.Count-1)<<(part.First-pageStart(part.First))
 		asNewest, asAccepted := nights&^pg.hasNewest[kind], nights&^pg.hasAccepted[kind]
 		if !accepted {
 			asAccepted = 0
@@ -206,73 +150,4 @@ func (g *Grid) PropertyIDs() (ids []int64) {
 	}
 	slices.Sort(ids)
 	return ids
-}
-
-// Night is one night of one property.
-type Night struct {
-	model.Identity
-	Date  model.Night
-	Cells [3]Versions // by model.WindowTypes
-	Stays []*Booking  // those that their newest events put here, oldest event first
-
-	grid *Grid
-}
-
-// Covered reports whether any event says anything about the night.
-func (n *Night) Covered() bool { return n.Cells != [3]Versions{} || len(n.Stays) > 0 }
-
-// Data is the newest entry of dates[] for a windowed type, or nil. It needs Grid.Read.
-func (n *Night) Data(kind model.Type) model.Value {
-	return n.Cells[kind-model.Availability].Newest.DataOn(n.Date)
-}
-
-// Sequences lists the events that give the night its values and its stays.
-func (n *Night) Sequences() (sequences []int64) {
-	for _, cell := range n.Cells {
-		if cell.Newest != nil {
-			sequences = append(sequences, cell.Newest.Sequence)
-		}
-	}
-	for _, stay := range n.Stays {
-		sequences = append(sequences, stay.Newest.Sequence)
-	}
-	return sequences
-}
-
-// Night looks one up. It may be empty.
-func (g *Grid) Night(id int64, date model.Night) Night {
-	n := Night{Identity: model.Identity{Property: id}, Date: date, grid: g}
-	p := g.properties[id]
-	if p == nil {
-		return n
-	}
-	n.Identity = p.Identity
-	n.fill(p.pages[pageStart(date)])
-	return n
-}
-
-func (n *Night) fill(pg *page) {
-	for i, kind := range model.WindowTypes {
-		n.Cells[i] = pg.cell(kind, n.Date)
-	}
-	n.Stays = pg.staysOn(n.Date)
-}
-
-// NightsOf yields a property's nights that some event covers, in order.
-func (g *Grid) NightsOf(id int64) iter.Seq[Night] {
-	return func(yield func(Night) bool) {
-		p := g.properties[id]
-		if p == nil {
-			return
-		}
-		for _, first := range slices.Sorted(maps.Keys(p.pages)) {
-			n, pg := Night{Identity: p.Identity, grid: g}, p.pages[first]
-			for n.Date = first; n.Date < first+pageNights; n.Date++ {
-				n.fill(pg)
-				if n.Covered() && !yield(n) {
-					return
-				}
-			}
-		}
-	}
 }

@@ -16,7 +16,7 @@ type Reading struct {
 	Types    [3]bool // by model.WindowTypes
 	Accepted bool    // the accepted values too, and not only the newest
 	Stays    bool    // of the bookings that have a night in the scope
-	Bookings bool    // of all bookings, at any property
+	Bookings bool    // of all the grid's bookings
 }
 
 // Everything reads all that a night can show.
@@ -56,7 +56,7 @@ func (g *Grid) Read(ctx context.Context, r index.Reader, what Reading) error {
 // wanted lists the sources to read, by sequence.
 func (g *Grid) wanted(what Reading) (sources []*Source) {
 	for _, source := range slices.Backward(g.sources) {
-		if what.Types[source.Type-model.Availability] && (what.Accepted || source.isNewest) && source.dates == nil {
+		if what.Types[source.Type-model.Availability] && (what.Accepted || source.isNewest) && source.ends == nil {
 			sources = append(sources, source)
 		}
 	}
@@ -77,29 +77,17 @@ func (g *Grid) wanted(what Reading) (sources []*Source) {
 	return sources
 }
 
-// keepNights copies what the event holds into one piece of memory of its own.
+// keepNights keeps the nights that the event holds.
 func (g *Grid) keepNights(source *Source, envelope []byte) {
 	nightly := model.NightlyOf(envelope, source.Nights())
-	p, size := g.properties[g.Snapshot.PropertyOf(source.Header)], len(nightly.Context)
+	p := g.properties[g.Snapshot.PropertyOf(source.Header)]
 	for i := range nightly.Dates {
 		n := source.First + model.Night(i)
-		if cell := p.pages[pageStart(n)].cell(source.Type, n); cell.Newest != source && cell.Accepted != source {
+		if cell := p.pageOf(n).cell(source.Type, n); cell.Newest != source && cell.Accepted != source {
 			nightly.Dates[i] = nil
 		}
-		size += len(nightly.Dates[i])
 	}
-	kept := make([]byte, 0, size)
-	keep := func(v model.Value) model.Value {
-		if v == nil {
-			return nil
-		}
-		kept = append(kept, v...)
-		return kept[len(kept)-len(v):]
-	}
-	source.Context, source.dates = keep(nightly.Context), nightly.Dates
-	for i, entry := range nightly.Dates {
-		source.dates[i] = keep(entry)
-	}
+	source.keep(nightly)
 }
 
 // HasNightField reports whether an entry of dates[] has that field in any event.

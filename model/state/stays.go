@@ -14,22 +14,57 @@ type Booking struct{ Versions }
 // Details is what its newest event says. It needs the booking to be read.
 func (b *Booking) Details() model.BookingDetails { return model.BookingDetailsOf(b.Newest.Context) }
 
-func (g *Grid) takeBooking(e index.Entry) {
-	b := g.bookings[e.Booking]
-	if b == nil {
-		b = &Booking{Versions{Newest: &Source{Entry: e}}}
-		g.bookings[e.Booking], g.ordered = b, append(g.ordered, b)
+// formClusters lists each cluster's members, and marks those whose stays matter to the scope.
+func (g *Grid) formClusters() {
+	wanted := map[int64]bool{}
+	for _, p := range g.properties {
+		wanted[p.cluster] = wanted[p.cluster] || p.wanted
+		if p.cluster != p.Property {
+			g.members[p.cluster] = append(g.members[p.cluster], p)
+		}
 	}
-	switch {
-	case b.Accepted != nil || !g.Accepted(e.Header):
-	case b.Newest.Sequence == e.Sequence:
-		b.Accepted = b.Newest
-	default:
-		b.Accepted = &Source{Entry: e}
+	for id, p := range g.properties {
+		p.staysWanted = id != 0 && (wanted[p.cluster] || wanted[id])
 	}
 }
 
-// Bookings lists every booking of any property, by its newest event's sequence.
+// takeBookings finds the versions of the scope's bookings, from all bookings' events, newest
+// first. A booking may have left the scope since, so any of its events can bring it in.
+func (g *Grid) takeBookings(events []index.Entry, byIdentity []*property) {
+	g.bookings = map[uint64]*Booking{}
+	for _, e := range events {
+		if g.AllBookings || byIdentity[e.Identity].staysWanted && e.Nights().Overlaps(g.Nights) {
+			g.bookings[e.Booking] = nil
+		}
+	}
+	type withNewest struct {
+		Booking
+		newest Source
+	}
+	room := make([]withNewest, len(g.bookings))
+	g.ordered = make([]*Booking, len(room))
+	for _, e := range events {
+		b, inScope := g.bookings[e.Booking]
+		if !inScope {
+			continue
+		}
+		if b == nil {
+			last := len(room) - 1
+			b, room[last].newest.Entry = &room[last].Booking, e
+			b.Newest, room = &room[last].newest, room[:last]
+			g.bookings[e.Booking], g.ordered[last] = b, b
+		}
+		switch {
+		case b.Accepted != nil || !g.Accepted(e.Header):
+		case b.Newest.Sequence == e.Sequence:
+			b.Accepted = b.Newest
+		default:
+			b.Accepted = &Source{Entry: e}
+		}
+	}
+}
+
+// Bookings lists the scope's bookings, by their newest events' sequences.
 func (g *Grid) Bookings() []*Booking { return g.ordered }
 
 // occupies is the property and the scope's nights that a version of a booking takes.
@@ -43,21 +78,14 @@ func (g *Grid) occupies(version *Source) (id int64, nights model.Span) {
 // placeStays puts each booking on its nights. That includes the other properties of
 // the scope's clusters, since a stay there may clash with one here.
 func (g *Grid) placeStays() {
-	clusters := map[int64]bool{}
-	for _, p := range g.properties {
-		clusters[p.cluster] = clusters[p.cluster] || p.wanted
-		if p.cluster != p.Property {
-			g.members[p.cluster] = append(g.members[p.cluster], p)
-		}
-	}
 	for _, b := range g.ordered {
 		id, nights := g.occupies(b.Newest)
-		p := g.properties[id]
-		if id == 0 || !clusters[p.cluster] && !clusters[id] {
+		if nights.Count == 0 || !g.properties[id].staysWanted {
 			continue
 		}
+		p := g.properties[id]
 		for n := nights.First; n < nights.End(); n++ {
-			pg := p.page(n)
+			pg := p.pageFor(n)
 			if pg.stays == nil {
 				pg.stays = new([pageNights][]*Booking)
 			}
@@ -121,7 +149,7 @@ func (n *Night) Clashes() (others []model.Identity) {
 		related = append(slices.Clip(related), head)
 	}
 	for _, p := range related {
-		if len(p.pages[pageStart(n.Date)].staysOn(n.Date)) > 0 {
+		if len(p.pageOf(n.Date).staysOn(n.Date)) > 0 {
 			others = append(others, p.Identity)
 		}
 	}
