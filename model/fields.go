@@ -60,7 +60,7 @@ func Bookkeeping(field string) bool { return field == Revision || field == "upda
 
 // Number reads a JSON number, also one that PHP wrote as a string.
 func (v Value) Number() (float64, bool) {
-	n, err := strconv.ParseFloat(v.Text(), 64)
+	n, err := strconv.ParseFloat(string(v.unquoted()), 64)
 	return n, err == nil && !math.IsNaN(n) && !math.IsInf(n, 0)
 }
 

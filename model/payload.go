@@ -43,19 +43,26 @@ func NightlyOf(envelope []byte, window Span) Nightly {
 	return split.Nightly
 }
 
+// usualContext is room for the rest of most events' data, in bytes.
+const usualContext = 96
+
 type splitter struct {
 	Nightly
 	window  Span
 	found   int
 	problem error
+
+	tally   *Tally // if set, takes each entry, as one of that kind
+	kind    Type
+	members Object // of the entry being read
 }
 
 func (n *splitter) data(s *scanner, window Span) {
-	*n = splitter{window: window, Nightly: Nightly{Dates: make([]Value, window.Count), Context: Value("{")}}
+	n.window, n.Dates, n.Context = window, make([]Value, window.Count), append(make(Value, 0, usualContext), '{')
+	n.restart()
 	s.object(func(name []byte) {
 		if string(name) == "dates" {
-			clear(n.Dates) // of two, the last wins
-			n.problem, n.found = nil, 0
+			n.restart() // of two, the last wins
 			s.array(func() { n.entry(s) })
 			return
 		}
@@ -68,14 +75,26 @@ func (n *splitter) data(s *scanner, window Span) {
 	n.Context = append(n.Context, '}')
 }
 
+func (n *splitter) restart() {
+	clear(n.Dates)
+	n.problem, n.found = nil, 0
+	if n.tally != nil {
+		*n.tally = Tally{}
+	}
+}
+
 func (n *splitter) entry(s *scanner) {
 	var date Value
+	n.members = n.members[:0]
 	entry := s.object(func(name []byte) {
-		if v := s.value(); string(name) == "date" {
+		v := s.value()
+		if string(name) == "date" {
 			date = v
+		} else if n.tally != nil {
+			n.members = append(n.members, Member{name, v})
 		}
 	})
-	switch night, ok := ParseNight(date.Text()); {
+	switch night, ok := ParseNight(string(date.unquoted())); {
 	case !ok:
 		n.problem = errors.New("an entry of dates[] has no valid date")
 	case !n.window.Contains(night):
@@ -85,5 +104,8 @@ func (n *splitter) entry(s *scanner) {
 	default:
 		n.Dates[night-n.window.First] = entry
 		n.found++
+		if n.tally != nil {
+			n.tally.add(n.kind, n.members)
+		}
 	}
 }

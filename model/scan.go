@@ -112,7 +112,7 @@ func (v Value) Int() int64 {
 }
 
 // True reports whether the value is true, or 1 as PHP sometimes writes it.
-func (v Value) True() bool { return string(v) == "true" || v.Int() == 1 }
+func (v Value) True() bool { return string(v) == "true" || string(v) != "false" && v.Int() == 1 }
 
 func (v Value) integer() (int64, bool) {
 	n, err := strconv.ParseInt(string(v.unquoted()), 10, 64)
@@ -143,6 +143,9 @@ type Member struct {
 // Object is a JSON object's members in their original order.
 type Object []Member
 
+// usualMembers is as many as an entry of dates[] has.
+const usualMembers = 8
+
 // Object splits an object one level deep. Any other value gives nil, and so does
 // one larger than any envelope, whose members could take many times its size.
 func (v Value) Object() Object {
@@ -153,7 +156,7 @@ func (v Value) Object() Object {
 	_ = scan(v, func(s *scanner) {
 		s.object(func(name []byte) {
 			if members == nil {
-				members = make(Object, 0, 8) // as many as an entry of dates[] has
+				members = make(Object, 0, usualMembers)
 			}
 			members = append(members, Member{name, s.value()})
 		})

@@ -51,7 +51,7 @@ type Grid struct {
 
 	properties map[int64]*property
 	members    map[int64][]*property // by the head of their cluster, which is not among them
-	bookings   map[uint64]*Booking // those that were ever on a night of the scope
+	bookings   map[uint64]*Booking   // those that were ever on a night of the scope
 	ordered    []*Booking
 	sources    []*Source // of the windowed cells, newest first
 }

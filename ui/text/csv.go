@@ -2,8 +2,8 @@ package text
 
 import (
 	"encoding/csv"
-	"regexp"
 	"strings"
+	"unicode"
 )
 
 // CSVHeader is the first line of a CSV file. Without a byte-order mark, Excel
@@ -19,10 +19,11 @@ func CSVHeader(bom bool, names ...string) string {
 func CSVLines(rows ...[]string) string {
 	var b strings.Builder
 	sheet := csv.NewWriter(&b)
+	var cells []string
 	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, s := range row {
-			cells[i] = cell(s)
+		cells = cells[:0]
+		for _, s := range row {
+			cells = append(cells, cell(s))
 		}
 		_ = sheet.Write(cells) // a strings.Builder takes everything
 	}
@@ -32,15 +33,28 @@ func CSVLines(rows ...[]string) string {
 
 const formulaSigns = "=+@＝＋－＠-"
 
-// formulaStart also looks after each semicolon. Where that is the list separator,
-// Excel starts a cell there, whatever our quotes say.
-var formulaStart = regexp.MustCompile(`(^|;)([\pZ"]*[` + formulaSigns + `])`)
-
-// cell keeps a spreadsheet from running feed text as a formula.
+// cell keeps a spreadsheet from running feed text as a formula. It also looks after each
+// semicolon: where that is the list separator, Excel starts a cell there, whatever our quotes say.
 func cell(s string) string {
 	s = Safe(s)
-	if !strings.ContainsAny(s, formulaSigns) {
-		return s
+	if strings.IndexByte(s, ';') < 0 {
+		return defuse(s)
 	}
-	return formulaStart.ReplaceAllString(s, "$1'$2")
+	parts := strings.Split(s, ";")
+	for i := range parts {
+		parts[i] = defuse(parts[i])
+	}
+	return strings.Join(parts, ";")
+}
+
+func defuse(s string) string {
+	for _, r := range s {
+		switch {
+		case strings.ContainsRune(formulaSigns, r):
+			return "'" + s
+		case r != '"' && !unicode.Is(unicode.Z, r):
+			return s
+		}
+	}
+	return s
 }

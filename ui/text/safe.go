@@ -24,7 +24,11 @@ func unsafe(r rune) bool {
 
 // Safe shows control characters and broken UTF-8 as escapes, on one line.
 func Safe(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, unsafe) {
+	printable := 0
+	for printable < len(s) && s[printable]-' ' < 0x7f-' ' {
+		printable++
+	}
+	if rest := s[printable:]; rest == "" || utf8.ValidString(rest) && !strings.ContainsFunc(rest, unsafe) {
 		return s
 	}
 	var b strings.Builder

@@ -40,8 +40,8 @@ func summary(r *model.Record, window string) string {
 	case model.OtherType:
 		parts = []string{window, fieldNames(e.Data)}
 	default:
-		nightly, _ := e.Nightly() // a summary takes the nights that are there
-		parts = []string{window, values(e.Type, nightly.Context, nightly.Dates...)}
+		tally, context := e.Tally()
+		parts = []string{window, tallied(e.Type, context, tally)}
 	}
 	mark := around("[odd: ", strings.Join(r.Odd().List(), "; "), "]")
 	// The payload gives way to the mark.
@@ -78,7 +78,7 @@ func window(e *model.Event) string {
 	if e.Nights.Count == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s (%s)", Nights(e.Nights, e.At.Time()), model.Count(e.Nights.Count, "night"))
+	return Nights(e.Nights, e.At.Time()) + " (" + model.Count(e.Nights.Count, "night") + ")"
 }
 
 func fieldNames(data model.Value) string {
@@ -126,37 +126,15 @@ func some(n, all int, so string) string {
 	return fmt.Sprintf("%d %s", n, so)
 }
 
-// nights is the entries of dates[] under one summary.
-type nights []model.Object
-
-// spread is the lowest and highest value of a field, such as "3,100–4,500".
-func (all nights) spread(field string) string {
-	var low, high float64
-	found := false
-	for _, entry := range all {
-		if n, ok := entry.Get(field).Number(); ok && found {
-			low, high = min(low, n), max(high, n)
-		} else if ok {
-			low, high, found = n, n, true
-		}
-	}
+// spread spells the lowest and highest value of a field, such as "3,100–4,500".
+func spread(s model.Spread) string {
 	switch {
-	case !found:
+	case !s.Found:
 		return ""
-	case low == high:
-		return amount(low)
+	case s.Low == s.High:
+		return amount(s.Low)
 	}
-	return amount(low) + "–" + amount(high)
-}
-
-func (all nights) flagged(field, so string) string {
-	n := 0
-	for _, entry := range all {
-		if entry.Get(field).True() {
-			n++
-		}
-	}
-	return some(n, len(all), so)
+	return amount(s.Low) + "–" + amount(s.High)
 }
 
 // around wraps a value in words, unless it is empty.
@@ -167,21 +145,21 @@ func around(before, value, after string) string {
 	return before + value + after
 }
 
-func values(t model.Type, context model.Value, entries ...model.Value) string {
-	all := make(nights, len(entries))
-	for i, entry := range entries {
-		all[i] = entry.Object()
-	}
-	switch t {
+func tallied(kind model.Type, context model.Value, t model.Tally) string {
+	switch kind {
 	case model.Availability:
-		return join(", ", around("", all.spread(model.AvailableUnits), around(" of ", all.spread(model.TotalUnits), "")+" free"),
-			all.flagged(model.IsBlocked, "blocked"))
+		return join(", ", around("", spread(t.Free), around(" of ", spread(t.Units), "")+" free"), some(t.Blocked, t.Nights, "blocked"))
 	case model.Rates:
-		return around(currency(context), all.spread(model.BasePrice), "")
+		return around(currency(context), spread(t.Price), "")
 	default:
-		return join(", ", all.flagged(model.StopSell, "stop-sell"), around("min ", all.spread(model.MinNightsField), ""),
-			around("max ", all.spread(model.MaxNightsField), ""))
+		return join(", ", some(t.OnStopSell, t.Nights, "stop-sell"),
+			around("min ", spread(t.MinStay), ""), around("max ", spread(t.MaxStay), ""))
 	}
+}
+
+// values spells one entry of dates[].
+func values(kind model.Type, context, entry model.Value) string {
+	return tallied(kind, context, model.TallyOf(kind, entry))
 }
 
 // NightValue is what an event says about one night: free units, the price, or the
@@ -221,25 +199,25 @@ func brief(kind model.Type, context, entry model.Value) string {
 	if entry == nil {
 		return "?"
 	}
-	night := nights{entry.Object()}
+	t := model.TallyOf(kind, entry)
 	switch kind {
 	case model.Availability:
-		return cmp.Or(night.flagged(model.IsBlocked, "blocked"), around("", night.spread(model.AvailableUnits), " free"), "?")
+		return cmp.Or(some(t.Blocked, 1, "blocked"), around("", spread(t.Free), " free"), "?")
 	case model.Rates:
-		return cmp.Or(values(model.Rates, context, entry), "?")
+		return cmp.Or(tallied(kind, context, t), "?")
 	default:
-		return cmp.Or(night.flagged(model.StopSell, "stop-sell"), around("min ", night.spread(model.MinNightsField), ""), NoRestrictions)
+		return cmp.Or(some(t.OnStopSell, 1, "stop-sell"), around("min ", spread(t.MinStay), ""), NoRestrictions)
 	}
 }
 
 // Bare is Brief without the unit that a value beside it has already given.
 func Bare(s state.NightValue) string {
-	night := nights{s.Entry.Object()}
 	switch {
 	case s.Record != nil && s.Event.Type == model.Rates:
-		return cmp.Or(night.spread(model.BasePrice), "?")
+		return cmp.Or(spread(model.TallyOf(model.Rates, s.Entry).Price), "?")
 	case s.Record != nil && s.Event.Type == model.Availability:
-		return cmp.Or(night.flagged(model.IsBlocked, "blocked"), night.spread(model.AvailableUnits), "?")
+		t := model.TallyOf(model.Availability, s.Entry)
+		return cmp.Or(some(t.Blocked, 1, "blocked"), spread(t.Free), "?")
 	}
 	return Brief(s)
 }

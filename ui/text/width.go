@@ -75,7 +75,7 @@ func Cut(s string, width int) string {
 	switch {
 	case width <= 0:
 		return ""
-	case Prefix(s, width) == len(s):
+	case len(s) <= width || Prefix(s, width) == len(s): // no text has more columns than bytes
 		return s
 	}
 	s = s[:Prefix(s, width-1)] + "…"
