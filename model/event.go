@@ -42,17 +42,35 @@ type Event struct {
 }
 
 // Decode reads an envelope. It never fails: what is wrong is listed in Odd.
-func Decode(envelope []byte) Event {
+func Decode(envelope []byte) Event { return decode(envelope, nil) }
+
+// DecodeNightly is Decode and, for a windowed type, Nightly. Where the window comes
+// before the data, as Doorloom writes it, that takes one pass.
+func DecodeNightly(envelope []byte) (Event, Nightly, error) {
+	var split splitter
+	e := decode(envelope, &split)
+	switch {
+	case !e.Type.Windowed():
+		return e, Nightly{}, nil
+	case e.Nights.Count > 0 && e.Nights == split.window:
+		return e, split.Nightly, split.mismatch()
+	}
+	nightly, err := e.Nightly()
+	return e, nightly, err
+}
+
+func decode(envelope []byte, split *splitter) Event {
 	var e Event
-	if scan(envelope, func(s *scanner) { e, _ = s.event() }) != nil {
+	if scan(envelope, func(s *scanner) { e, _ = s.event(split) }) != nil {
 		return Event{Odd: OddEnvelope}
 	}
 	return e
 }
 
 // event is the one envelope decoder. It also returns the exact bytes it read.
-// Of two members with one name the last wins whole, as in PHP.
-func (s *scanner) event() (e Event, envelope Value) {
+// Of two members with one name the last wins whole, as in PHP. A splitter, if there
+// is one, gets the data with the window that has been read by then.
+func (s *scanner) event(split *splitter) (e Event, envelope Value) {
 	var from, to Value
 	envelope = s.object(func(name []byte) {
 		switch string(name) {
@@ -99,7 +117,11 @@ func (s *scanner) event() (e Event, envelope Value) {
 				}
 			})
 		case "data":
-			e.Data = s.value()
+			if split == nil {
+				e.Data = s.value()
+			} else {
+				e.Data = split.data(s, parseSpan(from, to, 0))
+			}
 		case redactedMember:
 			e.OriginalSHA256 = cmp.Or(s.value().Object().Get(originalMember).Text(), "unknown")
 		default:
@@ -154,8 +176,8 @@ func (e *Event) mark(o Oddities, odd bool) {
 
 // parseSpan reads two dates; shift is -1 where the second is not a night.
 func parseSpan(from, to Value, shift Night) Span {
-	first, okFirst := ParseNight(from.Text())
-	last, okLast := ParseNight(to.Text())
+	first, okFirst := ParseNight(string(from.unquoted()))
+	last, okLast := ParseNight(string(to.unquoted()))
 	if span := Between(first, last+shift); okFirst && okLast && span.Count <= MaxNights {
 		return span
 	}

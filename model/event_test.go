@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -100,6 +101,33 @@ func TestDatesMustMatchTheWindowNightForNight(t *testing.T) {
 	}
 	e := model.Decode(amended(`"data":{"dates":[` + first + `],"dates":[` + first + "," + second + `]}`))
 	expect.Same(t, "the last dates[] wins", len(expect.Must(e.Nightly()).Dates), 2)
+}
+
+// sameInOnePass checks DecodeNightly against Decode and Nightly.
+func sameInOnePass(t *testing.T, envelope []byte) {
+	t.Helper()
+	e, nightly, err := model.DecodeNightly(envelope)
+	expect.Same(t, "event", e, model.Decode(envelope))
+	if e.Type.Windowed() {
+		want, wantErr := e.Nightly()
+		expect.Same(t, "nights", nightly, want)
+		expect.Same(t, "mismatch", fmt.Sprint(err), fmt.Sprint(wantErr))
+	}
+}
+
+func TestOnePassFindsTheSameNightsInAnyOrderOfMembers(t *testing.T) {
+	members := []string{
+		`"id":"x"`, `"type":"booking.changed"`, `"type":"rates.changed"`,
+		`"window":null`, `"window":{"from":"2026-10-12","to":"2026-10-12"}`, `"window":{"from":"2026-10-12","to":"2026-10-13"}`,
+		`"data":[]`, `"data":null`, `"data":{"dates":[{"date":"2026-10-12"}],"n":1}`, `"data":{"dates":[{"date":7}]}`,
+	}
+	for _, first := range members {
+		for _, second := range members {
+			for _, third := range members {
+				sameInOnePass(t, amended(first+","+second+","+third))
+			}
+		}
+	}
 }
 
 func TestOnlyACancelledBookingIsCancelled(t *testing.T) {

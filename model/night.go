@@ -99,7 +99,8 @@ func StampOf(t time.Time) Stamp {
 
 // ParseStamp reads an ISO-8601 time with an offset, giving zero for anything else.
 func ParseStamp(s string) Stamp {
-	t, err := time.Parse(time.RFC3339, s)
+	// Naming the usual zone saves making one for each time.
+	t, err := time.ParseInLocation(time.RFC3339, s, Kolkata)
 	if err != nil {
 		return 0
 	}

@@ -21,10 +21,14 @@ func (e *Event) Nightly() (Nightly, error) {
 	}
 	var split splitter
 	_ = scan(e.Data, func(s *scanner) { split.data(s, e.Nights) })
-	if split.problem == nil && split.found != e.Nights.Count {
-		split.problem = fmt.Errorf("dates[] has %d of the window's %d nights", split.found, e.Nights.Count)
+	return split.Nightly, split.mismatch()
+}
+
+func (n *splitter) mismatch() error {
+	if n.problem == nil && n.found != n.window.Count {
+		return fmt.Errorf("dates[] has %d of the window's %d nights", n.found, n.window.Count)
 	}
-	return split.Nightly, split.problem
+	return n.problem
 }
 
 // NightlyOf is Nightly for an envelope whose window is known, in one pass. A night
@@ -57,10 +61,10 @@ type splitter struct {
 	members Object // of the entry being read
 }
 
-func (n *splitter) data(s *scanner, window Span) {
+func (n *splitter) data(s *scanner, window Span) Value {
 	n.window, n.Dates, n.Context = window, make([]Value, window.Count), append(make(Value, 0, usualContext), '{')
 	n.restart()
-	s.object(func(name []byte) {
+	data := s.object(func(name []byte) {
 		if string(name) == "dates" {
 			n.restart() // of two, the last wins
 			s.array(func() { n.entry(s) })
@@ -73,6 +77,7 @@ func (n *splitter) data(s *scanner, window Span) {
 		n.Context = append(append(n.Context, ':'), s.value()...)
 	})
 	n.Context = append(n.Context, '}')
+	return data
 }
 
 func (n *splitter) restart() {

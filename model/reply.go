@@ -159,7 +159,7 @@ func (s *scanner) record() Record {
 		case "delivered_at":
 			r.DeliveredAt = s.value().Text()
 		case "event":
-			r.Event, r.Envelope = s.event()
+			r.Event, r.Envelope = s.event(nil)
 		default:
 			s.value()
 		}

@@ -29,7 +29,10 @@ func TestAPageKeepsEachEnvelopeByteForByte(t *testing.T) {
 	h := index.NewHeader(&p.Records[0], 1)
 	expect.Same(t, "delivery delay", h.At.Until(h.StatusAt), time.Second)
 	p.Records = nil
-	expect.Same(t, "page", p, model.Page{Success: true, Message: "OK", HasRows: true, HasCursor: true, Next: 1043, HasMore: true, Head: 1047, RetentionDays: 30})
+	expect.Same(t, "page", p, model.Page{
+		Size: len(page(documentedRow)), Success: true, Message: "OK",
+		HasRows: true, HasCursor: true, Next: 1043, HasMore: true, Head: 1047, RetentionDays: 30,
+	})
 }
 
 func TestAnOddRowIsKeptAndNeverHidesTheNext(t *testing.T) {
@@ -109,6 +112,7 @@ func FuzzDecodePage(f *testing.F) {
 				t.Fatalf("row %d has envelope %q", r.Sequence, r.Envelope)
 			}
 			expect.Same(t, "the stored envelope, decoded again", model.Decode(r.Envelope), r.Event)
+			sameInOnePass(t, r.Envelope)
 			if n, err := r.Event.Nightly(); err == nil && !jsontext.Value(n.Context).IsValid(model.Lenient) {
 				t.Fatalf("context %q is not JSON", n.Context)
 			}

@@ -29,7 +29,7 @@ func (a *Archive) Compare(p *Page) (found Likeness, err error) {
 	s, newest := a.Snapshot(), a.current.Load().state.Newest
 	var held index.Envelopes
 	for _, in := range p.blocks {
-		if !slices.ContainsFunc(in.records, func(r model.Record) bool { return s.Held.Contains(r.Sequence) }) {
+		if !in.overlaps(s.Held) {
 			clear(held.BySlot[:])
 		} else if err := a.Envelopes(in.number, &held); err != nil {
 			return NoOverlap, err
@@ -47,6 +47,12 @@ func (a *Archive) Compare(p *Page) (found Likeness, err error) {
 		}
 	}
 	return found, nil
+}
+
+// overlaps looks at the records only if their block has any of held, as few new ones do.
+func (in incoming) overlaps(held model.Ranges) bool {
+	return held.Overlaps(index.BlockRange(in.number)) &&
+		slices.ContainsFunc(in.records, func(r model.Record) bool { return held.Contains(r.Sequence) })
 }
 
 // likeness compares two events of one sequence whose bytes differ.

@@ -18,6 +18,9 @@ type batch struct {
 	text         int // bytes of winners, contexts and events set aside
 	aliases      aliases
 
+	winnerSlab slab[winner]
+	textSlab   slab[byte]
+
 	integration int64
 	polledAt    time.Time
 	last        mark // the last event
@@ -38,6 +41,9 @@ type winner struct {
 	data               []byte
 	context            string
 }
+
+// The sizes of a batch's slabs.
+const winnersAtOnce, textAtOnce = 1 << 10, 64 << 10
 
 // mark is a sequence with its event's id, if that is known.
 type mark struct {
@@ -81,13 +87,15 @@ func (b *batch) overwrite(c *change) {
 	context, night := b.shared(c.context), 0
 	for cell := range b.winners.cells(c.Keys) {
 		if *cell == nil {
-			*cell = new(winner)
+			*cell = &b.winnerSlab.take(1, winnersAtOnce)[0]
 			b.rows++
 		}
-		w := *cell
-		data := append(w.data[:0], c.data[night]...)
-		b.text += cap(data) - cap(w.data)
-		*w = winner{c.sequence, c.identity.Property, data, context}
+		w, data := *cell, c.data[night]
+		if cap(w.data) < len(data) {
+			w.data = b.textSlab.take(len(data)+len(data)/16, textAtOnce) // a later value may be a little longer
+			b.text += cap(w.data)
+		}
+		*w = winner{c.sequence, c.identity.Property, append(w.data[:0], data...), context}
 		night++
 	}
 }

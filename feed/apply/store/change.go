@@ -44,7 +44,8 @@ const blocking = model.OddEnvelope | model.OddType | model.OddProperty | model.O
 	model.OddVersion | model.OddData | model.OddSequence
 
 func newChange(row model.Row) *change {
-	r := row.Decode()
+	event, nightly, mismatch := model.DecodeNightly(row.Envelope)
+	r := model.Record{Row: row, Event: event}
 	e := &r.Event
 	c := &change{id: storable(e.ID), integration: e.Integration.ID, identity: e.Identity}
 	c.sequence = row.Sequence
@@ -65,7 +66,7 @@ func newChange(row model.Row) *change {
 	case e.Type == model.Ping:
 		c.disposition = ping
 	case err == nil:
-		err = c.split(e)
+		err = c.keep(e, nightly, mismatch)
 	}
 	if err != nil {
 		c.disposition, c.reason = unusable, err.Error()
@@ -95,19 +96,19 @@ func storedKeys(e *model.Event) (model.Keys, error) {
 // subjectOf is the id of a stream's property or booking, as its column has it.
 func subjectOf(s model.Stream) int64 { return int64(s.Subject) }
 
-// split cuts the payload into one value per key. Text columns reject bytes that
+// keep takes the payload as one value per key. Text columns reject bytes that
 // are not UTF-8, so those become U+FFFD, on every store alike.
-func (c *change) split(e *model.Event) error {
+func (c *change) keep(e *model.Event, nightly model.Nightly, mismatch error) error {
 	if !utf8.Valid(e.Data) {
 		e.Data = bytes.ToValidUTF8(e.Data, []byte("\uFFFD"))
+		nightly, mismatch = e.Nightly()
 	}
 	if !e.Type.Windowed() {
 		c.data = []model.Value{e.Data}
 		return nil
 	}
-	nightly, err := e.Nightly()
 	c.data, c.context = nightly.Dates, nightly.Context
-	return err
+	return mismatch
 }
 
 // storable makes decoded feed text fit for PostgreSQL, which has no NUL.

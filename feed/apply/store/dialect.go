@@ -36,7 +36,7 @@ var dialects = map[database.Engine]dialect{
 		param:       questionMark,
 		ifNewer:     onConflictIfNewer,
 		ifAbsent:    onConflictNothing,
-		maxRows:     32,
+		maxRows:     256,
 	},
 	database.PostgreSQL: {
 		types: strings.NewReplacer("{int}", "bigint", "{name}", `text COLLATE "C"`, "{date}", "date", "{text}", "text",

@@ -25,7 +25,7 @@ import (
 // while another is written gets only what that one leaves of batchBytes.
 const (
 	batchBytes = 112 << 20
-	batchAge   = 2 * time.Second
+	batchAge   = 5 * time.Second
 )
 
 // Store is a SQL database that holds loomwatch's tables. It implements apply.Target.
