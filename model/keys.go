@@ -7,6 +7,16 @@ type Stream struct {
 	Subject uint64 // the property's id or the booking's key
 }
 
+// StreamOf is the stream of an event whose keys are known. A booking's is its id,
+// wherever it is and whatever its stay.
+func StreamOf(kind Type, property int64, booking uint64) Stream {
+	subject := uint64(property)
+	if kind == Booking {
+		subject = booking
+	}
+	return Stream{kind, subject}
+}
+
 // Keys is what an event speaks about.
 type Keys struct {
 	Stream
@@ -20,18 +30,18 @@ func WholeKey(s Stream) Keys { return Keys{s, Span{0, 1}} }
 // for stores alike. A ping speaks about nothing. The caller numbers the booking.
 // known is false where the event is too odd to tell.
 func KeysOf(kind Type, odd Oddities, property int64, booking uint64, nights Span) (keys Keys, known bool) {
+	stream := StreamOf(kind, property, booking)
 	switch {
 	case kind == Ping:
 		return Keys{}, true
 	case kind == Booking:
-		// Its key is its id, wherever it is and whatever its stay.
-		return WholeKey(Stream{Booking, booking}), odd&OddBooking == 0
+		return WholeKey(stream), odd&OddBooking == 0
 	case kind == OtherType || odd&(OddProperty|OddWindow) != 0:
 		return Keys{}, false
 	case kind.Windowed():
-		return Keys{Stream{kind, uint64(property)}, nights}, true
+		return Keys{stream, nights}, true
 	}
-	return WholeKey(Stream{kind, uint64(property)}), true
+	return WholeKey(stream), true
 }
 
 // Overlaps reports whether the two share a key.

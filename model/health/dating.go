@@ -3,6 +3,7 @@ package health
 import (
 	"cmp"
 	"iter"
+	"slices"
 
 	"loomwatch/model"
 	"loomwatch/model/index"
@@ -52,19 +53,47 @@ func datedBackward(s *index.Snapshot, from int64, present model.Stamp) iter.Seq2
 	}
 }
 
+// datedAmong is datedBackward for the events that choose marks in each block.
+func datedAmong(s *index.Snapshot, present model.Stamp, choose func(*index.Block) index.Bits) iter.Seq2[index.Entry, model.Stamp] {
+	return func(yield func(index.Entry, model.Stamp) bool) {
+		d, unseen := dater{present: present}, model.Everything
+		for _, b := range slices.Backward(s.Blocks) {
+			chosen, block := choose(b), index.BlockRange(b.Number)
+			if chosen == (index.Bits{}) {
+				continue
+			}
+			d.skip(s, unseen.Intersect(model.Above(block.To)))
+			unseen.To = block.From - 1
+			for i := len(b.Headers) - 1; i >= 0; i-- {
+				at := d.date(b.Headers[i].At)
+				if chosen.Has(i) && !yield(b.Entry(i), at) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// skip passes over the events of r, of which only the first two plausible times matter.
+func (d *dater) skip(s *index.Snapshot, r model.Range) {
+	times := make([]model.Stamp, 0, 2)
+	for e := range s.Entries(r) {
+		if d.plausible(e.At) {
+			times = append(times, e.At)
+		}
+		if len(times) == 2 {
+			break
+		}
+	}
+	for _, at := range slices.Backward(times) {
+		d.date(at)
+	}
+}
+
 // judgedTime is the time that datedBackward gives one event.
 func judgedTime(s *index.Snapshot, e index.Entry, present model.Stamp) model.Stamp {
 	d := dater{present: present}
-	for later := range s.Entries(model.Above(e.Sequence)) {
-		if !d.plausible(later.At) {
-			continue
-		}
-		if d.next != 0 {
-			d.afterNext = later.At
-			break
-		}
-		d.next = later.At
-	}
+	d.skip(s, model.Above(e.Sequence))
 	return d.date(e.At)
 }
 

@@ -76,12 +76,16 @@ func fillStrips(s *index.Snapshot, strips []Strip, within model.Range, since mod
 	for ref, id := range s.Identities {
 		byIdentity[ref] = byID[id.Property]
 	}
-	bookings := map[uint64]index.Entry{}
+	bookings := map[uint64]index.Entry{} // those whose newest event is to be shown
 	for e := range s.Entries(within) {
-		if e.Booking != 0 && e.Status != model.Superseded {
-			bookings[e.Booking] = e
-		}
 		strip := byIdentity[e.Identity]
+		switch {
+		case e.Booking == 0 || e.Status == model.Superseded:
+		case strip != nil && (e.Status.Undelivered() || e.At >= since && !e.Cancelled):
+			bookings[e.Booking] = e // a cancellation that has not arrived leaves the stay at the receiver
+		default:
+			delete(bookings, e.Booking)
+		}
 		if strip == nil || !e.Type.Windowed() || e.Status == model.Superseded {
 			continue
 		}
@@ -97,10 +101,7 @@ func fillStrips(s *index.Snapshot, strips []Strip, within model.Range, since mod
 		}
 	}
 	for _, e := range slices.SortedFunc(maps.Values(bookings), func(x, y index.Entry) int { return cmp.Compare(x.Sequence, y.Sequence) }) {
-		// A cancellation that has not arrived leaves the stay at the receiver.
-		if strip := byIdentity[e.Identity]; strip != nil && (e.Status.Undelivered() || e.At >= since && !e.Cancelled) {
-			strip.addStay(e, nights)
-		}
+		byIdentity[e.Identity].addStay(e, nights)
 	}
 }
 

@@ -73,10 +73,7 @@ func (x *Undelivered) Late(now model.Stamp, warnAfter time.Duration) bool {
 func FindUndelivered(s *index.Snapshot, evidence Evidence, present model.Stamp) []Undelivered {
 	t := newTracer(s, evidence)
 	next := len(t.all) - 1
-	for e, at := range datedBackward(s, 1, present) {
-		if next < 0 && t.following == 0 {
-			break
-		}
+	for e, at := range datedAmong(s, present, func(b *index.Block) index.Bits { return t.wanted.sift(s, b, b.Undelivered > 0) }) {
 		met := sighting{Entry: e, at: at}
 		if next >= 0 && t.all[next].Sequence == e.Sequence {
 			met.undelivered = &t.all[next]
@@ -107,7 +104,7 @@ func (t *tracer) leavePruned(s *index.Snapshot) {
 			continue
 		}
 		for page, nights := range pagesOf(s.Keys(x.Entry)) {
-			if key := t.states[page][nights.First&31]; key.newest == x && !key.finished {
+			if p := t.pages[page]; p != nil && p.keys != nil && p.keys[nights.First&31].newest == x {
 				x.leave(index.Entry{Sequence: x.Origin, Header: &index.Header{First: former.First, Count: uint16(former.Count)}})
 			}
 		}
@@ -116,11 +113,15 @@ func (t *tracer) leavePruned(s *index.Snapshot) {
 
 // tracer follows the keys of undelivered events backwards through the index.
 type tracer struct {
-	evidence  Evidence
-	all       []Undelivered
-	states    map[keyPage]*[32]keyState
-	following int         // keys whose start is still being looked for
-	wanted    *pageFilter // the pages with such a key, or with an exposure yet to be met
+	evidence Evidence
+	all      []Undelivered
+	pages    map[keyPage]*pageState // those with a key in doubt
+	wanted   *pageFilter            // of those pages
+}
+
+type pageState struct {
+	inDoubt uint32 // the keys of undelivered events, less those that were delivered later or are finished
+	keys    *[32]keyState
 }
 
 // keyState is what the walk has learnt of one key so far.
@@ -142,19 +143,52 @@ func newTracer(s *index.Snapshot, evidence Evidence) *tracer {
 	for _, b := range s.Troubled {
 		count += b.Undelivered
 	}
-	t := &tracer{evidence: evidence, all: make([]Undelivered, 0, count), states: map[keyPage]*[32]keyState{}, wanted: new(pageFilter)}
+	t := &tracer{evidence: evidence, all: make([]Undelivered, 0, count), pages: map[keyPage]*pageState{}, wanted: new(pageFilter)}
 	for e := range s.UndeliveredEntries() {
 		t.all = append(t.all, Undelivered{
 			Entry: e, Standing: evidence.Of(e.Sequence), Origin: e.Sequence, Expired: e.Status.Open() && !s.IsOpen(e),
 		})
-		for page := range pagesOf(s.Keys(e)) {
-			t.wanted.add(page, 1)
-			if t.states[page] == nil {
-				t.states[page] = new([32]keyState)
+	}
+	t.findDoubts(s)
+	return t
+}
+
+// findDoubts goes forwards, so that an outage which was made good long ago costs only
+// the blocks around it, and not all those from there to the head.
+func (t *tracer) findDoubts(s *index.Snapshot) {
+	for _, b := range s.Blocks {
+		for e := range (index.Part{Block: b, Bits: t.wanted.sift(s, b, b.Undelivered > 0)}).Entries() {
+			for page, nights := range pagesOf(s.Keys(e)) {
+				switch {
+				case e.Status.Undelivered():
+					t.doubt(page, nightMask(nights))
+				case e.Status == model.Delivered && t.wanted.mayHave(page):
+					t.settle(page, nightMask(nights))
+				}
 			}
 		}
 	}
-	return t
+}
+
+func (t *tracer) doubt(page keyPage, keys uint32) {
+	if t.pages[page] == nil {
+		t.pages[page] = new(pageState)
+		t.wanted.add(page, 1)
+	}
+	t.pages[page].inDoubt |= keys
+}
+
+// settle forgets a page once none of its keys is in doubt.
+func (t *tracer) settle(page keyPage, keys uint32) {
+	p := t.pages[page]
+	if p == nil {
+		return
+	}
+	p.inDoubt &^= keys
+	if p.inDoubt == 0 {
+		delete(t.pages, page)
+		t.wanted.add(page, -1)
+	}
 }
 
 // visit takes in an event's nights on one page.
@@ -166,18 +200,21 @@ func newTracer(s *index.Snapshot, evidence Evidence) *tracer {
 // that the receiver was current, and the night is finished. Had the walk met a
 // delivered event first, the night would be finished at once, and 3 and 4 healed.
 func (t *tracer) visit(page keyPage, nights model.Span, met sighting) {
-	states := t.states[page]
-	if states == nil {
+	p := t.pages[page]
+	if p == nil {
 		return
+	}
+	if p.keys == nil {
+		p.keys = new([32]keyState)
 	}
 	standing := NoEvidence
 	if met.Status != model.Delivered {
 		standing = t.evidence.Of(met.Sequence)
 	}
 	reached := met.Status == model.Delivered || standing.Clear()
-	change := 0
+	var finished uint32
 	for n := nights.First; n < nights.End(); n++ {
-		key := &states[n&31]
+		key := &p.keys[n&31]
 		if met.undelivered != nil {
 			met.undelivered.take(n, *key)
 		}
@@ -186,7 +223,6 @@ func (t *tracer) visit(page keyPage, nights model.Span, met sighting) {
 		case key.newest != nil && reached:
 			key.newest.leave(met.Entry)
 			key.finished = true
-			change--
 		case key.newest != nil:
 			key.resent = key.resent || standing == ResentOnly
 			key.newest.extend(met, key.resent)
@@ -196,14 +232,12 @@ func (t *tracer) visit(page keyPage, nights model.Span, met sighting) {
 			key.finished = true
 		default:
 			key.newest, key.resent = met.undelivered, standing == ResentOnly
-			change++
+		}
+		if key.finished {
+			finished |= 1 << (n & 31)
 		}
 	}
-	t.following += change
-	if met.undelivered != nil {
-		change--
-	}
-	t.wanted.add(page, int32(change))
+	t.settle(page, finished)
 }
 
 // take notes the state in which the event finds one of its keys.

@@ -126,12 +126,12 @@ func Waits(s *index.Snapshot, from model.Stamp) iter.Seq[Wait] {
 		unreplaced, unhealed := newClaims(), newClaims()
 		cleared := clearedAt(s)
 		for _, b := range s.Blocks {
-			over := b.Lingering == 0 && max(b.Newest, b.LastDelivery) < from // it matters only to earlier events
-			if over && len(unhealed.pages) == 0 {
-				continue
-			}
-			for i := 0; i < len(b.Headers) && more; i++ {
-				e := b.Entry(i)
+			// A block whose own waits were over by then matters only to earlier events.
+			over := b.Lingering == 0 && max(b.Newest, b.LastDelivery) < from
+			for e := range (index.Part{Block: b, Bits: unhealed.filter.sift(s, b, !over)}).Entries() {
+				if !more {
+					return
+				}
 				w, k := plainWait(s, e, cleared), s.Keys(e)
 				unreplaced.cover(k, func(u *unsettled, last bool) {
 					if last {

@@ -11,11 +11,19 @@ import (
 // Bits marks events of a block by their position in its Headers.
 type Bits [(BlockSize + 63) / 64]uint64
 
+// FirstBits marks the first n positions.
+func FirstBits(n int) (bits Bits) {
+	for w := range bits {
+		bits[w] = 1<<max(n-64*w, 0) - 1
+	}
+	return bits
+}
+
 // Set marks position i.
-func (b *Bits) Set(i int) { b[i/64] |= 1 << (i % 64) }
+func (b *Bits) Set(i int) { b[uint(i)/64] |= 1 << (uint(i) % 64) }
 
 // Has reports whether position i is marked.
-func (b *Bits) Has(i int) bool { return b[i/64]&(1<<(i%64)) != 0 }
+func (b *Bits) Has(i int) bool { return b[uint(i)/64]&(1<<(uint(i)%64)) != 0 }
 
 // Len counts the marks.
 func (b *Bits) Len() (n int) {

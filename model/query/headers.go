@@ -15,19 +15,18 @@ import (
 type test func(*index.Block) index.Bits
 
 func not(pass test) test {
-	return func(b *index.Block) index.Bits { return andNot(firstBits(len(b.Headers)), pass(b)) }
+	return func(b *index.Block) index.Bits { return andNot(index.FirstBits(len(b.Headers)), pass(b)) }
 }
 
 func either(one, other test) test {
 	return func(b *index.Block) index.Bits { return or(one(b), other(b)) }
 }
 
-// mark is small enough to be inlined together with match.
+// mark is small enough to be inlined together with match. Events come in no order, so a
+// branch on each would often be mispredicted.
 func mark(b *index.Block, match func(*index.Header) bool) (bits index.Bits) {
 	for i := range b.Headers {
-		if match(&b.Headers[i]) {
-			bits[uint(i)/64] |= 1 << (uint(i) % 64)
-		}
+		bits[uint(i)/64] |= bit(match(&b.Headers[i])) << (uint(i) % 64)
 	}
 	return bits
 }
@@ -78,7 +77,7 @@ func (k *kinds) in(b *index.Block) index.Bits {
 		}
 	}
 	if count == 0 || count == len(b.Headers) {
-		return firstBits(count)
+		return index.FirstBits(count)
 	}
 	// Types come in no order, so a branch on each would often be mispredicted.
 	var bits index.Bits
@@ -182,7 +181,7 @@ func inRanges(b *index.Block, set model.Ranges) (bits index.Bits) {
 	for _, r := range set[sort.Search(len(set), func(i int) bool { return set[i].To >= whole.From }):] {
 		r = r.Intersect(whole)
 		if r == whole {
-			return firstBits(len(b.Headers))
+			return index.FirstBits(len(b.Headers))
 		} else if r.Len() == 0 {
 			break
 		}
@@ -191,15 +190,7 @@ func inRanges(b *index.Block, set model.Ranges) (bits index.Bits) {
 		if found {
 			end++
 		}
-		bits = or(bits, andNot(firstBits(end), firstBits(first)))
-	}
-	return bits
-}
-
-// firstBits marks the first n positions.
-func firstBits(n int) (bits index.Bits) {
-	for w := range bits {
-		bits[w] = 1<<max(n-64*w, 0) - 1
+		bits = or(bits, andNot(index.FirstBits(end), index.FirstBits(first)))
 	}
 	return bits
 }

@@ -155,6 +155,17 @@ func Stories(t *rapid.T) Story {
 	return s
 }
 
+// Spread is the story with gaps between its sequences, so that it fills many blocks.
+func (s Story) Spread(t *rapid.T) Story {
+	s.Events = slices.Clone(s.Events)
+	var seq int64
+	for i := range s.Events {
+		seq += rapid.SampledFrom([]int64{1, 1, 1, index.BlockSize}).Draw(t, "step")
+		s.Events[i].Seq = seq
+	}
+	return s
+}
+
 // Some draws a few of the story's sequences.
 func (s Story) Some(t *rapid.T, label string) (set model.Ranges) {
 	for _, e := range rapid.SliceOfN(rapid.SampledFrom(s.Events), 0, 4).Draw(t, label) {
