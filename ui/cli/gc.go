@@ -7,25 +7,25 @@ import (
 	"sync"
 )
 
-// The index has no pointers, so collecting is cheap however large it is. What
-// matters is memory for a monitor that runs for days, and time for a one-shot,
-// whose small heap would otherwise be collected every few pages.
-const (
-	monitorGCPercent = 15
-	// A one-shot leaves about this many bytes of garbage, within those percentages of what it keeps.
-	oneShotGarbage                   = 64 << 20
-	leastGCPercent, oneShotGCPercent = 25, 400
+// gcPace lets about so many bytes of garbage build up, within two percentages of what is kept.
+// A fixed percentage would multiply a large heap and collect a small one without pause, and
+// a fixed limit would stall one that outgrew it.
+type gcPace struct{ garbage, least, most uint64 }
+
+// What matters is memory for a monitor that runs for days, and time for a one-shot.
+const monitorGarbage, oneShotGarbage = 6 << 20, 64 << 20
+
+var (
+	collectAsMonitor = sync.OnceFunc(gcPace{monitorGarbage, 15, 200}.keep)
+	collectAsOneShot = sync.OnceFunc(gcPace{oneShotGarbage, 25, 400}.keep)
 )
 
-// collectAsOneShot sets the collector's pace again after each collection. A fixed
-// percentage would multiply a large heap, and a fixed limit would stall one that outgrew it.
-var collectAsOneShot = sync.OnceFunc(paceCollector)
-
-func paceCollector() {
+// keep sets the collector's pace now, and again after each collection.
+func (p gcPace) keep() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	percent := 100 * oneShotGarbage / max(live[0].Value.Uint64(), 1)
-	debug.SetGCPercent(int(min(max(percent, leastGCPercent), oneShotGCPercent)))
+	percent := 100 * p.garbage / max(live[0].Value.Uint64(), 1)
+	debug.SetGCPercent(int(min(max(percent, p.least), p.most)))
 	// Nothing refers to the new object, so the next collection runs its cleanup.
-	runtime.AddCleanup(new(*int), func(struct{}) { paceCollector() }, struct{}{})
+	runtime.AddCleanup(new(*int), gcPace.keep, p)
 }

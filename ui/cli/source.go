@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/user"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -142,7 +141,7 @@ func (s *source) with(cmd *cobra.Command, use func(context.Context, *monitor.Mon
 
 func openMonitor(ctx context.Context, config monitor.Config) (*monitor.Monitor, error) {
 	if config.Follow {
-		debug.SetGCPercent(monitorGCPercent)
+		collectAsMonitor()
 	} else {
 		collectAsOneShot()
 	}
