@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -26,9 +25,9 @@ const (
 )
 
 var (
-	agePart  = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([A-Za-z]+) ?`)
-	agoWord  = regexp.MustCompile(`(?i) ago$`)
-	bareM    = regexp.MustCompile(`(\d ?)M\b|(\d ?)M(\d)`)
+	agePart  = newPattern(`^(\d+(?:\.\d+)?) ?([A-Za-z]+) ?`)
+	agoWord  = newPattern(`(?i) ago$`)
+	bareM    = newPattern(`(\d ?)M\b|(\d ?)M(\d)`)
 	ageUnits = unitsByName(map[string]age{
 		"s sec secs second seconds": {seconds: 1},
 		"m min mins minute minutes": {seconds: 60},
@@ -51,12 +50,12 @@ func unitsByName(units map[string]age) map[string]age {
 }
 
 func readAge(text string) (sum age, ok bool) {
-	text = agoWord.ReplaceAllString(text, "")
+	text = agoWord().ReplaceAllString(text, "")
 	if strings.EqualFold(text, "now") {
 		return age{}, true
 	}
 	for {
-		part := agePart.FindStringSubmatch(text)
+		part := agePart().FindStringSubmatch(text)
 		if part == nil {
 			return age{}, false
 		}
@@ -81,7 +80,7 @@ func (a age) check(typed string) error {
 	if !a.capitalM {
 		return nil
 	}
-	return &badValue{why: "M is ambiguous: write mo for months, or m for minutes", fix: bareM.ReplaceAllString(typed, "${1}${2}mo${3}")}
+	return &badValue{why: "M is ambiguous: write mo for months, or m for minutes", fix: bareM().ReplaceAllString(typed, "${1}${2}mo${3}")}
 }
 
 // before is the Unix time that long before now.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +15,7 @@ import (
 )
 
 // comparisonStart is a field and an operator, with any spaces around that.
-var comparisonStart = regexp.MustCompile(`^([A-Za-z][\w-]*) *(<=|>=|!=|==|=<|=>|<>|[=<>≤≥≠]) *`)
+var comparisonStart = newPattern(`^([A-Za-z][\w-]*) *(<=|>=|!=|==|=<|=>|<>|[=<>≤≥≠]) *`)
 
 // operators gives each spelling's usual one.
 var operators = map[string]string{"==": "=", "=<": "<=", "=>": ">=", "<>": "!=", "≤": "<=", "≥": ">=", "≠": "!="}
@@ -26,7 +25,7 @@ var shortNames = map[string]string{"price": model.BasePrice, "free": model.Avail
 
 var (
 	// decimal is a number as it is printed: perhaps with a currency sign, and with commas.
-	decimal    = regexp.MustCompile(`^(?i:₹|rs\.?|inr)?(-?(?:\d+|` + groupedNumber + `)(?:\.\d+)?)$`)
+	decimal    = newPattern(`^(?i:₹|rs\.?|inr)?(-?(?:\d+|` + groupedNumber + `)(?:\.\d+)?)$`)
 	flagValues = map[string]float64{"true": 1, "yes": 1, "false": 0, "no": 0}
 )
 
@@ -38,7 +37,7 @@ type operand struct {
 }
 
 func typedOperand(text string) operand {
-	if m := decimal.FindStringSubmatch(text); m != nil {
+	if m := decimal().FindStringSubmatch(text); m != nil {
 		n, err := strconv.ParseFloat(strings.ReplaceAll(m[1], ",", ""), 64)
 		return operand{text, n, err == nil}
 	}
@@ -134,7 +133,7 @@ func spellOperands(operands []operand) string {
 // operands reads what a comparison compares with. A comma means or, except in a number.
 func (t term) operands(field string) (operands []operand, _ error) {
 	texts, name := t.texts(), t.field+t.operator
-	if whole := strings.Join(texts, ","); decimal.MatchString(whole) {
+	if whole := strings.Join(texts, ","); decimal().MatchString(whole) {
 		texts = []string{whole}
 	}
 	equality := t.operator == "=" || t.operator == "!="
@@ -172,7 +171,7 @@ func (f *Filter) checkFields(ctx context.Context, r index.Reader) error {
 		if seen {
 			continue
 		}
-		typedName := comparisonStart.FindStringSubmatch(strings.TrimPrefix(c.typed, "-"))[1]
+		typedName := comparisonStart().FindStringSubmatch(strings.TrimPrefix(c.typed, "-"))[1]
 		name, alike := model.Nearest(typedName, comparedNames())
 		message := fmt.Sprintf("no night has a field %q", typedName)
 		if !alike {

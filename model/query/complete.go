@@ -39,7 +39,7 @@ func Complete(text string, cursor int, s *index.Snapshot) Completion {
 	switch f, _ := findField(t.field); {
 	case t.plain():
 		// A new name for a field keeps the value that follows it.
-		if name := fieldName.FindString(text[c.Start:]); name != "" {
+		if name := fieldName().FindString(text[c.Start:]); name != "" {
 			c.End = c.Start + len(name)
 		}
 		for _, f := range fields {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -31,13 +30,13 @@ const (
 )
 
 var (
-	dateForms = []*regexp.Regexp{
-		regexp.MustCompile(`^(?P<year>\d{4})[-/](?P<month>\d{1,2})(?:[-/](?P<day>\d{1,2}))?$`),
-		regexp.MustCompile(`^` + dayPattern + `[- ]?` + monthPattern + `(?:[- ]?` + yearPattern + `)?$`),
-		regexp.MustCompile(`^` + monthPattern + `[- ]?` + dayPattern + `(?:[- ]` + yearPattern + `)?$`),
-		regexp.MustCompile(`^` + monthPattern + `(?:[- ]?` + yearPattern + `)?$`),
+	dateForms = []pattern{
+		newPattern(`^(?P<year>\d{4})[-/](?P<month>\d{1,2})(?:[-/](?P<day>\d{1,2}))?$`),
+		newPattern(`^` + dayPattern + `[- ]?` + monthPattern + `(?:[- ]?` + yearPattern + `)?$`),
+		newPattern(`^` + monthPattern + `[- ]?` + dayPattern + `(?:[- ]` + yearPattern + `)?$`),
+		newPattern(`^` + monthPattern + `(?:[- ]?` + yearPattern + `)?$`),
 	}
-	numericDate = regexp.MustCompile(`^(\d{1,2})[-/.](\d{1,2})(?:[-/.](\d{4}|\d{2}))?$`)
+	numericDate = newPattern(`^(\d{1,2})[-/.](\d{1,2})(?:[-/.](\d{4}|\d{2}))?$`)
 	dayOffsets  = map[string]model.Night{"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
 )
 
@@ -57,12 +56,12 @@ func readDate(text string) (date, bool) {
 		}
 	}
 	for _, form := range dateForms {
-		m := form.FindStringSubmatch(text)
+		m := form().FindStringSubmatch(text)
 		if m == nil {
 			continue
 		}
-		d.year, d.month = number(m[form.SubexpIndex("year")]), readMonth(m[form.SubexpIndex("month")])
-		if i := form.SubexpIndex("day"); i >= 0 && m[i] != "" {
+		d.year, d.month = number(m[form().SubexpIndex("year")]), readMonth(m[form().SubexpIndex("month")])
+		if i := form().SubexpIndex("day"); i >= 0 && m[i] != "" {
 			d.day = readDay(m[i])
 		}
 		return d, d.month != 0 && (d.weekday == nil || d.day != 0)
@@ -168,7 +167,7 @@ func (d date) floats() bool { return d.year == 0 && !d.relative }
 // notADate explains why text was refused, where want says what would do.
 func notADate(text, want string) error {
 	why := "that is not " + want // whoever reports it has quoted the text
-	m := numericDate.FindStringSubmatch(text)
+	m := numericDate().FindStringSubmatch(text)
 	if m == nil {
 		if word, alike := model.Nearest(text, []string{"today", "tomorrow", "yesterday"}); alike {
 			return &badValue{why: why, fix: word}

@@ -2,7 +2,6 @@ package query
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -15,10 +14,10 @@ const quoteIt = "in quotes it is searched for as text"
 
 var (
 	// fieldInDisguise is a field with something before it, or without its colon.
-	fieldInDisguise = regexp.MustCompile(`^([^\pL\pN"'“”„‘’]*)([A-Za-z][\w-]*) *(:|[!=<>]+) *(.*)$`)
-	dateWord        = regexp.MustCompile(`(?i)^(?:to|till|until|through|at|ago|[ap]\.?m\.?|noon|midnight|morning|afternoon|evening|` +
+	fieldInDisguise = newPattern(`^([^\pL\pN"'“”„‘’]*)([A-Za-z][\w-]*) *(:|[!=<>]+) *(.*)$`)
+	dateWord        = newPattern(`(?i)^(?:to|till|until|through|at|ago|[ap]\.?m\.?|noon|midnight|morning|afternoon|evening|` +
 		`onwards?|[-–—]|\.\..*|[+-]\d\d:?\d\d)$`)
-	dayNumber = regexp.MustCompile(`^\d\d?$`)
+	dayNumber = newPattern(`^\d\d?$`)
 )
 
 // withoutForeign drops AND, which a space says already, and refuses what can't be done.
@@ -69,7 +68,7 @@ func (t token) joinsWithComma(next token) bool {
 func refuseDisguise(text string, tokens []token, i int) *Error {
 	t := tokens[i]
 	typed := t.in(text)
-	m := fieldInDisguise.FindStringSubmatch(typed)
+	m := fieldInDisguise().FindStringSubmatch(typed)
 	if m == nil {
 		return nil
 	}
@@ -102,7 +101,7 @@ func refuseRestOfDate(text string, tokens []token, i int) *Error {
 	if !takesDates(t.field) || !t.reads() {
 		return nil
 	}
-	if len(rest) > 1 && rest[0].plain() && dayNumber.MatchString(rest[0].last().text) {
+	if len(rest) > 1 && rest[0].plain() && dayNumber().MatchString(rest[0].last().text) {
 		rest = rest[1:]
 	}
 	if len(rest) == 0 || rest[0].field != "" || rest[0].negated || rest[0].values[0].quoted || !isDateWord(rest[0].values[0].text) {
@@ -119,5 +118,5 @@ func refuseRestOfDate(text string, tokens []token, i int) *Error {
 func isDateWord(word string) bool {
 	_, isMoment := readMoment(word)
 	z, _, _ := cutZone(word)
-	return isMoment || z.name != "" || hasForm(fieldNight, word) || dateWord.MatchString(word) || hoursRange.MatchString(word)
+	return isMoment || z.name != "" || hasForm(fieldNight, word) || dateWord().MatchString(word) || hoursRange().MatchString(word)
 }

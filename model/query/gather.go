@@ -91,7 +91,7 @@ func (t token) reads() bool {
 func hasForm(field, text string) bool {
 	switch field {
 	case fieldSeq:
-		return sequenceRange.MatchString(text)
+		return sequenceRange().MatchString(text)
 	case fieldNight:
 		_, _, err := readNights(text)
 		return err == nil

@@ -25,8 +25,10 @@ func either(one, other test) test {
 // mark is small enough to be inlined together with match. Events come in no order, so a
 // branch on each would often be mispredicted.
 func mark(b *index.Block, match func(*index.Header) bool) (bits index.Bits) {
+	var word uint64 // the last 64 answers, the newest at the top
 	for i := range b.Headers {
-		bits[uint(i)/64] |= bit(match(&b.Headers[i])) << (uint(i) % 64)
+		word = word>>1 | bit(match(&b.Headers[i]))<<63
+		bits[uint(i)/64] = word >> (63 - uint(i)%64)
 	}
 	return bits
 }
@@ -79,17 +81,7 @@ func (k *kinds) in(b *index.Block) index.Bits {
 	if count == 0 || count == len(b.Headers) {
 		return index.FirstBits(count)
 	}
-	// Types come in no order, so a branch on each would often be mispredicted.
-	var bits index.Bits
-	for w, headers := 0, b.Headers; len(headers) > 0; w++ {
-		n := min(len(headers), 64)
-		var marks uint64
-		for i := range headers[:n] {
-			marks |= bit(k[headers[i].Type][headers[i].Status]) << (uint(i) % 64)
-		}
-		bits[w], headers = marks, headers[n:]
-	}
-	return bits
+	return mark(b, func(h *index.Header) bool { return k[h.Type][h.Status] })
 }
 
 func bit(set bool) uint64 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"strings"
 	"time"
 
@@ -29,20 +28,20 @@ type clock struct {
 }
 
 var (
-	isoT = regexp.MustCompile(`(?i)(\d)t(\d)`)
+	isoT = newPattern(`(?i)(\d)t(\d)`)
 	// hoursRange is 10:00-11:00, which would pass for a time with an offset.
-	hoursRange = regexp.MustCompile(`(?i)(?:^| )\d\d?(?::\d\d|(?:[:.]\d\d)? ?[ap]m)-\d\d?(?::\d\d)?$`)
-	clockForms = []*regexp.Regexp{
-		regexp.MustCompile(`(?i)(?:^| )(?:at )?(\d{1,2})(?:[:.](\d\d)(?::(\d\d))?)? ?([ap])\.?m\b\.?`),
-		regexp.MustCompile(`(?i)(?:^| )(?:at )?(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)?()`),
+	hoursRange = newPattern(`(?i)(?:^| )\d\d?(?::\d\d|(?:[:.]\d\d)? ?[ap]m)-\d\d?(?::\d\d)?$`)
+	clockForms = []pattern{
+		newPattern(`(?i)(?:^| )(?:at )?(\d{1,2})(?:[:.](\d\d)(?::(\d\d))?)? ?([ap])\.?m\b\.?`),
+		newPattern(`(?i)(?:^| )(?:at )?(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)?()`),
 	}
 )
 
 func readMoment(text string) (m moment, ok bool) {
-	if hoursRange.MatchString(text) {
+	if hoursRange().MatchString(text) {
 		return m, false
 	}
-	text = isoT.ReplaceAllString(singleSpaced(text), "$1 $2")
+	text = isoT().ReplaceAllString(singleSpaced(text), "$1 $2")
 	m.age, m.isAge = readAge(text)
 	if m.isAge {
 		return m, true
@@ -75,8 +74,8 @@ func (m *moment) readDate(text string) (ok bool) {
 
 func cutClock(text string) (before string, c *clock, after string) {
 	for _, form := range clockForms {
-		if m := form.FindStringSubmatch(text); m != nil {
-			at := form.FindStringIndex(text)
+		if m := form().FindStringSubmatch(text); m != nil {
+			at := form().FindStringIndex(text)
 			c = &clock{strings.TrimSpace(m[0]), number(m[1]), number(m[2]), number(m[3]), strings.ToLower(m[4])}
 			return text[:at[0]], c, text[at[1]:]
 		}

@@ -3,7 +3,6 @@ package query
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -18,21 +17,21 @@ const (
 
 var (
 	// rangeMark is what may stand between the ends of a range.
-	rangeMark = regexp.MustCompile(`(?i) ?(?:\.\.|[-–—]) ?| (?:to|till|until|through) `)
-	bareDay   = regexp.MustCompile(`(?i)^` + dayPattern + `(?: ` + yearPattern + `)?$`)
-	monthDay  = regexp.MustCompile(`(?i)^` + monthPattern + ` ?` + dayPattern + `$`)
+	rangeMark = newPattern(`(?i) ?(?:\.\.|[-–—]) ?| (?:to|till|until|through) `)
+	bareDay   = newPattern(`(?i)^` + dayPattern + `(?: ` + yearPattern + `)?$`)
+	monthDay  = newPattern(`(?i)^` + monthPattern + ` ?` + dayPattern + `$`)
 	// nightSuffix ends "friday night", and a window in an event's summary.
-	nightSuffix = regexp.MustCompile(`(?i) (?:night|\(\d+ nights?\))$`)
+	nightSuffix = newPattern(`(?i) (?:night|\(\d+ nights?\))$`)
 )
 
 // readNights recognises a date or a range. An open end has no typed text.
 func readNights(text string) (first, last date, err error) {
-	text = nightSuffix.ReplaceAllString(singleSpaced(text), "")
+	text = nightSuffix().ReplaceAllString(singleSpaced(text), "")
 	if d, ok := readDate(text); ok {
 		return d, d, nil
 	}
 	// A hyphen may also be part of a date, so each mark is tried in turn.
-	for _, at := range rangeMark.FindAllStringIndex(text, -1) {
+	for _, at := range rangeMark().FindAllStringIndex(text, -1) {
 		if first, last, ok := readEnds(text[:at[0]], text[at[0]:at[1]], text[at[1]:]); ok {
 			return first, last, nil
 		}
@@ -48,13 +47,13 @@ func readEnds(from, mark, to string) (first, last date, ok bool) {
 	first, okFirst := readDate(from)
 	last, okLast := readDate(to)
 	// In 12-15 Oct and Oct 12-15, one month serves both ends. 13-Oct-26 is neither: its 26 is a year.
-	if m := bareDay.FindStringSubmatch(from); m != nil && okLast && last.day != 0 {
+	if m := bareDay().FindStringSubmatch(from); m != nil && okLast && last.day != 0 {
 		first = date{typed: from + mark + to, year: cmp.Or(number(m[2]), last.year), month: last.month, day: readDay(m[1])}
 		return first, last, mark != "-" || unicode.IsDigit(rune(to[0]))
 	}
-	if m := bareDay.FindStringSubmatch(to); m != nil && okFirst && first.day != 0 {
+	if m := bareDay().FindStringSubmatch(to); m != nil && okFirst && first.day != 0 {
 		last = date{typed: from + mark + to, year: cmp.Or(number(m[2]), first.year), month: first.month, day: readDay(m[1])}
-		return first, last, mark != "-" || monthDay.MatchString(from)
+		return first, last, mark != "-" || monthDay().MatchString(from)
 	}
 	mayBeOpen := strings.Contains(mark, "..")
 	return first, last, okFirst && okLast || mayBeOpen && (okFirst && to == "" || okLast && from == "")

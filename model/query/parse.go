@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -192,7 +191,7 @@ func (t *term) mistake(f field, i int, err error) *Error {
 
 func (t *term) unknownField() *Error {
 	if value := strings.Join(t.texts(), ","); slices.Contains(comparedNames(), t.field) {
-		if !comparisonStart.MatchString(t.field + value) {
+		if !comparisonStart().MatchString(t.field + value) {
 			value = "=" + value
 		}
 		return &Error{t.typed, t.field + " takes a comparison, not a colon", t.typed[:strings.IndexByte(t.typed, ':')] + value}
@@ -241,11 +240,11 @@ func parseWord(f field, typed string) (string, error) {
 }
 
 // sequenceRange is one sequence or a range. Only two dots may leave an end out.
-var sequenceRange = regexp.MustCompile(`(?i)^(?:(\d+)|(\d*) ?\.\. ?(\d*)|(\d+) ?(?:[-–—]|to) ?(\d+))$`)
+var sequenceRange = newPattern(`(?i)^(?:(\d+)|(\d*) ?\.\. ?(\d*)|(\d+) ?(?:[-–—]|to) ?(\d+))$`)
 
 func parseSequences(text string) (model.Range, error) {
 	var from, to string
-	if m := sequenceRange.FindStringSubmatch(strings.TrimSpace(text)); m != nil {
+	if m := sequenceRange().FindStringSubmatch(strings.TrimSpace(text)); m != nil {
 		from, to = m[1]+m[2]+m[4], m[1]+m[3]+m[5]
 	}
 	end := func(text string, open int64) (int64, bool) {
@@ -268,9 +267,9 @@ func parseSequences(text string) (model.Range, error) {
 	return model.Range{From: max(first, 1), To: last}, nil
 }
 
-var groupedRange = regexp.MustCompile(`^(\d*\.\.)?` + groupedNumber + `(\.\.(` + groupedNumber + `|\d*))?$`)
+var groupedRange = newPattern(`^(\d*\.\.)?` + groupedNumber + `(\.\.(` + groupedNumber + `|\d*))?$`)
 
 // groupedSequences recognises a sequence with thousands separators, such as 48,101.
 func (t *term) groupedSequences() (ungrouped string, ok bool) {
-	return strings.Join(t.texts(), ""), t.field == fieldSeq && groupedRange.MatchString(strings.Join(t.texts(), ","))
+	return strings.Join(t.texts(), ""), t.field == fieldSeq && groupedRange().MatchString(strings.Join(t.texts(), ","))
 }

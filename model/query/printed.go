@@ -2,7 +2,6 @@ package query
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"loomwatch/model"
@@ -17,9 +16,9 @@ const groupedNumber = `\d{1,3}(?:,\d{2,3})*,\d{3}`
 const amountPattern = `((?:` + groupedNumber + `|\d+)(?:\.\d+)?)`
 
 var (
-	amountForm = regexp.MustCompile(`(?i)^(₹|rs\.?)?` + amountPattern + `(?:[-–]₹?` + amountPattern + `)?$`)
+	amountForm = newPattern(`(?i)^(₹|rs\.?)?` + amountPattern + `(?:[-–]₹?` + amountPattern + `)?$`)
 	// bracketedID follows an alias, as in VILLA-9 (902).
-	bracketedID  = regexp.MustCompile(`^\((\d{1,9})\)$`)
+	bracketedID  = newPattern(`^\((\d{1,9})\)$`)
 	printedFlags = map[string]string{"stop-sell": model.StopSell, "blocked": model.IsBlocked}
 )
 
@@ -32,13 +31,13 @@ func printedNeedles(typed string) (needles []needle, meaning string) {
 		set := needle{text: `"` + field + `"`, kind: trueField, field: field}
 		return []needle{set, {text: word, kind: wholeWords}}, "a night with " + field + " set"
 	}
-	if m := bracketedID.FindStringSubmatch(word); m != nil {
+	if m := bracketedID().FindStringSubmatch(word); m != nil {
 		return []needle{{text: m[1], kind: wholeWords}}, "the number " + m[1]
 	}
 	if word == "₹" {
 		return []needle{newNeedle(word), {text: "inr", kind: wholeWords}}, "the currency INR"
 	}
-	m := amountForm.FindStringSubmatch(word)
+	m := amountForm().FindStringSubmatch(word)
 	if m == nil || m[1] == "" && !strings.Contains(word, ",") {
 		return nil, ""
 	}

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -25,9 +24,9 @@ const (
 )
 
 var (
-	phoneForm  = regexp.MustCompile(`^\(?\+?\(?\d[\d ()-]*$`)
-	phoneWord  = regexp.MustCompile(`^[\d()+-]+$`)
-	datePrefix = regexp.MustCompile(`\b(19|20)\d\d-[01]\d\b`)
+	phoneForm  = newPattern(`^\(?\+?\(?\d[\d ()-]*$`)
+	phoneWord  = newPattern(`^[\d()+-]+$`)
+	datePrefix = newPattern(`\b(19|20)\d\d-[01]\d\b`)
 )
 
 func parseText(text string, tokens []token) expression {
@@ -72,7 +71,7 @@ func splitPhones(tokens []token) []string {
 	for start := 0; start < len(tokens); start++ {
 		var words []string
 		for _, t := range tokens[start:] {
-			if !t.plain() || t.negated || !phoneWord.MatchString(t.last().text) {
+			if !t.plain() || t.negated || !phoneWord().MatchString(t.last().text) {
 				break
 			}
 			words = append(words, t.last().text)
@@ -90,7 +89,7 @@ func splitPhones(tokens []token) []string {
 // phoneDigits is the digits of what looks like a phone number, or "". India's
 // prefixes are dropped, since a number is stored both with and without them.
 func phoneDigits(text string) string {
-	if !phoneForm.MatchString(text) || datePrefix.MatchString(text) {
+	if !phoneForm().MatchString(text) || datePrefix().MatchString(text) {
 		return ""
 	}
 	digits := strings.Map(func(r rune) rune {

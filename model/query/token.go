@@ -2,7 +2,6 @@ package query
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -33,7 +32,7 @@ type value struct {
 }
 
 // fieldName leaves 15:04 alone; readToken also spares URLs.
-var fieldName = regexp.MustCompile(`^[A-Za-z][A-Za-z_]*:`)
+var fieldName = newPattern(`^[A-Za-z][A-Za-z_]*:`)
 
 func tokenize(text string) []token {
 	var words []token
@@ -79,12 +78,12 @@ func readToken(text string, at int) token {
 		t.negated = true
 		at++
 	}
-	if name := fieldName.FindString(text[at:]); name != "" && !strings.HasPrefix(text[at+len(name):], "//") {
+	if name := fieldName().FindString(text[at:]); name != "" && !strings.HasPrefix(text[at+len(name):], "//") {
 		t.field = strings.ToLower(name[:len(name)-1])
 		at += len(name)
-	} else if m := comparisonStart.FindStringSubmatch(text[at:]); m != nil {
+	} else if m := comparisonStart().FindStringSubmatch(text[at:]); m != nil {
 		t.field, t.operator = strings.ToLower(m[1]), cmp.Or(operators[m[2]], m[2])
-		if fieldName.MatchString(text[at+len(m[0]):]) {
+		if fieldName().MatchString(text[at+len(m[0]):]) {
 			m[0] = strings.TrimRight(m[0], " ") // the next term is not its value
 		}
 		at += len(m[0])

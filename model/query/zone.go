@@ -2,7 +2,6 @@ package query
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -21,12 +20,12 @@ const (
 )
 
 // zoneForm reads IST, +0530, UTC+5:30 and +0530 IST from the start of a text.
-var zoneForm = regexp.MustCompile(`^ ?(?:(?i:utc|gmt)?(` + offsetPattern + `)(?: (?:` + zoneNamePattern + `|` + offsetPattern + `))?|` +
+var zoneForm = newPattern(`^ ?(?:(?i:utc|gmt)?(` + offsetPattern + `)(?: (?:` + zoneNamePattern + `|` + offsetPattern + `))?|` +
 	`\(?(` + zoneNamePattern + `)\)?)(?: |$)`)
 
 // cutZone takes a zone off the start of text.
 func cutZone(text string) (z zone, rest string, found bool) {
-	m := zoneForm.FindStringSubmatch(text)
+	m := zoneForm().FindStringSubmatch(text)
 	if m == nil {
 		return zone{}, text, false
 	}
