@@ -157,3 +157,17 @@ func TestSequencesAreReadAsTheyAreShown(t *testing.T) {
 		expect.Same(t, text, ok, want)
 	}
 }
+
+func TestATallyTakesOnlyTheNightsThatCount(t *testing.T) {
+	e := model.Decode(amended(`"data":{"dates":[{"date":"2026-10-12","base_price":1}],"currency":"INR","dates":[` +
+		`{"base_price":"4500.50","date":"2026-10-13"},{"date":"2026-10-13","base_price":2},{"date":"2026-10-14","base_price":3},` +
+		`{"date":"2026-10-12","base_price":4,"base_price":3100}]}`))
+	tally, context := e.Tally()
+	expect.Same(t, "tally", tally, model.Tally{Nights: 2, Price: model.Spread{Low: 3100, High: 4500.5, Found: true}})
+	expect.Same(t, "context", string(context), `{"currency":"INR"}`)
+}
+
+func TestAnObjectCutToSomePathsStillHasThem(t *testing.T) {
+	whole := model.Value(`{"Base_Price":1,"base":2,"meal":{"plan":"CP"},"source":"x"}`).Object()
+	expect.Same(t, "kept", string(whole.AppendWith(nil, []string{"base_price", "meal_plan"})), `{"Base_Price":1,"meal":{"plan":"CP"}}`)
+}

@@ -3,8 +3,6 @@ package model
 import (
 	"errors"
 	"fmt"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Nightly is the payload of a windowed event, split by night.
@@ -73,8 +71,7 @@ func (n *splitter) data(s *scanner, window Span) Value {
 		if len(n.Context) > 1 {
 			n.Context = append(n.Context, ',')
 		}
-		n.Context, _ = jsontext.AppendQuote(n.Context, name)
-		n.Context = append(append(n.Context, ':'), s.value()...)
+		n.Context = Member{name, s.value()}.appendTo(n.Context)
 	})
 	n.Context = append(n.Context, '}')
 	return data

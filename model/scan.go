@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"sync"
 	"unicode/utf8"
@@ -148,11 +149,14 @@ const usualMembers = 8
 
 // Object splits an object one level deep. Any other value gives nil, and so does
 // one larger than any envelope, whose members could take many times its size.
-func (v Value) Object() Object {
-	if len(v) > MaxEnvelope {
-		return nil
+func (v Value) Object() Object { return v.ObjectIn(nil) }
+
+// ObjectIn is Object in the memory of one that is no longer needed.
+func (v Value) ObjectIn(spare Object) Object {
+	members := spare[:0]
+	if len(v) == 0 || len(v) > MaxEnvelope {
+		return members
 	}
-	var members Object
 	_ = scan(v, func(s *scanner) {
 		s.object(func(name []byte) {
 			if members == nil {
@@ -162,6 +166,27 @@ func (v Value) Object() Object {
 		})
 	})
 	return members
+}
+
+// AppendWith spells an object of those members in which Path finds one of the paths.
+func (o Object) AppendWith(b []byte, paths []string) Value {
+	b = append(b, '{')
+	empty := len(b)
+	for i, m := range o {
+		if !slices.ContainsFunc(paths, func(path string) bool { return o[i:i+1].Path(path) != nil }) {
+			continue
+		}
+		if len(b) > empty {
+			b = append(b, ',')
+		}
+		b = m.appendTo(b)
+	}
+	return append(b, '}')
+}
+
+func (m Member) appendTo(b []byte) []byte {
+	b, _ = jsontext.AppendQuote(b, m.Name) // an unquoted name is valid UTF-8
+	return append(append(b, ':'), m.Value...)
 }
 
 // Array splits an array one level deep. Any other value gives nil.
@@ -211,7 +236,10 @@ func (o Object) Path(path string) Value {
 		if n == len(path) {
 			return m.Value
 		}
-		if found := m.Value.Object().Path(path[n+1:]); found != nil && (path[n] == '.' || path[n] == '_') {
+		if path[n] != '.' && path[n] != '_' {
+			continue
+		}
+		if found := m.Value.Object().Path(path[n+1:]); found != nil {
 			return found
 		}
 	}

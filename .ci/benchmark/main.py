@@ -244,7 +244,7 @@ WHERE sent.type = 'rates.changed' AND sent.data ->> 'base_price' IS NOT prices.b
 def verify() -> None:
     """The application's table has 500,000 nights, and one price in a thousand is wrong."""
     nights, table, side = (f"{args.work}/{name}" for name in ("nights.csv", "application.db", "side.db"))
-    with feed(args.events, "--properties", 4500) as url:
+    with feed(args.events, "--properties", 7000) as url:
         afresh("sync", "--url", url)
     once(BINARY, "nights", "--offline", "--format", "csv", into=nights)
     with open(nights) as saved, sqlite3.connect(table) as db:

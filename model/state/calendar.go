@@ -70,7 +70,7 @@ func NewCalendar(ctx context.Context, s *index.Snapshot, r index.Reader, propert
 	}
 	for _, source := range g.sources {
 		if record := records[source.Sequence]; record != nil {
-			g.keepNights(source, record.Envelope)
+			g.keepNights(source, record.Envelope, nil)
 		}
 	}
 	valueOf := func(source *Source, n model.Night) NightValue {

@@ -19,11 +19,10 @@ type nightColumn struct {
 	types []model.Type
 }
 
-// nightRow is a row's key.
+// nightRow is one of a property's rows.
 type nightRow struct {
-	property int64
-	night    model.Night
-	row      int32
+	night model.Night
+	row   int32
 }
 
 const noRow = -1
@@ -77,9 +76,10 @@ func (c *Comparison) nightColumns(ctx context.Context) (columns []nightColumn, _
 		}
 		col := nightColumn{newColumn(t, place), model.TypesWith(name)}
 		columns, reading = append(columns, col), reading.With(col.types...)
-		if col.types == nil {
-			reading = reading.With(model.WindowTypes[:]...)
-		}
+		reading.only = append(reading.only, name)
+	}
+	if slices.ContainsFunc(columns, func(col nightColumn) bool { return col.types == nil }) {
+		reading = Reading{Accepted: true}.With(model.WindowTypes[:]...) // any event may have it
 	}
 	if len(columns) == 0 {
 		return nil, errors.New("it has only keys; add a column of values, such as base_price")
@@ -139,7 +139,7 @@ func (c *Comparison) nightRows(t *tally, values int) (map[int64][]nightRow, erro
 		case err != nil:
 			return nil, err
 		case id != 0 && c.Grid.properties[id] != nil:
-			byProperty[id] = append(byProperty[id], nightRow{id, night, int32(row)})
+			byProperty[id] = append(byProperty[id], nightRow{night, int32(row)})
 		case c.Asked.Nights.Contains(int64(night)) && (c.Grid.Properties == nil || slices.Contains(c.Grid.Properties, id)):
 			t.skip(UnknownProperty, values, cmp.Or(string(properties.cell(row)), "none given"))
 		}
@@ -179,6 +179,7 @@ type propertyCheck struct {
 	proved map[*Source]int
 	// contexts spares splitting an event's context again for each night.
 	contexts map[*Source]model.Object
+	entries  [3]model.Object // of the night being compared, by model.WindowTypes
 }
 
 func (p *propertyCheck) run(id int64) error {
@@ -238,7 +239,7 @@ type written struct {
 
 // writers lists the newest value that each of the column's types gave the night, the
 // latest first. complete is false if one of those types does not cover it.
-func (p *propertyCheck) writers(into []written, night *Night, entries *[3]model.Object, col nightColumn) (_ []written, complete bool) {
+func (p *propertyCheck) writers(into []written, night *Night, col nightColumn) (_ []written, complete bool) {
 	complete = true
 	for _, kind := range col.types {
 		source := night.Cells[kind-model.Availability].Newest
@@ -246,7 +247,7 @@ func (p *propertyCheck) writers(into []written, night *Night, entries *[3]model.
 			complete = false
 			continue
 		}
-		value := entries[kind-model.Availability].Path(col.name)
+		value := p.entries[kind-model.Availability].Path(col.name)
 		if value == nil {
 			if p.contexts[source] == nil {
 				p.contexts[source] = source.Context.Object()
@@ -262,14 +263,13 @@ func (p *propertyCheck) writers(into []written, night *Night, entries *[3]model.
 }
 
 func (p *propertyCheck) compare(night *Night, row int) error {
-	var entries [3]model.Object
 	for i, kind := range model.WindowTypes {
-		entries[i] = night.Data(kind).Object()
+		p.entries[i] = night.Data(kind).ObjectIn(p.entries[i])
 	}
 	var matched [3][]string // the fields found right, for a type whose event is undelivered
 	var room [3]written
 	for _, col := range p.columns {
-		writers, complete := p.writers(room[:0], night, &entries, col)
+		writers, complete := p.writers(room[:0], night, col)
 		key := model.ValueKey{Property: night.Property, Night: night.Date, Field: col.name}
 		if len(writers) == 0 {
 			if row != noRow {

@@ -17,6 +17,10 @@ type Reading struct {
 	Accepted bool    // the accepted values too, and not only the newest
 	Stays    bool    // of the bookings that have a night in the scope
 	Bookings bool    // of all the grid's bookings
+
+	// only, if set, is the fields that a comparison needs. Nights whose newest event was
+	// accepted keep no others, which is a third of the memory.
+	only []string
 }
 
 // Everything reads all that a night can show.
@@ -48,7 +52,7 @@ func (g *Grid) Read(ctx context.Context, r index.Reader, what Reading) error {
 		if source := wanted[i]; source.Booking != 0 {
 			source.Context = bytes.Clone(model.Value(envelope).Field("data"))
 		} else {
-			g.keepNights(source, envelope)
+			g.keepNights(source, envelope, what.only)
 		}
 	})
 }
@@ -77,18 +81,26 @@ func (g *Grid) wanted(what Reading) (sources []*Source) {
 	return sources
 }
 
-// keepNights keeps the nights that the event holds.
-func (g *Grid) keepNights(source *Source, envelope []byte) {
+// keepNights keeps the nights that the event holds. only is as in Reading.
+func (g *Grid) keepNights(source *Source, envelope []byte, only []string) {
 	nightly := model.NightlyOf(envelope, source.Nights())
 	p := g.properties[g.Snapshot.PropertyOf(source.Header)]
-	for i := range nightly.Dates {
+	var members model.Object
+	for i, entry := range nightly.Dates {
 		n := source.First + model.Night(i)
-		if cell := p.pageOf(n).cell(source.Type, n); cell.Newest != source && cell.Accepted != source {
+		switch cell := p.pageOf(n).cell(source.Type, n); {
+		case cell.Newest != source && cell.Accepted != source:
 			nightly.Dates[i] = nil
+		case only != nil && entry != nil && cell.Newest == cell.Accepted:
+			members = entry.ObjectIn(members)
+			nightly.Dates[i] = members.AppendWith(make([]byte, 0, usualFields), only)
 		}
 	}
 	source.keep(nightly)
 }
+
+// usualFields is room for a field or two of an entry, in bytes.
+const usualFields = 48
 
 // HasNightField reports whether an entry of dates[] has that field in any event.
 func HasNightField(ctx context.Context, s *index.Snapshot, r index.Reader, field string) (bool, error) {
