@@ -49,13 +49,10 @@ func Decode(envelope []byte) Event { return decode(envelope, nil) }
 func DecodeNightly(envelope []byte) (Event, Nightly, error) {
 	var split splitter
 	e := decode(envelope, &split)
-	switch {
-	case !e.Type.Windowed():
+	if !e.Type.Windowed() {
 		return e, Nightly{}, nil
-	case e.Nights.Count > 0 && e.Nights == split.window:
-		return e, split.Nightly, split.mismatch()
 	}
-	nightly, err := e.Nightly()
+	nightly, err := split.nightlyOf(&e)
 	return e, nightly, err
 }
 

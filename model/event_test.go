@@ -103,11 +103,13 @@ func TestDatesMustMatchTheWindowNightForNight(t *testing.T) {
 	expect.Same(t, "the last dates[] wins", len(expect.Must(e.Nightly()).Dates), 2)
 }
 
-// sameInOnePass checks DecodeNightly against Decode and Nightly.
+// sameInOnePass checks DecodeNightly and DecodeTallied against two passes.
 func sameInOnePass(t *testing.T, envelope []byte) {
 	t.Helper()
 	e, nightly, err := model.DecodeNightly(envelope)
 	expect.Same(t, "event", e, model.Decode(envelope))
+	_, tally := model.DecodeTallied(envelope)
+	expect.Same(t, "tally", tally, e.Tally())
 	if e.Type.Windowed() {
 		want, wantErr := e.Nightly()
 		expect.Same(t, "nights", nightly, want)
@@ -162,9 +164,8 @@ func TestATallyTakesOnlyTheNightsThatCount(t *testing.T) {
 	e := model.Decode(amended(`"data":{"dates":[{"date":"2026-10-12","base_price":1}],"currency":"INR","dates":[` +
 		`{"base_price":"4500.50","date":"2026-10-13"},{"date":"2026-10-13","base_price":2},{"date":"2026-10-14","base_price":3},` +
 		`{"date":"2026-10-12","base_price":4,"base_price":3100}]}`))
-	tally, context := e.Tally()
-	expect.Same(t, "tally", tally, model.Tally{Nights: 2, Price: model.Spread{Low: 3100, High: 4500.5, Found: true}})
-	expect.Same(t, "context", string(context), `{"currency":"INR"}`)
+	prices := model.Spread{Low: 3100, High: 4500.5, Found: true}
+	expect.Same(t, "tally", e.Tally(), model.Tally{Nights: 2, Price: prices, Context: model.Value(`{"currency":"INR"}`)})
 }
 
 func TestAnObjectCutToSomePathsStillHasThem(t *testing.T) {

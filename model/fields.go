@@ -65,7 +65,7 @@ func (v Value) Number() (float64, bool) {
 }
 
 // Currency is the code that a rates event's prices are in, given the rest of its data.
-func Currency(context Value) string { return context.Object().Get("currency").Text() }
+func Currency(context Value) string { return context.Field("currency").Text() }
 
 // BookingDetails is what a booking event says besides its stay.
 type BookingDetails struct {

@@ -13,20 +13,24 @@ type Nightly struct {
 
 // Nightly splits the payload. It fails unless dates[] matches the window night
 // for night, in any order.
-func (e *Event) Nightly() (Nightly, error) {
+func (e *Event) Nightly() (Nightly, error) { return new(splitter).nightlyOf(e) }
+
+func (n *splitter) nightlyOf(e *Event) (Nightly, error) {
 	if e.Nights.Count == 0 {
 		return Nightly{}, errors.New("it has no usable window")
 	}
-	var split splitter
-	_ = scan(e.Data, func(s *scanner) { split.data(s, e.Nights) })
-	return split.Nightly, split.mismatch()
+	n.finish(e)
+	if n.problem == nil && n.found != n.window.Count {
+		n.problem = fmt.Errorf("dates[] has %d of the window's %d nights", n.found, n.window.Count)
+	}
+	return n.Nightly, n.problem
 }
 
-func (n *splitter) mismatch() error {
-	if n.problem == nil && n.found != n.window.Count {
-		return fmt.Errorf("dates[] has %d of the window's %d nights", n.found, n.window.Count)
+// finish splits the event's data, unless that was done, with the right window, as it was decoded.
+func (n *splitter) finish(e *Event) {
+	if n.window != e.Nights {
+		_ = scan(e.Data, func(s *scanner) { n.data(s, e.Nights) })
 	}
-	return n.problem
 }
 
 // NightlyOf is Nightly for an envelope whose window is known, in one pass. A night
@@ -53,10 +57,7 @@ type splitter struct {
 	window  Span
 	found   int
 	problem error
-
-	tally   *Tally // if set, takes each entry, as one of that kind
-	kind    Type
-	members Object // of the entry being read
+	tally   *Tally // if set, takes each night's entry
 }
 
 func (n *splitter) data(s *scanner, window Span) Value {
@@ -87,13 +88,13 @@ func (n *splitter) restart() {
 
 func (n *splitter) entry(s *scanner) {
 	var date Value
-	n.members = n.members[:0]
+	var fields tallied
 	entry := s.object(func(name []byte) {
 		v := s.value()
 		if string(name) == "date" {
 			date = v
 		} else if n.tally != nil {
-			n.members = append(n.members, Member{name, v})
+			fields.take(name, v)
 		}
 	})
 	switch night, ok := ParseNight(string(date.unquoted())); {
@@ -107,7 +108,7 @@ func (n *splitter) entry(s *scanner) {
 		n.Dates[night-n.window.First] = entry
 		n.found++
 		if n.tally != nil {
-			n.tally.add(n.kind, n.members)
+			n.tally.add(&fields)
 		}
 	}
 }

@@ -113,7 +113,9 @@ func (v Value) Int() int64 {
 }
 
 // True reports whether the value is true, or 1 as PHP sometimes writes it.
-func (v Value) True() bool { return string(v) == "true" || string(v) != "false" && v.Int() == 1 }
+func (v Value) True() bool {
+	return string(v) == "true" || v != nil && string(v) != "false" && v.Int() == 1
+}
 
 func (v Value) integer() (int64, bool) {
 	n, err := strconv.ParseInt(string(v.unquoted()), 10, 64)

@@ -128,15 +128,15 @@ func (x Exporter) format(rows []model.Row) []byte {
 			}
 			b.Write(appendRow(b.AvailableBuffer(), row))
 		case CSV:
-			r := row.Decode()
-			fields := csvFields(r)
+			r, summary := summarize(row)
+			fields := csvFields(&r, summary)
 			if x.Redact {
 				fields = append(fields, r.Event.OriginalSHA256)
 			}
 			sheet = append(sheet, fields)
 		default:
-			r := row.Decode()
-			summary := Summary(&r) + around("  [", BookingSince(x.Outdated[r.Sequence], r.Event.At.Time()), "]")
+			r, summary := summarize(row)
+			summary += around("  [", BookingSince(x.Outdated[r.Sequence], r.Event.At.Time()), "]")
 			b.WriteString(tableLine(strconv.FormatInt(r.Sequence, 10), Time(r.Event.At, x.Zone), Status(&row), Type(&r.Event),
 				Safe(r.Event.Label()), join("  ", summary, redactionMark(&r.Event))))
 		}
@@ -186,7 +186,7 @@ func appendNullable(b []byte, s string) []byte {
 	return b
 }
 
-func csvFields(r model.Record) []string {
+func csvFields(r *model.Record, summary string) []string {
 	e := &r.Event
 	var occurred, property, first, last string
 	if e.At != 0 {
@@ -200,6 +200,6 @@ func csvFields(r model.Record) []string {
 	}
 	return []string{
 		strconv.FormatInt(r.Sequence, 10), Status(&r.Row), r.DeliveredAt, e.ID, e.TypeName, occurred,
-		property, e.Alias, first, last, e.BookingID, Summary(&r),
+		property, e.Alias, first, last, e.BookingID, summary,
 	}
 }

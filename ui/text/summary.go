@@ -23,9 +23,16 @@ func Type(e *model.Event) string {
 
 // Summary describes a payload in one line. Payload fields are known only second
 // hand, so whatever is absent is left out.
-func Summary(r *model.Record) string { return summary(r, window(&r.Event)) }
+func Summary(r *model.Record) string { return summary(r, window(&r.Event), r.Event.Tally()) }
 
-func summary(r *model.Record, window string) string {
+// summarize is Decode and Summary, with one pass over the envelope.
+func summarize(row model.Row) (model.Record, string) {
+	event, tally := model.DecodeTallied(row.Envelope)
+	r := model.Record{Row: row, Event: event}
+	return r, summary(&r, window(&event), tally)
+}
+
+func summary(r *model.Record, window string, tally model.Tally) string {
 	e := &r.Event
 	var parts []string
 	switch e.Type {
@@ -40,8 +47,7 @@ func summary(r *model.Record, window string) string {
 	case model.OtherType:
 		parts = []string{window, fieldNames(e.Data)}
 	default:
-		tally, context := e.Tally()
-		parts = []string{window, tallied(e.Type, context, tally)}
+		parts = []string{window, tallied(e.Type, tally)}
 	}
 	mark := around("[odd: ", strings.Join(r.Odd().List(), "; "), "]")
 	// The payload gives way to the mark.
@@ -59,7 +65,7 @@ func ShortSummary(r *model.Record) string {
 		}
 		return Cut(join("  ", Guest(e), state, Stay(e)), longestSummary)
 	}
-	return summary(r, Nights(e.Nights, e.At.Time()))
+	return summary(r, Nights(e.Nights, e.At.Time()), e.Tally())
 }
 
 // join joins the parts that are not empty.
@@ -145,12 +151,12 @@ func around(before, value, after string) string {
 	return before + value + after
 }
 
-func tallied(kind model.Type, context model.Value, t model.Tally) string {
+func tallied(kind model.Type, t model.Tally) string {
 	switch kind {
 	case model.Availability:
 		return join(", ", around("", spread(t.Free), around(" of ", spread(t.Units), "")+" free"), some(t.Blocked, t.Nights, "blocked"))
 	case model.Rates:
-		return around(currency(context), spread(t.Price), "")
+		return around(currency(t.Context), spread(t.Price), "")
 	default:
 		return join(", ", some(t.OnStopSell, t.Nights, "stop-sell"),
 			around("min ", spread(t.MinStay), ""), around("max ", spread(t.MaxStay), ""))
@@ -159,7 +165,7 @@ func tallied(kind model.Type, context model.Value, t model.Tally) string {
 
 // values spells one entry of dates[].
 func values(kind model.Type, context, entry model.Value) string {
-	return tallied(kind, context, model.TallyOf(kind, entry))
+	return tallied(kind, model.TallyOf(context, entry))
 }
 
 // NightValue is what an event says about one night: free units, the price, or the
@@ -199,12 +205,12 @@ func brief(kind model.Type, context, entry model.Value) string {
 	if entry == nil {
 		return "?"
 	}
-	t := model.TallyOf(kind, entry)
+	t := model.TallyOf(context, entry)
 	switch kind {
 	case model.Availability:
 		return cmp.Or(some(t.Blocked, 1, "blocked"), around("", spread(t.Free), " free"), "?")
 	case model.Rates:
-		return cmp.Or(tallied(kind, context, t), "?")
+		return cmp.Or(tallied(kind, t), "?")
 	default:
 		return cmp.Or(some(t.OnStopSell, 1, "stop-sell"), around("min ", spread(t.MinStay), ""), NoRestrictions)
 	}
@@ -212,11 +218,10 @@ func brief(kind model.Type, context, entry model.Value) string {
 
 // Bare is Brief without the unit that a value beside it has already given.
 func Bare(s state.NightValue) string {
-	switch {
+	switch t := model.TallyOf(s.Context, s.Entry); {
 	case s.Record != nil && s.Event.Type == model.Rates:
-		return cmp.Or(spread(model.TallyOf(model.Rates, s.Entry).Price), "?")
+		return cmp.Or(spread(t.Price), "?")
 	case s.Record != nil && s.Event.Type == model.Availability:
-		t := model.TallyOf(model.Availability, s.Entry)
 		return cmp.Or(some(t.Blocked, 1, "blocked"), spread(t.Free), "?")
 	}
 	return Brief(s)
