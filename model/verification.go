@@ -1,6 +1,11 @@
 package model
 
 import (
+	"cmp"
+	"slices"
+	"sort"
+	"sync"
+
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -58,6 +63,49 @@ type Verification struct {
 	Unchecked   int64        `json:"unchecked"`
 	Differences []Difference `json:"differences"` // nearest night first
 	Failure     *Failure     `json:"failure,omitzero"`
+
+	sorting sync.Once
+	byEvent []*Difference // by sequence and then night, made when first needed
+}
+
+// With is a copy that has other differences.
+func (v *Verification) With(differences []Difference) *Verification {
+	return &Verification{At: v.At, Checked: v.Checked, Unchecked: v.Unchecked, Differences: differences, Failure: v.Failure}
+}
+
+// Of looks up the differences in what an event should have set, earliest night first.
+// A nil Verification has none.
+func (v *Verification) Of(sequence int64) []*Difference {
+	if v == nil {
+		return nil
+	}
+	v.sorting.Do(func() {
+		for i := range v.Differences {
+			v.byEvent = append(v.byEvent, &v.Differences[i])
+		}
+		slices.SortFunc(v.byEvent, func(a, b *Difference) int {
+			return cmp.Or(cmp.Compare(a.Sequence, b.Sequence), cmp.Compare(a.Key.Night, b.Key.Night),
+				cmp.Compare(a.Key.Field, b.Key.Field))
+		})
+	})
+	return equalRun(v.byEvent, func(d *Difference) int { return cmp.Compare(d.Sequence, sequence) })
+}
+
+// On is those of them that bear on a night: its own, and any that are about no one night.
+func (v *Verification) On(sequence int64, night Night) []*Difference {
+	all := v.Of(sequence)
+	general := equalRun(all, func(d *Difference) int { return cmp.Compare(d.Key.Night, 0) })
+	if night == 0 {
+		return general
+	}
+	return slices.Concat(general, equalRun(all, func(d *Difference) int { return cmp.Compare(d.Key.Night, night) }))
+}
+
+// equalRun is the part of a sorted list for which compare gives 0.
+func equalRun(sorted []*Difference, compare func(*Difference) int) []*Difference {
+	first := sort.Search(len(sorted), func(i int) bool { return compare(sorted[i]) >= 0 })
+	end := sort.Search(len(sorted), func(i int) bool { return compare(sorted[i]) > 0 })
+	return sorted[first:end:end]
 }
 
 // Failure is a run of verifies that could not compare.

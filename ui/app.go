@@ -68,9 +68,10 @@ func (a *app) nextView(last *monitor.View) tea.Cmd {
 	}
 }
 
-// prepared makes the view's catalogue, which is too slow for the event loop.
+// prepared makes the view's catalogue and sorts its differences, which is too slow for the event loop.
 func prepared(v *monitor.View) *monitor.View {
 	v.Catalog()
+	v.Snapshot.Verification.Of(0)
 	return v
 }
 
@@ -221,11 +222,15 @@ func (a *app) press(k tea.KeyMsg) tea.Cmd {
 			return a.handle(act.do())
 		}
 	}
-	if a.feed.modal == nil {
+	switch modal := a.feed.modal.(type) {
+	case nil:
 		return a.handle(whyUnbound(k, a.feed.top()))
+	case typingModal:
+		modal.typed(k)
+		return nil
+	default:
+		return a.handle(whichKeys(modal.actions()))
 	}
-	a.feed.modal.typed(k)
-	return nil
 }
 
 func (a *app) suspend() tea.Cmd {

@@ -99,8 +99,6 @@ func (d *applyDialog) close() tea.Msg {
 	return closeModalMsg{}
 }
 
-func (*applyDialog) typed(tea.KeyMsg) {}
-
 func (d *applyDialog) actions() []action {
 	closing := func(k key.Binding) action { return action{key: k, do: d.close} }
 	switch {

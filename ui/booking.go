@@ -43,7 +43,7 @@ func (b *bookingScreen) click(_, row int) tea.Msg { return clickRow(&b.list, row
 
 func (b *bookingScreen) name() string {
 	if steps := b.story.value.steps; len(steps) > 0 {
-		return "Booking " + text.Cut(text.Safe(steps[0].Event.BookingID), 16)
+		return "Booking " + text.CutName(text.Safe(steps[0].Event.BookingID), 16)
 	}
 	return "Booking"
 }

@@ -86,13 +86,13 @@ func (c *calendarScreen) sync(latest scene) tea.Cmd {
 	cluster := v.Catalog().ClusterOf(property)
 	fetching := c.fetcher.sync(latest, query.Scope{Properties: cluster, Range: model.Everything}, 0)
 	revision := c.propertyRevision(cluster...)
-	revision.verified = v.Snapshot.Verification
+	revision.verified = c.verified(subject.at)
 	loading := c.month.load(c.ctx, subject, revision, func(ctx context.Context) (month, error) {
 		calendar, err := state.NewCalendar(ctx, v.Snapshot, v.Reader(), property, subject.nights, subject.at)
 		if err != nil {
 			return month{}, err
 		}
-		return spell(calendar).markDrift(v.Snapshot.Verification), nil
+		return spell(calendar).markDrift(revision.verified), nil
 	})
 	var history tea.Cmd
 	if latest.room.Height = c.historyHeight(); latest.room.Height >= leastHistory {
@@ -233,9 +233,9 @@ func (s scene) caveat(f *fetcher) string {
 
 func (c *calendarScreen) draw() []string {
 	t, p := c.theme, c.view.Catalog().Get(c.property)
-	title := t.Heading.Of(text.Property(p.Identity)) + "  " + t.Strong.Of(c.night.Time().Format("January 2006"))
+	title := t.Heading.Of(c.propertyTitle(p.Identity)) + "  " + t.Strong.Of(c.night.Time().Format("January 2006"))
 	if !c.room.Narrow() && p.Name != "" {
-		title += "  " + t.Faint.Of(text.Cut(text.Safe(p.Name), 32))
+		title += "  " + t.Faint.Of(text.CutName(text.Safe(p.Name), 32))
 	}
 	note := c.caveat(&c.fetcher)
 	if note == "" && c.moment.at == 0 {

@@ -15,6 +15,7 @@ import (
 const (
 	doubleMark = "!!"
 	closedMark = "░"
+	driftMark  = text.DriftMark
 )
 
 // month is a calendar with its cells already spelled out.
@@ -38,6 +39,11 @@ type nightCell struct {
 	status      model.Status // as of the calendar's moment
 	known       bool
 }
+
+// routine reports whether nothing is wrong with it.
+func (c nightCell) routine() bool { return c.status == model.Delivered && c.yours == "" }
+
+func (c nightCell) drift() string { return driftMark + " " + c.value + " yours " + c.yours }
 
 // stayCell is a night's stays, as a piece of a bar. Its status is the worst of theirs.
 type stayCell struct {
@@ -111,8 +117,7 @@ func (t *theme) cell(c nightCell, supplied health.Evidence, width int) string {
 	case !c.known:
 		return t.Faint.Of("?")
 	case c.yours != "":
-		differs := t.Warn.Of(driftMark + " " + c.value)
-		return widget.Fitting(width, differs+t.Faint.Of(" yours "+c.yours), differs)
+		return t.Warn.Of(widget.Fitting(width, c.drift(), driftMark+" "+c.value))
 	case c.status == model.Delivered && c.value == text.NoRestrictions:
 		return t.Border.Of("–")
 	case c.status == model.Delivered:
@@ -130,6 +135,9 @@ func stayLabel(c stayCell, supplied health.Evidence) string {
 	label := c.value
 	if c.status != model.Delivered {
 		label = strings.TrimSpace(statusMarks[c.status] + " " + label + " " + text.Standing(supplied.Of(c.sequence)))
+	}
+	if c.yours != "" {
+		label = driftMark + " " + label
 	}
 	if c.double {
 		label = doubleMark + " " + label
@@ -158,7 +166,7 @@ func (t *theme) stayBar(c stayCell, ends bool, supplied health.Evidence, width i
 	switch {
 	case c.double:
 		look = t.BadBadge
-	case c.status == model.Failed || c.status == model.Dead:
+	case c.status == model.Failed || c.status == model.Dead || c.yours != "":
 		look = t.WarnBadge
 	}
 	if look == "" {

@@ -24,14 +24,18 @@ func (c *calendarScreen) detail() []string {
 		note = t.Warn.Of("as it stood then")
 	}
 	lines := []string{t.Rule(t.Heading.Of(c.night.Time().Format("Monday 2 January 2006")), note, c.room.Width)}
+	found := c.verified(c.moment.at)
 	for i, cell := range day.Cells {
 		label := model.WindowTypes[i].Short()
 		if cell.Current.Record == nil {
 			lines = append(lines, " "+t.Faint.Of(text.Pad(label, 13)+text.Uncovered))
 			continue
 		}
-		value := t.Strong.Of(text.NightValue(cell.Current))
-		rest := cmp.Or(c.driftDetail(cell.Current.Sequence, cell.Current.Context), c.atReceiver(cell))
+		yours, rest := yoursOn(found, cell.Current.Sequence, c.night, cell.Current.Context), ""
+		if yours == "" {
+			rest = c.atReceiver(cell)
+		}
+		value := t.beside(text.NightValue(cell.Current), yours)
 		lines = append(lines, c.detailLine(label, value, cell.Current.Record, cell.Waiting, rest))
 	}
 	for _, stay := range day.Stays {
@@ -45,8 +49,8 @@ func (c *calendarScreen) detail() []string {
 		if stay.Left {
 			nights = text.FormerStay(stay, c.night.Time())
 		}
-		guest := t.Strong.Of(text.Cut(text.Guest(&stay.Event), 24)) + " " + t.Faint.Of(nights)
-		lines = append(lines, c.detailLine(label, guest, stay.Record, stay.Waiting, cmp.Or(c.driftDetail(stay.Sequence, nil), rest)))
+		guest := t.beside(text.Cut(text.Guest(&stay.Event), 24), yoursOn(found, stay.Sequence, c.night, nil)) + " " + t.Faint.Of(nights)
+		lines = append(lines, c.detailLine(label, guest, stay.Record, stay.Waiting, rest))
 	}
 	return lines
 }

@@ -6,6 +6,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/model"
+	"loomwatch/model/health"
 	"loomwatch/ui/text"
 	"loomwatch/ui/widget"
 )
@@ -21,11 +22,33 @@ func (s scene) todayThen(at model.Stamp) model.Night {
 	return s.today()
 }
 
-func (c *calendarScreen) drawList() []string {
-	const dateWidth = 11
-	t, m, supplied := c.theme, c.month.value, c.supplied(c.moment.at)
+// A listed night starts with its date, and leaves at least so much for its stays.
+const dateWidth, leastStays = 11, 17
+
+// listWidths shares the room among the three types. Where some cell has more to tell,
+// such as the receiver's value, its column takes what the others can spare.
+func (c *calendarScreen) listWidths(supplied health.Evidence) [3]int {
 	width := min((c.room.Width-dateWidth)/4+3, 26)
-	widths := [...]int{width - 4, width, width - 6}
+	usual := [...]int{width - 4, width, width - 6}
+	var needed, roomy [3]int
+	for i, kind := range model.WindowTypes {
+		needed[i] = len(kind.Short()) + 2
+		for _, day := range c.month.value.days {
+			needed[i] = max(needed[i], text.Width(c.theme.cell(day.values[i], supplied, c.room.Width))+2)
+		}
+		roomy[i] = max(needed[i], usual[i])
+	}
+	for _, widths := range [][3]int{roomy, needed} {
+		if dateWidth+widths[0]+widths[1]+widths[2]+leastStays <= c.room.Width {
+			return widths
+		}
+	}
+	return usual
+}
+
+func (c *calendarScreen) drawList() []string {
+	t, m, supplied := c.theme, c.month.value, c.supplied(c.moment.at)
+	widths := c.listWidths(supplied)
 	header := text.Spaces(dateWidth + 1)
 	for i, kind := range model.WindowTypes {
 		header += text.Fit(kind.Short(), widths[i])
@@ -63,6 +86,8 @@ func (c *calendarScreen) listedStay(stays stayCell, labelled bool) string {
 	switch {
 	case stays.double:
 		look = t.Bad
+	case stays.yours != "":
+		look = t.Warn
 	case stays.status.Undelivered():
 		look = t.status[stays.status]
 	}
@@ -127,9 +152,9 @@ func (c *calendarScreen) weekCell(night model.Night, width int) []string {
 	}
 	date = look.Of(date + " ")
 	free := t.cell(day.values[0], supplied, inner-text.Width(date))
-	if cell := day.values[0]; cell.status == model.Delivered && day.closed {
+	if day.values[0].routine() && day.closed {
 		free = t.Faint.Of(free)
-	} else if cell.status == model.Delivered {
+	} else if day.values[0].routine() {
 		free = t.Good.Of(free)
 	}
 	rule := t.Border.Of(strings.Repeat(fill, max(inner-text.Width(date+free)-1, 0)))
@@ -137,12 +162,17 @@ func (c *calendarScreen) weekCell(night model.Night, width int) []string {
 	for _, cell := range day.values[1:] {
 		value := t.cell(cell, supplied, inner)
 		switch {
-		case cell.status == model.Delivered && cell.value == text.NoRestrictions:
+		case cell.routine() && cell.value == text.NoRestrictions:
 			value = ""
-		case cell.status == model.Delivered && day.closed:
+		case cell.routine() && day.closed:
 			value = t.Faint.Of(value)
 		}
 		box = append(box, value)
+	}
+	// The receiver's price matters more than restrictions with which nothing is wrong.
+	price, restrictions := day.values[1], day.values[2]
+	if price.yours != "" && text.Width(price.drift()) > inner && (restrictions.routine() || !restrictions.known) {
+		box[2] = t.Warn.Of(widget.Fitting(inner, "yours "+price.yours, "yours differs"))
 	}
 	for i, line := range box {
 		box[i] = text.Fit(t.Row(line, night == c.night, width-1), width-1)

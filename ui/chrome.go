@@ -88,7 +88,7 @@ func (c chrome) layHeader() headerLayout {
 	brand := " " + t.Heading.Of("loomwatch") + " "
 	least := ""
 	if c.profile != "" {
-		profile := " " + t.Accent.Of(text.Cut(c.profile, 20)) + " "
+		profile := " " + t.Accent.Of(text.CutName(c.profile, 20)) + " "
 		least, brand = profile, brand+profile[1:]
 	}
 	fullestFirst := []headerLayout{
@@ -104,7 +104,7 @@ func (c chrome) layHeader() headerLayout {
 }
 
 func (c chrome) feedName() string {
-	name := text.Cut(text.Safe(c.view.Snapshot.Integration.Slug), 24)
+	name := text.CutName(text.Safe(c.view.Snapshot.Integration.Slug), 24)
 	if c.demo {
 		name += " (demo)"
 	}

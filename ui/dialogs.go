@@ -57,8 +57,6 @@ type confirm struct {
 	yes             tea.Msg
 }
 
-func (*confirm) typed(tea.KeyMsg) {}
-
 func (c *confirm) actions() []action {
 	return []action{ask(keys.yes, inOrder{closeModalMsg{}, c.yes}), ask(keys.no, closeModalMsg{})}
 }

@@ -80,7 +80,7 @@ func (e *envelopeScreen) sync(latest scene) tea.Cmd {
 	e.scene = latest
 	subject := envelopeSubject{e.seq, e.mode, e.room.Width - 2, e.zoneName()}
 	opening := e.opened.load(e.ctx, subject, e.eventRevision(e.seq, e.mode), func(ctx context.Context) (opened, error) {
-		return openEvent(ctx, latest, subject.seq, subject.mode, subject.width)
+		return openEvent(ctx, latest, subject, 0)
 	})
 	if !e.opened.good() {
 		return opening
@@ -104,21 +104,26 @@ func (e *envelopeScreen) sync(latest scene) tea.Cmd {
 func (s scene) eventRevision(seq int64, mode envelopeMode) revision {
 	compares := mode == readableMode || mode == changesMode
 	if entry, held := s.view.Snapshot.Find(seq); held && entry.Status.Final() && (!compares || len(s.view.Unread) == 0) {
-		return revision{actions: len(s.view.Snapshot.Actions)}
+		return revision{actions: len(s.view.Snapshot.Actions), verified: s.view.Snapshot.Verification}
 	}
-	return s.revision
+	current := s.revision
+	current.verified = s.view.Snapshot.Verification
+	return current
 }
 
-func openEvent(ctx context.Context, s scene, seq int64, mode envelopeMode, width int) (o opened, err error) {
-	if o.record, err = readEvent(ctx, s.view, seq); err != nil {
+// openEvent reads an event for a past moment, or 0 for the present.
+func openEvent(ctx context.Context, s scene, subject envelopeSubject, at model.Stamp) (o opened, err error) {
+	if o.record, err = readEvent(ctx, s.view, subject.seq); err != nil {
 		return o, err
 	}
-	doc, err := document(ctx, s.view, o.record, mode)
-	o.facts, o.page = text.Facts(o.record, s.view.Snapshot, s.zone), widget.NewPager(doc, width)
+	doc, err := document(ctx, s.view, o.record, subject.mode, s.verified(at))
+	o.facts, o.page = text.Facts(o.record, s.view.Snapshot, s.zone), widget.NewPager(doc, subject.width)
 	return o, err
 }
 
-func document(ctx context.Context, v *monitor.View, r *model.Record, mode envelopeMode) (text.Doc, error) {
+func document(
+	ctx context.Context, v *monitor.View, r *model.Record, mode envelopeMode, found *model.Verification,
+) (text.Doc, error) {
 	switch mode {
 	case indentedMode:
 		return text.Pretty(r.Envelope), nil
@@ -133,7 +138,7 @@ func document(ctx context.Context, v *monitor.View, r *model.Record, mode envelo
 	if mode == changesMode {
 		return text.Changes(difference.Revisions(), r.Event.At.Time(), partial), err
 	}
-	return text.Readable(r, difference, partial), err
+	return text.Readable(r, difference, found, partial), err
 }
 
 func (e *envelopeScreen) name() string         { return "Event " + model.Sequence(e.seq) }
@@ -163,7 +168,7 @@ func (e *envelopeScreen) factLines() []string {
 	event := &o.record.Event
 	title := t.Heading.Of("Event "+model.Sequence(o.record.Sequence)) + "  " + t.Strong.Of(text.Safe(event.TypeName))
 	if event.Property != 0 {
-		title += "  " + text.Property(event.Identity)
+		title += "  " + e.propertyTitle(event.Identity)
 	}
 	lines := []string{e.heading(title, "")}
 	for _, f := range o.facts {

@@ -50,6 +50,16 @@ func (e *eventsScreen) selectedEvent() int64         { return e.list.Selected() 
 func (e *eventsScreen) problem() error               { return e.search.problem() }
 func (e *eventsScreen) visibleEvents() []index.Entry { return e.visible }
 
+// linked reports whether another screen opened it. Then esc goes back there.
+func (e *eventsScreen) linked() bool { return len(e.trail) > 0 }
+
+func (e *eventsScreen) wayOut() string {
+	if e.linked() {
+		return "or esc to go back."
+	}
+	return "or esc to clear it."
+}
+
 func (e *eventsScreen) preview() previewSubject {
 	if e.search.problem() != nil && !e.typing {
 		return previewSubject{}
@@ -103,14 +113,14 @@ func (e *eventsScreen) setQuery(query string) {
 	}
 }
 
-// narrowTo keeps the query's other terms. The times carry their offset, which keeps
+// narrowed keeps the query's other terms. The times carry their offset, which keeps
 // their meaning when the zone is switched.
-func (e *eventsScreen) narrowTo(from, to time.Time) {
-	typed := query.Set(query.Set(e.query, "since", from.Format(time.RFC3339)), "until", to.Format(time.RFC3339))
+func narrowed(typed string, from, to time.Time) string {
+	typed = query.Set(query.Set(typed, "since", from.Format(time.RFC3339)), "until", to.Format(time.RFC3339))
 	if len(query.Values(typed, "status")) == 0 {
 		typed = query.Set(typed, "status", "any")
 	}
-	e.setQuery(typed)
+	return typed
 }
 
 // editor is the picker for a field of the query, or for no field the query bar.
@@ -144,7 +154,7 @@ func (e *eventsScreen) actions() []action {
 	} else {
 		actions = append(actions, unavailable(keys.export, "There are no events to export."))
 	}
-	if e.query != "" {
+	if e.query != "" && !e.linked() {
 		actions = append(actions, handle(keys.clear, func() { e.setQuery("") }))
 	}
 	reverse := handle(keys.reverse, func() { e.reversed = !e.reversed })
@@ -174,7 +184,7 @@ func (e *eventsScreen) draw() []string {
 	table.found = e.search.found.value.pattern
 	lines := []string{e.queryLine(), table.header()}
 	if err := e.search.problem(); err != nil && !e.typing {
-		return append(lines[:1], t.Notice(e.room, text.Safe(err.Error()), "Press / to mend the query, or esc to clear it.")...)
+		return append(lines[:1], t.Notice(e.room, text.Safe(err.Error()), "Press / to mend the query, "+e.wayOut())...)
 	}
 	for i, entry := range e.visible {
 		lines = append(lines, t.Row(table.row(entry), e.list.Top+i == e.list.At, e.room.Width))
@@ -202,7 +212,7 @@ func (e *eventsScreen) noMatch() []string {
 	if e.search.fetching() {
 		details = append(details, "Asking Doorloom for it now, ahead of other history…")
 	}
-	details = append(append(details, text.Coverage(e.view.Snapshot, e.zone)...), "", "Press / to change the query, or esc to clear it.")
+	details = append(append(details, text.Coverage(e.view.Snapshot, e.zone)...), "", "Press / to change the query, "+e.wayOut())
 	return e.theme.Notice(e.room, "No match among the events held.", details...)
 }
 
@@ -212,7 +222,7 @@ func (e *eventsScreen) queryLine() string {
 	if e.query == "" {
 		query = t.Faint.Of("all events but the superseded")
 	}
-	return widget.Spread(" "+t.Faint.Of("/")+" "+query, e.tally(), e.room.Width)
+	return e.heading(t.Faint.Of("/")+" "+query, e.tally())
 }
 
 // tally is the number of matches, how far it can be trusted, and the position.
@@ -238,5 +248,5 @@ func (e *eventsScreen) tally() string {
 	case len(e.view.Unread) > 0:
 		count += " in " + model.Number(e.view.History()) + "% of history"
 	}
-	return " " + t.Faint.Of(count+" · ") + state + " "
+	return t.Faint.Of(count+" · ") + state
 }

@@ -116,16 +116,22 @@ func (f *feedState) navigate(msg tea.Msg, s scene) {
 		f.modal = msg.modal
 	case closeModalMsg:
 		f.modal = nil
-	case listEventsMsg:
-		f.events.setQuery(msg.query)
-		f.goTo(eventsTab)
+	case setQueryMsg:
+		f.showEvents().setQuery(msg.query)
 	case listPeriodMsg:
-		f.events.narrowTo(msg.from, msg.to)
-		f.goTo(eventsTab)
+		f.navigate(openMsg{newEventsScreen(narrowed(f.events.query, msg.from, msg.to))}, s)
 	case editQueryMsg:
-		f.modal = f.events.editor(s, msg.field)
-		f.goTo(eventsTab)
+		f.modal = f.showEvents().editor(s, msg.field)
 	}
+}
+
+// showEvents gives the list of events on screen. With none, it goes to the Events tab.
+func (f *feedState) showEvents() *eventsScreen {
+	if list, shown := f.top().(*eventsScreen); shown {
+		return list
+	}
+	f.goTo(eventsTab)
+	return f.events
 }
 
 // goTo shows a tab's own screen.

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/muesli/termenv"
 
 	"loomwatch/feed/sim"
+	"loomwatch/model/health"
 	"loomwatch/ui/widget"
 )
 
@@ -28,7 +30,7 @@ type stop struct {
 	golden bool
 }
 
-var tour = []stop{
+var outageTour = []stop{
 	{"overview", []string{"1"}, true},
 	{"apply", []string{"a"}, false},
 	{"events", []string{"esc", "2"}, true},
@@ -56,11 +58,64 @@ var tour = []stop{
 	{"timeline", []string{"esc", "5"}, true},
 }
 
+// driftTour starts with prices that the application has lost, and ends with them acknowledged.
+var driftTour = []stop{
+	{"drift-overview", []string{"1"}, true},
+	{"drift-properties", []string{"3"}, true},
+	{"drift-grid", []string{"v", "/is:drifted", "enter"}, false},
+	{"drift-at-risk", []string{"4"}, true},
+	{"drift-calendar", []string{"C"}, true},
+	{"drift-envelope", []string{"esc", "enter"}, false},
+	{"drift-events", []string{"E"}, false},
+	{"resend", []string{"4", "a"}, false},
+	{"resent", []string{"y"}, false},
+	{"profiles", []string{"enter", "P"}, false},
+	{"replace", []string{"esc", "2", "e", "enter"}, false},
+	{"drift-acknowledged", []string{"n", "4", "X", "known", "enter"}, false},
+}
+
+var awkwardTour = []stop{
+	{"long-overview", []string{"1"}, false},
+	{"long-properties", []string{"3"}, false},
+	{"long-grid", []string{"v", "/night:13..20 jan", "enter"}, true},
+	{"double-booked", []string{"3", "/902", "enter", "/14 jan", "enter"}, true},
+	{"double-booked-night", []string{"enter", "c"}, false},
+	{"long-at-risk", []string{"4"}, false},
+}
+
+// awkward has long aliases that differ only at the end, long prices and a double booking.
+func awkward() setting {
+	feed := new(saved)
+	for i, property := range []int{902, 903, 906} {
+		for day := 13; day <= 20; day++ {
+			feed.price(property, day, "08:00", "08:01", 1_249_000+1000*i)
+			feed.night("availability", property, day, "08:00", "08:01", `"available_units":1,"total_units":1`)
+		}
+	}
+	feed.booking(902, "09:00", "09:01", 7, 1, 13, 15, "Asha Rao", "confirmed")
+	feed.booking(906, "10:00", "10:01", 8, 1, 14, 17, "Ravi Iyer", "confirmed")
+	feed.price(902, 14, "11:00", "dead", 12_499_000).price(903, 15, "11:00", "dead", 1_300_000)
+	feed.price(906, 20, "12:00", "12:00", 1_251_000)
+	return setting{saved: strings.ReplaceAll(feed.rows.String(), "VILLA-", "SEAVIEW-RESIDENCY-CANDOLIM-DELUXE-VILLA-")}
+}
+
 var (
 	trailingSpace = regexp.MustCompile(`(?m) +$`)
 	// Ages count to a poll, which may come just before a view or just after it.
 	pollAge, minutesAge = regexp.MustCompile(`(polled|live) \ds`), regexp.MustCompile(`(\dm)\d\ds`)
 )
+
+const cutNumber = `\d[,.:–]?…`
+
+var someProfiles = Profiles{
+	Names: []string{"prod", "staging", "sandbox"},
+	Verdict: func(_ context.Context, name string) (health.Level, string) {
+		if name == "sandbox" {
+			return health.OK, "Nothing is overdue. Last event 3m10s ago."
+		}
+		return health.Critical, "Your endpoint is refusing deliveries: nothing accepted for 22m00s, 140 waiting."
+	},
+}
 
 func TestGoldenFrames(t *testing.T) {
 	dir, err := filepath.Abs("testdata")
@@ -68,6 +123,19 @@ func TestGoldenFrames(t *testing.T) {
 	for _, size := range []widget.Size{{Width: 80, Height: 24}, {Width: 120, Height: 35}, {Width: 200, Height: 55}} {
 		name := fmt.Sprintf("%dx%d", size.Width, size.Height)
 		feed := sim.Config{Seed: 1, Events: 3000, Span: 20 * time.Hour, Properties: 24}
+		take := func(u *user, tour []stop) {
+			for _, stop := range tour {
+				u.types(stop.keys...)
+				u.wait(time.Second)
+				u.terminal.flash = flash{}
+				u.send(struct{}{})
+				u.doesNotSee(cutNumber)
+				u.writeFrames(name + "-" + stop.name)
+				if stop.golden {
+					u.matchesGolden(filepath.Join(dir, name, stop.name+".txt"))
+				}
+			}
+		}
 		t.Run(name, func(t *testing.T) {
 			story(t, setting{feed: feed}, func(u *user) {
 				u.resizes(size.Width, size.Height)
@@ -75,16 +143,18 @@ func TestGoldenFrames(t *testing.T) {
 				u.server.SetEndpoint(sim.Refusing)
 				u.server.Emit(30)
 				u.wait(4*time.Minute + 10*time.Second)
-				for _, stop := range tour {
-					u.types(stop.keys...)
-					u.wait(time.Second)
-					u.terminal.flash = flash{}
-					u.send(struct{}{})
-					u.writeFrames(name + "-" + stop.name)
-					if stop.golden {
-						u.matchesGolden(filepath.Join(dir, name, stop.name+".txt"))
-					}
-				}
+				take(u, outageTour)
+			})
+			story(t, setting{feed: feed, config: verifying()}, func(u *user) {
+				u.resizes(size.Width, size.Height)
+				u.options.Profiles = someProfiles
+				must(u, os.WriteFile("events.jsonl", nil, 0o600))
+				u.losesPrices()
+				take(u, driftTour)
+			})
+			story(t, awkward(), func(u *user) {
+				u.resizes(size.Width, size.Height)
+				take(u, awkwardTour)
 			})
 		})
 	}

@@ -33,7 +33,9 @@ type gridScreen struct {
 	night   model.Night   // the selected one
 	columns widget.Cursor // into the answer's nights
 	pinned  place         // whose changes are being stepped through
-	seek    bool          // the next answer moves the selection to a match
+	// widest only grows, so that the columns stand still as the view moves.
+	widest [3]int
+	seek   bool // the next answer moves the selection to a match
 }
 
 var gridKinds = []model.Type{model.Rates, model.Availability, model.Restrictions}
@@ -49,15 +51,16 @@ type gridSubject struct {
 type gridAnswer struct {
 	*monitor.FoundNights
 	gridSubject
-	rows       []int64 // the properties with a match, by alias
-	properties int     // that match
-	nights     model.Span
-	notes      []string // on an empty one
+	rows        []int64 // the properties with a match, by alias
+	properties  int     // that match
+	nights      model.Span
+	longestName int      // of the rows
+	notes       []string // on an empty one
 }
 
 // open shows one of gridKinds, with a property selected.
 func (g *gridScreen) open(kind int, property int64) tea.Msg {
-	g.kind = kind
+	g.kind, g.widest = kind, [3]int{}
 	g.list.Select(property)
 	return openMsg{g}
 }
@@ -112,6 +115,9 @@ func answerGrid(ctx context.Context, v *monitor.View, subject gridSubject) (a gr
 	a.nights = model.Between(first, last)
 	label := func(id int64) string { return v.Catalog().Get(id).Label() }
 	slices.SortStableFunc(a.rows, func(x, y int64) int { return widget.Natural(label(x), label(y)) })
+	for _, id := range a.rows {
+		a.longestName = max(a.longestName, text.Width(label(id)))
+	}
 	if len(a.rows) == 0 {
 		a.notes, err = a.Filter.NearGuests(ctx, a.Reader)
 		a.notes = append(a.notes, a.Filter.WhyEmpty()...)
@@ -137,6 +143,9 @@ func (g *gridScreen) sync(latest scene) tea.Cmd {
 	}
 	if matches := a.Of(g.list.Selected()); g.seek && g.answer.good() && len(matches) > 0 {
 		g.seek, g.night = false, matches[0]
+	}
+	for kind, width := range g.tile.value.widest {
+		g.widest[kind] = max(g.widest[kind], width)
 	}
 	g.columns.At = int(g.night - a.nights.First)
 	g.columns.Settle(a.nights.Count, g.width())

@@ -1,9 +1,9 @@
 package ui
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -25,12 +25,33 @@ type tileSubject struct {
 // gridTile is the values of some properties' nights, already spelled out.
 type gridTile struct {
 	*state.Grid
-	cells map[int64][]gridCell // by property, then night
+	cells  map[int64][]gridCell // by property, then night
+	widest [3]int               // label, by model.WindowTypes
 }
 
 type gridCell struct {
 	values         [3]nightCell // by model.WindowTypes
 	closed, double bool
+}
+
+// label is one of the values, after the marks of what is wrong.
+func (cell gridCell) label(kind int) string {
+	c := cell.values[kind]
+	label := strings.Replace(c.value, "stop-sell", "stop", 1)
+	switch {
+	case !c.known:
+		label = "?"
+	case c.yours != "":
+		label = driftMark + label
+	case c.status != model.Delivered:
+		label = statusMarks[c.status] + label
+	case label == text.NoRestrictions:
+		label = "–"
+	}
+	if cell.double {
+		return doubleMark + label
+	}
+	return label
 }
 
 func (g *gridScreen) loadTile() tea.Cmd {
@@ -45,55 +66,42 @@ func (g *gridScreen) loadTile() tea.Cmd {
 	scope := state.Scope{Properties: properties, Nights: nights, At: g.moment.at}
 	subject := tileSubject{fmt.Sprint(properties), scope.Nights, scope.At}
 	revision := g.propertyRevision(properties...)
-	revision.verified = v.Snapshot.Verification
+	revision.verified = g.verified(scope.At)
 	return g.tile.load(g.ctx, subject, revision, func(ctx context.Context) (gridTile, error) {
 		grid, err := state.NewGrid(ctx, v.Snapshot, scope)
 		if err != nil {
 			return gridTile{}, err
 		}
-		tile := gridTile{grid, map[int64][]gridCell{}}
+		tile := gridTile{Grid: grid, cells: map[int64][]gridCell{}}
 		if err := tile.Read(ctx, v.Reader(), state.Everything); err != nil {
 			return tile, err
 		}
 		for _, id := range properties {
 			cells := make([]gridCell, scope.Nights.Count)
 			for night := range tile.NightsOf(id) {
-				cells[night.Date-scope.Nights.First] = tile.spell(&night)
+				cell := tile.spell(&night, revision.verified)
+				cells[night.Date-scope.Nights.First] = cell
+				for kind := range cell.values {
+					tile.widest[kind] = max(tile.widest[kind], text.Width(cell.label(kind)))
+				}
 			}
 			tile.cells[id] = cells
 		}
-		tile.markDrift(v.Snapshot.Verification)
 		return tile, ctx.Err()
 	})
 }
 
-func (t gridTile) spell(night *state.Night) gridCell {
+func (t gridTile) spell(night *state.Night, found *model.Verification) gridCell {
 	cell := gridCell{closed: night.Closed() == state.Yes, double: night.DoubleBooked() == state.Yes}
 	for i, versions := range night.Cells {
 		if newest := versions.Newest; newest != nil {
-			cell.values[i] = nightCell{value: text.SourceBrief(newest, night.Date), sequence: newest.Sequence, status: t.status(newest), known: true}
-		}
-	}
-	return cell
-}
-
-// markDrift notes the values that a verify did not find at the receiver.
-func (t gridTile) markDrift(found *model.Verification) {
-	if found == nil || t.At != 0 {
-		return
-	}
-	for i := range found.Differences {
-		d := &found.Differences[i]
-		cells := t.cells[d.Key.Property]
-		if cells == nil || !t.Nights.Contains(d.Key.Night) {
-			continue
-		}
-		for kind, versions := range t.Night(d.Key.Property, d.Key.Night).Cells {
-			if cell := &cells[d.Key.Night-t.Nights.First].values[kind]; versions.Newest != nil && cell.sequence == d.Sequence {
-				cell.yours = cmp.Or(cell.yours, text.Yours(d, versions.Newest.Context))
+			cell.values[i] = nightCell{
+				value: text.SourceBrief(newest, night.Date), yours: yoursOn(found, newest.Sequence, night.Date, newest.Context),
+				sequence: newest.Sequence, status: t.status(newest), known: true,
 			}
 		}
 	}
+	return cell
 }
 
 func (t gridTile) status(source *state.Source) model.Status {

@@ -14,17 +14,23 @@ import (
 	"loomwatch/ui/widget"
 )
 
-const (
-	// Above the rows are the query, the heading and two lines of dates.
-	gridTop, gridDetail = 4, 5
-	gridLabel           = 15
-	gridCellWidth       = 10
-)
+// Above the rows are the query, the heading and two lines of dates.
+const gridTop, gridDetail = 4, 5
+
+// valueShown is an index into model.WindowTypes.
+func (g *gridScreen) valueShown() int { return int(gridKinds[g.kind] - model.Availability) }
+
+func (g *gridScreen) labelWidth() int {
+	return max(min(g.answer.value.longestName+1, g.room.Width/4), 15)
+}
+
+// cellWidth has room for the longest value met, a space and the mark of a closed night.
+func (g *gridScreen) cellWidth() int { return max(min(g.widest[g.valueShown()]+2, 24), 10) }
 
 func (g *gridScreen) height() int { return max(g.room.Height-gridTop-gridDetail, 1) }
 
 // width is the nights in view.
-func (g *gridScreen) width() int { return max((g.room.Width-1-gridLabel)/gridCellWidth, 1) }
+func (g *gridScreen) width() int { return max((g.room.Width-1-g.labelWidth())/g.cellWidth(), 1) }
 
 func (g *gridScreen) shownNights() model.Span {
 	all := g.answer.value.nights
@@ -38,13 +44,13 @@ func (g *gridScreen) tally() string {
 	case g.answer.err != nil:
 		return ""
 	case !g.answer.ready:
-		return t.Faint.Of(" searching… ")
+		return t.Faint.Of("searching…")
 	}
 	tally := t.Faint.Of(model.Count(a.Count, "night") + " at " + model.Count(a.properties, "property"))
 	if a.Unknown > 0 {
 		tally += t.Faint.Of(" · ") + t.Warn.Of(model.Number(a.Unknown)+" unknown")
 	}
-	return " " + tally + " "
+	return tally
 }
 
 func (g *gridScreen) draw() []string {
@@ -53,7 +59,7 @@ func (g *gridScreen) draw() []string {
 	if g.query == "" {
 		typed = t.Faint.Of("every night; try is:closed or price<2000")
 	}
-	lines := []string{widget.Spread(" "+t.Faint.Of("/ ")+typed, g.tally(), g.room.Width), g.title()}
+	lines := []string{widget.Spread(" "+t.Faint.Of("/ ")+typed, " "+g.tally()+" ", g.room.Width), g.title()}
 	switch err := cmp.Or(g.answer.err, g.tile.err); {
 	case g.answer.err != nil && !g.typing:
 		return append(lines, t.Notice(g.room, text.Safe(err.Error()), "Press / to mend the query, or esc to clear it.")...)
@@ -93,7 +99,7 @@ func (g *gridScreen) noMatch() []string {
 // dates is the two lines above the rows: the weekdays, and the dates.
 func (g *gridScreen) dates() []string {
 	t, nights := g.theme, g.shownNights()
-	days, dates := text.Spaces(1+gridLabel), " "+text.Fit(t.Faint.Of(nights.First.Time().Format("2006")), gridLabel)
+	days, dates := text.Spaces(1+g.labelWidth()), " "+text.Fit(t.Faint.Of(nights.First.Time().Format("2006")), g.labelWidth())
 	for night := nights.First; night < nights.End(); night++ {
 		day, look := t.weekday(night, "Mon"), t.Strong
 		if night == g.todayThen(g.moment.at) {
@@ -102,15 +108,15 @@ func (g *gridScreen) dates() []string {
 		if night == g.night {
 			look = t.Heading
 		}
-		days += text.Right(day, gridCellWidth-1) + " "
-		dates += text.Right(look.Of(night.Time().Format("2 Jan")), gridCellWidth-1) + " "
+		days += text.Right(day, g.cellWidth()-1) + " "
+		dates += text.Right(look.Of(night.Time().Format("2 Jan")), g.cellWidth()-1) + " "
 	}
 	return []string{days, dates}
 }
 
 func (g *gridScreen) row(property int64, selected bool) string {
 	t, nights := g.theme, g.shownNights()
-	line := text.Fit(g.propertyName(property), gridLabel-1) + " "
+	line := text.FitName(g.propertyLabel(property), g.labelWidth()-1) + " "
 	for night := nights.First; night < nights.End(); night++ {
 		line += g.cell(place{property, night}, selected && night == g.night)
 	}
@@ -121,43 +127,44 @@ func (g *gridScreen) row(property int64, selected bool) string {
 func (g *gridScreen) cell(p place, selected bool) string {
 	t := g.theme
 	cell, read := g.cellAt(p)
-	c := cell.values[gridKinds[g.kind]-model.Availability]
-	value, look, edge := c.value, widget.Style(""), " "
+	c := cell.values[g.valueShown()]
+	label, look, edge := cell.label(g.valueShown()), widget.Style(""), " "
 	switch matches := g.answer.value.Answer(p.property, p.night); {
 	case !read:
+		label = ""
 	case matches == state.No:
-		value, look, cell = "·", t.Border, gridCell{}
+		label, look, cell = "·", t.Border, gridCell{}
 	case matches == state.Unknown || !c.known:
-		value, look = "?", t.Faint
+		label, look = gridCell{double: cell.double}.label(0), t.Faint
 	case c.yours != "":
-		value, look = driftMark+value, t.Warn
+		look = t.Warn
 	case c.status != model.Delivered:
-		value, look = statusMarks[c.status]+value, t.status[c.status]
-	case value == text.NoRestrictions:
-		value, look = "–", t.Border
+		look = t.status[c.status]
+	case c.value == text.NoRestrictions:
+		look = t.Border
 	case cell.closed:
 		look = t.Faint
 	}
 	if cell.double {
-		value, look = doubleMark+value, t.Bad
+		look = t.Bad
 	}
 	if cell.closed {
 		edge = closedMark
 	}
-	value = text.Right(strings.Replace(value, "stop-sell", "stop", 1), gridCellWidth-1)
+	label = text.Right(label, g.cellWidth()-1)
 	switch {
 	case selected:
-		return t.ActiveTab.Of(value + edge)
+		return t.ActiveTab.Of(label + edge)
 	case cell.closed:
-		return t.Shade.Under(look.Of(value) + t.Border.Of(edge))
+		return t.Shade.Under(look.Of(label) + t.Border.Of(edge))
 	}
-	return look.Of(value) + edge
+	return look.Of(label) + edge
 }
 
 // detail gives all of the selected night: what Doorloom had built, beside what the endpoint had accepted.
 func (g *gridScreen) detail() []string {
 	t, p, tile := g.theme, g.selected(), g.tile.value
-	title := t.Heading.Of(text.Property(g.view.Catalog().Get(p.property).Identity)) + "  " +
+	title := t.Heading.Of(g.propertyTitle(g.view.Catalog().Get(p.property).Identity)) + "  " +
 		t.Strong.Of(p.night.Time().Format("Mon 2 Jan 2006"))
 	var note string
 	if g.query != "" {
@@ -190,12 +197,10 @@ func (g *gridScreen) versions(v state.Versions, night model.Night, yours string)
 	if v.Newest == nil {
 		return t.Faint.Of(text.Uncovered)
 	}
-	line := text.Pad(t.Strong.Of(text.SourceValue(v.Newest, night))+" ", 15) + t.statusLabelAt(g.tile.value.status(v.Newest), g.moment.at) +
-		t.Faint.Of(fmt.Sprintf(" · event %d", v.Newest.Sequence))
+	line := text.Pad(t.beside(text.SourceValue(v.Newest, night), yours)+" ", 15) +
+		t.statusLabelAt(g.tile.value.status(v.Newest), g.moment.at) + t.Faint.Of(fmt.Sprintf(" · event %d", v.Newest.Sequence))
 	switch standing := text.Standing(g.supplied(g.moment.at).Of(v.Newest.Sequence)); {
-	case yours != "":
-		return line + t.Warn.Of(" · "+driftMark+" yours "+yours)
-	case v.Newest == v.Accepted || v.Newest.Status == model.NoStatus:
+	case yours != "" || v.Newest == v.Accepted || v.Newest.Status == model.NoStatus:
 		return line
 	case standing != "":
 		return line + t.Info.Of(" · "+standing)
@@ -211,8 +216,8 @@ func (g *gridScreen) click(column, row int) tea.Msg {
 	}
 	before, nights := g.selected(), g.shownNights()
 	onRow := g.list.MoveToLine(row - gridTop)
-	night := nights.First + model.Night((column-1-gridLabel)/gridCellWidth)
-	if column > gridLabel && nights.Contains(night) && (onRow || row == 2 || row == 3) {
+	night := nights.First + model.Night((column-1-g.labelWidth())/g.cellWidth())
+	if column > g.labelWidth() && nights.Contains(night) && (onRow || row == 2 || row == 3) {
 		g.night = night
 	}
 	if onRow && g.selected() == before {

@@ -61,10 +61,22 @@ func whyUnbound(k tea.KeyMsg, s screen) tea.Msg {
 	return say("%s does nothing here. It works on: %s.", k, strings.Join(elsewhere[:min(len(elsewhere), 3)], ", "))
 }
 
+// whichKeys answers a key that a dialog has no use for.
+func whichKeys(actions []action) sayMsg {
+	var choices []string
+	for _, act := range actions {
+		if !act.hidden {
+			choices = append(choices, act.key.Help().Key+" ("+act.key.Help().Desc+")")
+		}
+	}
+	return say("Press %s.", strings.Join(choices, " or "))
+}
+
 // legendOf explains the marks and the words that a screen uses.
 func (t *theme) legendOf(s screen) []text.Fact {
 	entry := func(mark, meaning string) text.Fact { return text.Fact{Label: mark, Text: meaning} }
 	atRisk := entry(t.Warn.Of("at risk"), "overdue, failed or dead, and not replaced")
+	drifted := entry(t.Warn.Of(driftMark+" drifted"), "verify found other values than were sent")
 	waiting := entry("waiting", "Doorloom may still deliver it")
 	since := entry(t.Warn.Of("since …"), "the booking has moved or been cancelled")
 	accepted := entry(t.mark(model.Delivered)+" 15:04:05", "when your endpoint accepted it")
@@ -83,7 +95,8 @@ func (t *theme) legendOf(s screen) []text.Fact {
 			entry(t.Good.Of("■"), "a night that a delivered event set"), entry(t.Info.Of("━"), "a night of a booking"),
 			entry(t.Warn.Of("▓")+" "+t.Bad.Of("✖")+" "+t.Info.Of("░"), "its event failed, is dead or is on its way"),
 			entry("·", "a night with no event in the period"), entry("›", "goes on beyond the nights shown"), waiting, atRisk,
-			entry("a consumer", "how far its cursor is behind the head"), entry("monitor", "how far loomwatch is behind the head"),
+			drifted, entry("a consumer", "how far its cursor is behind the head"),
+			entry(t.Faint.Of("▁▂▃"), "the least it was, before any reading"), entry("monitor", "how far loomwatch is behind the head"),
 		}
 	case *timelineScreen:
 		return []text.Fact{
@@ -92,7 +105,7 @@ func (t *theme) legendOf(s screen) []text.Fact {
 		}
 	case *propertiesScreen:
 		return []text.Fact{
-			waiting, atRisk, entry("usual", "events in a mean hour of the week before"),
+			waiting, atRisk, drifted, entry("usual", "events in a mean hour of the week before"),
 			entry(t.Warn.Of("×30"), "a flood: so many times the usual"), entry("└", "a member of the cluster above"),
 		}
 	case *gridScreen:
@@ -110,15 +123,16 @@ func (t *theme) legendOf(s screen) []text.Fact {
 		return []text.Fact{
 			entry(t.Good.Of("now"), "a value that this event changed"),
 			entry(t.Bad.Of("was"), "the previous event's, delivered or not"),
+			entry(t.Warn.Of("yours"), "what verify found in your application"),
 		}
 	case *riskScreen:
 		return []text.Fact{
-			atRisk, entry("age", "how long the receiver has lacked it"),
+			atRisk, drifted, entry("age", "how long the receiver has lacked it"),
 			entry("re-sent", "got a 2xx, which proves nothing"), since,
 		}
 	}
 	return []text.Fact{
-		since, entry(t.Accent.Of("odd"), "the envelope breaks Doorloom's format"),
+		since, drifted, entry(t.Accent.Of("odd"), "the envelope breaks Doorloom's format"),
 		entry("held", "the list stands still; f follows again"),
 	}
 }

@@ -3,6 +3,7 @@ package ui
 import (
 	tea "github.com/charmbracelet/bubbletea"
 
+	"loomwatch/model"
 	"loomwatch/model/index"
 	"loomwatch/model/query"
 )
@@ -31,17 +32,24 @@ func (f *feedState) linkActions(s scene) []action {
 	return []action{{key: keys.calendar, do: func() tea.Msg { return s.openNightOf(e) }}, booking, s.eventsAction(property)}
 }
 
-// openNightOf opens the calendar on the first of an event's nights that has not passed.
+// openNightOf opens the calendar on the first of an event's nights that has not passed,
+// or on the first that has drifted.
 func (s scene) openNightOf(e index.Entry) openMsg {
 	night := s.today()
 	if nights := e.Nights(); nights.Count > 0 && !nights.Contains(night) {
 		night = nights.First
+	}
+	for _, d := range s.verified(0).Of(e.Sequence) {
+		if d.Key.OfNight() && !d.Over(model.Tonight(s.view.Now)) {
+			night = d.Key.Night
+			break
+		}
 	}
 	return openNight(s.view.Snapshot.PropertyOf(e.Header), night, 0)
 }
 
 func (s scene) eventsAction(property int64) action {
 	return action{key: keys.events, do: func() tea.Msg {
-		return listEventsMsg{query.Set("", "property", query.PropertyValue(s.view.Snapshot, property))}
+		return openMsg{newEventsScreen(query.Set("", "property", query.PropertyValue(s.view.Snapshot, property)))}
 	}}
 }

@@ -37,11 +37,12 @@ type (
 	tabMsg        struct{ tab int }
 	showModalMsg  struct{ modal modal }
 	closeModalMsg struct{}
-	// listEventsMsg goes to the Events screen with another query.
-	listEventsMsg struct{ query string }
-	// listPeriodMsg goes there with its query narrowed to a period, both ends included.
+	// setQueryMsg gives the list of events on screen another query.
+	setQueryMsg struct{ query string }
+	// listPeriodMsg opens a list with the Events tab's query narrowed to a period, both ends included.
 	listPeriodMsg struct{ from, to time.Time }
-	// editQueryMsg goes there to pick a field's values or, for no field, to type.
+	// editQueryMsg picks a field's values or, for no field, lets the user type. It is about
+	// the list of events on screen, or else goes to the Events tab.
 	editQueryMsg struct{ field string }
 )
 

@@ -189,3 +189,60 @@ func TestHelpStartsWithTheScreenInHand(t *testing.T) {
 		u.sees(`Help.*\n Calendar `, `Legend`, `double-booked`)
 	})
 }
+
+func TestALinkToEventsLeavesTheQueryAlone(t *testing.T) {
+	story(t, latePrice(), func(u *user) {
+		u.types("2", "/status:dead", "enter", "E")
+		u.sees(`Events › / property:902 `)
+		u.types("t", "rates", "enter")
+		u.sees(`Events › / property:902 type:rates`)
+		u.types("esc")
+		u.sees(`\n / status:dead `)
+		u.types("5", "enter")
+		u.sees(`Timeline › / status:dead since:`)
+		u.types("esc")
+		u.sees(`Arrivals`)
+		u.types("2")
+		u.sees(`\n / status:dead  `)
+	})
+}
+
+func TestADialogAnswersAKeyThatItHasNoUseFor(t *testing.T) {
+	s := movedBooking()
+	s.config.Targets = []string{"store.db"}
+	story(t, s, func(u *user) {
+		must(t, os.WriteFile("events.jsonl", nil, 0o600))
+		u.types("2", "k", "y", "enter")
+		u.sees(`Press y \(copy as it is\) or r \(copy redacted\)`)
+		u.types("esc", "e", "enter", "enter")
+		u.sees(`Replace the file`, `Press y \(yes\) or n \(no\)`)
+		u.types("n", "a")
+		u.sees(`until you press y`)
+		u.types("enter")
+		u.sees(`Press y \(apply\)`)
+	})
+}
+
+func TestLongAliasesAndPricesStayReadable(t *testing.T) {
+	story(t, awkward(), func(u *user) {
+		for width := 80; width <= 200; width += 15 {
+			u.resizes(width, 30)
+			for _, path := range [][]string{{"1"}, {"2"}, {"p"}, {"esc", "4"}, {"3"}, {"v"}} {
+				u.types(path...)
+				u.sees(`A-9\b`, `A-10\b`)
+				u.doesNotSee(cutNumber)
+			}
+			u.sees(`✖₹12,499,000`, `₹1,250,000`)
+			u.types("esc", "1")
+			u.sees(`affected +2 properties are at risk: SEAVIEW\S+-9\b`)
+		}
+	})
+}
+
+func TestAConsumersSparklineOpensFilled(t *testing.T) {
+	s := setting{feed: sim.Config{Events: 300, Span: time.Hour}}
+	s.config.Consumers = []string{"pms=100"}
+	story(t, s, func(u *user) {
+		u.sees(`pms +200 behind +oldest \S+ +▁+▂+▃+▄+▅+▆+▇+█+ `, `history 100% +▁{10,} `)
+	})
+}

@@ -31,6 +31,7 @@ type activitySubject struct {
 type activity struct {
 	activitySubject
 	timeline *health.Timeline
+	head     int64 // when the timeline was made
 	strips   []health.Strip
 	earlier  model.Mix // the events at risk that were built before the period
 }
@@ -80,6 +81,7 @@ func (o *overview) sync(latest scene) tea.Cmd {
 	return o.activity.load(o.ctx, subject, revision, func(context.Context) (activity, error) {
 		step := (length + sparkBuckets*time.Second - 1) / sparkBuckets // in whole seconds, rounded up
 		a := activity{activitySubject: subject, timeline: health.NewTimeline(v.Snapshot, end, step, sparkBuckets)}
+		a.head = v.Snapshot.Head
 		// Some will have nothing to show.
 		a.strips = health.Strips(v.Assessment, v.Catalog(), a.timeline.From, nights, 2*l.mostWindows)
 		for _, x := range v.Risk.AtRisk {

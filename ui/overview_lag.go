@@ -18,7 +18,7 @@ const statusesFresh = 10 * time.Second
 type lagRow struct {
 	name, amount, age, state string
 	history                  []int64
-	wholePeriod              bool // the history is the period's, and not the latest readings
+	estimates                int // so many at the start of the history were not read, but worked out
 	look                     widget.Style
 }
 
@@ -46,7 +46,7 @@ func (o *overview) lagRows(width int) []string {
 			rows = append(rows, lagRow{state: outlook, look: t.Faint})
 		}
 	}
-	rows = append(rows, o.monitorRow())
+	rows = append(append(rows, o.verifyRows()...), o.monitorRow())
 	if len(v.Gaps) > 0 {
 		look := t.Faint
 		if len(v.NewGaps) > 0 {
@@ -75,13 +75,11 @@ func (o *overview) lagRows(width int) []string {
 	}
 	lines := make([]string, len(rows))
 	for i, r := range rows {
-		lines[i] = text.Fit(r.name, nameWidth-1) + " "
+		lines[i] = text.FitName(r.name, nameWidth-1) + " "
 		if r.amount != "" {
-			room, history := width-nameWidth-amountWidth-ageWidth-stateWidth-1, r.history
-			if r.wholePeriod {
-				history = widget.Stretch(history, room)
-			}
-			spark := t.Sparkline(history, room, r.look)
+			room := width - nameWidth - amountWidth - ageWidth - stateWidth - 1
+			estimates := r.estimates * room / max(len(r.history), 1)
+			spark := text.Pad(t.Sparkline(widget.Stretch(r.history, room), estimates, r.look), room)
 			lines[i] += text.Pad(t.Strong.Of(r.amount), amountWidth) + text.Pad(t.Faint.Of(r.age), ageWidth) + spark + " "
 		}
 		lines[i] += r.look.Of(r.state)
@@ -112,7 +110,7 @@ func (o *overview) arrivalRows() []lagRow {
 	if o.room.Height < 22 {
 		return nil
 	}
-	r := lagRow{name: "arrivals", look: o.theme.Faint, wholePeriod: true}
+	r := lagRow{name: "arrivals", look: o.theme.Faint}
 	if line := o.activity.value.timeline; line != nil && o.view.Snapshot.Len() > 0 {
 		r.amount, r.age = model.Count(line.Mix.Total(), "event"), o.activity.value.period.String()
 		r.history, r.look = o.overPeriod(func(b *health.Bucket) int64 { return b.Mix.Total() }), o.theme.Info
@@ -126,7 +124,7 @@ func (o *overview) deliveryRow() lagRow {
 	if !v.KnowsStatuses() {
 		return lagRow{name: "delivery", state: "unknown", look: t.Faint}
 	}
-	r := lagRow{name: "delivery", amount: model.Number(d.Open) + " waiting", state: "flowing", wholePeriod: true}
+	r := lagRow{name: "delivery", amount: model.Number(d.Open) + " waiting", state: "flowing"}
 	r.history = o.overPeriod(func(b *health.Bucket) int64 { return b.Backlog })
 	r.look = o.current(t.level(v.Limits.Level(d.Oldest)))
 	if d.Open > 0 {
@@ -165,7 +163,10 @@ func (o *overview) deliveryRow() lagRow {
 
 func (o *overview) consumerRow(c health.ConsumerLag) lagRow {
 	t := o.theme
-	r := lagRow{name: text.Safe(c.Name), state: string(c.State), history: c.Lags.Values()}
+	r := lagRow{name: text.Safe(c.Name), state: string(c.State)}
+	if a := o.activity.value; a.timeline != nil {
+		r.history, r.estimates = c.Through(a.timeline, a.head)
+	}
 	r.look = o.current(t.level(o.view.Limits.Level(c.AtLeast)))
 	switch {
 	case c.Lag == nil:
@@ -186,6 +187,26 @@ func (o *overview) consumerRow(c health.ConsumerLag) lagRow {
 		r.age = "oldest " + text.Duration(c.Age)
 	}
 	return r
+}
+
+// verifyRows tells what the last verify found, once there has been one.
+func (o *overview) verifyRows() []lagRow {
+	t, v := o.theme, o.view
+	found := v.Snapshot.Verification
+	if found == nil || found.At == 0 {
+		return nil
+	}
+	r := lagRow{name: "verify", state: model.Count(found.Checked, "value") + " checked", look: t.Faint}
+	switch drifted, acknowledged := len(v.Drift.Differences), len(v.AcknowledgedDrift); {
+	case drifted > 0:
+		r.state, r.look = driftMark+" "+model.Number(drifted)+" drifted of "+r.state, t.Warn
+	case acknowledged > 0:
+		r.state = driftMark + " " + model.Number(acknowledged) + " acknowledged of " + r.state
+	case len(found.Differences) == 0:
+		r.state = "no drift in " + r.state
+	}
+	r.state += " " + text.Ago(found.At, v.AsOf.Time())
+	return []lagRow{r}
 }
 
 func (o *overview) monitorRow() lagRow {

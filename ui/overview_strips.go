@@ -13,14 +13,17 @@ import (
 )
 
 // stripColumns is the layout of the windows panel.
-type stripColumns struct{ name, kind, nights, figures int }
+type stripColumns struct{ name, kind, nights, drifted, figures int }
 
 func (o *overview) stripColumns() stripColumns {
-	c := stripColumns{name: 21, kind: 13, figures: 27}
+	c := stripColumns{name: max(o.room.Width/7, 21), kind: 13, figures: 27}
 	if o.room.Narrow() {
 		c = stripColumns{name: 13, figures: 17}
 	}
-	c.nights = max(o.room.Inner().Width-c.name-c.kind-c.figures-1, 1)
+	if len(o.view.Drift.Differences) > 0 {
+		c.drifted = 9
+	}
+	c.nights = max(o.room.Inner().Width-c.name-c.kind-c.drifted-c.figures-1, 1)
 	return c
 }
 
@@ -28,22 +31,29 @@ func (o *overview) stripColumns() stripColumns {
 type stripRow struct {
 	kind   string
 	nights []*index.Header
+	drift  []bool
 	beyond bool
 }
 
-// stripRows leaves out those with nothing to show. A property at risk keeps one, for its name.
+// stripRows leaves out those with nothing to show. A property at risk or drifted keeps one, for its name.
 func (o *overview) stripRows(s health.Strip) (rows []stripRow) {
 	for i, nights := range s.Nights {
-		rows = append(rows, stripRow{model.WindowTypes[i].Short(), nights, s.Beyond[i]})
+		rows = append(rows, stripRow{model.WindowTypes[i].Short(), nights, s.Drift[i], s.Beyond[i]})
 	}
-	rows = append(rows, stripRow{kind: "bookings", nights: s.Stays})
-	merged := stripRow{nights: make([]*index.Header, len(s.Stays)), beyond: slices.Contains(s.Beyond[:], true)}
-	rows = slices.DeleteFunc(rows, func(row stripRow) bool { return !slices.ContainsFunc(row.nights, isSet) })
-	if len(rows) == 0 && s.AtRisk == 0 || len(rows) > 0 && !o.room.Narrow() {
+	rows = append(rows, stripRow{kind: "bookings", nights: s.Stays, drift: s.Drift[len(s.Nights)]})
+	merged := stripRow{
+		nights: make([]*index.Header, len(s.Stays)), drift: make([]bool, len(s.Stays)),
+		beyond: slices.Contains(s.Beyond[:], true),
+	}
+	rows = slices.DeleteFunc(rows, func(row stripRow) bool {
+		return !slices.ContainsFunc(row.nights, isSet) && !slices.Contains(row.drift, true)
+	})
+	if len(rows) == 0 && s.AtRisk+s.Drifted == 0 || len(rows) > 0 && !o.room.Narrow() {
 		return rows
 	}
 	for _, row := range rows {
 		for i, h := range row.nights {
+			merged.drift[i] = merged.drift[i] || row.drift[i]
 			if h != nil && (merged.nights[i] == nil || severity(h.Status) >= severity(merged.nights[i].Status)) {
 				merged.nights[i] = h
 			}
@@ -89,21 +99,24 @@ func (o *overview) windowsPanel(s widget.Size) []string {
 		}
 		return ""
 	})
-	figures := func(waiting, atRisk, last string) string {
-		return text.Right(waiting, 8) + text.Right(atRisk, 9) + text.Right(last, c.figures-17)
+	figures := func(waiting, atRisk, drifted, last string) string {
+		return text.Right(waiting, 8) + text.Right(atRisk, 9) + text.Right(drifted, c.drifted) + text.Right(last, c.figures-17)
 	}
-	lines := []string{t.Faint.Of(widget.Spread(text.Spaces(c.name+c.kind)+dates, figures("waiting", "at risk", "latest"), inner.Width))}
+	titles := figures("waiting", "at risk", "drifted", "latest")
+	lines := []string{t.Faint.Of(widget.Spread(text.Spaces(c.name+c.kind)+dates, titles, inner.Width))}
 
 	shown := o.shownStrips(inner.Height - 1)
 	for _, strip := range shown {
 		name := text.Safe(strip.Label())
-		if strip.AtRisk > 0 {
+		if strip.AtRisk+strip.Drifted > 0 {
 			name = t.Warn.Of(name)
 		}
 		if !o.room.Narrow() && strip.Alias != "" {
-			name = widget.Spread(name, t.Faint.Of(fmt.Sprint(" ", strip.Property.Property)), c.name-2)
+			id := t.Faint.Of(fmt.Sprint(" ", strip.Property.Property))
+			name = text.FitName(name, c.name-2-text.Width(id)) + id
 		}
-		counts := figures(t.count(strip.Open, t.Strong), t.count(strip.AtRisk, t.Warn),
+		name = text.CutName(name, c.name-1)
+		counts := figures(t.count(strip.Open, t.Strong), t.count(strip.AtRisk, t.Warn), t.count(strip.Drifted, t.Warn),
 			t.Faint.Of(text.Ago(strip.Latest(), o.view.AsOf.Time())))
 		for _, row := range o.stripRows(strip) {
 			line := widget.Spread(text.Fit(name, c.name-1)+" "+text.Fit(t.Faint.Of(row.kind), c.kind)+t.strip(row, c.nights), counts, inner.Width)
@@ -131,8 +144,11 @@ func (o *overview) stripLegend(width int) string {
 	shade := func(s model.Status) string { return entry(t.status[s], statusShades[s], s.String()) + "  " }
 	start := entry(t.Good, "■", "delivered") + "  " + entry(t.Info, "━", "stay") + "  " +
 		shade(model.Pending) + shade(model.Failed) + shade(model.Dead)
+	if len(o.view.Drift.Differences) > 0 {
+		start += entry(t.Warn, driftMark, "drifted") + "  "
+	}
 	return widget.Fitting(width, start+entry(t.Faint, "·", "no event in the period")+"  "+entry(t.Faint, "›", "goes on later"),
-		start+entry(t.Faint, "·", "no event"))
+		start+entry(t.Faint, "·", "no event"), start+entry(t.Faint, "·", "none"))
 }
 
 // whyNoStrips says no more than is known.
@@ -148,8 +164,10 @@ func (o *overview) whyNoStrips() string {
 
 func (t *theme) strip(row stripRow, width int) string {
 	var line widget.LineBuilder
-	for _, h := range row.nights[:min(len(row.nights), width)] {
+	for i, h := range row.nights[:min(len(row.nights), width)] {
 		switch {
+		case row.drift[i] && (h == nil || h.Status == model.Delivered):
+			line.Add(t.Warn, driftMark)
 		case h == nil:
 			line.Add(t.Border, "·")
 		case h.Status == model.Delivered && h.Booking != 0:

@@ -21,6 +21,7 @@ import (
 // choice is one line of a picker. Its label is safe text, and is what is searched.
 type choice struct {
 	label, note string
+	alias       string         // with which a property's label starts
 	value       func() string  // for the query; nil takes the field out
 	group       index.GroupKey // the events that it stands for
 	marked      bool
@@ -38,7 +39,7 @@ type picker struct {
 	room    widget.Size
 }
 
-const pickerRows = 12
+const pickerRows, longestPickedAlias = 12, 48
 
 func newPicker(typed string, field index.Dimension, choices []choice) *picker {
 	p := &picker{Input: widget.NewInput(""), query: typed, field: field}
@@ -118,7 +119,7 @@ func propertyChoices(v *monitor.View) []choice {
 		alias, id, name := labelParts(p)
 		choices[i] = choice{
 			label: text.Pad(alias, 14) + " " + text.Pad(id, 5) + " " + name, group: index.GroupKey{Property: p.Property},
-			value: func() string { return query.PropertyValue(s, p.Property) },
+			alias: alias, value: func() string { return query.PropertyValue(s, p.Property) },
 		}
 	}
 	return choices
@@ -176,7 +177,7 @@ func (p *picker) accept() tea.Msg {
 	case p.choices[p.matches[p.at.At].Index].value != nil:
 		values = []string{p.choices[p.matches[p.at.At].Index].value()}
 	}
-	return inOrder{closeModalMsg{}, listEventsMsg{query.Set(p.query, string(p.field), values...)}}
+	return inOrder{closeModalMsg{}, setQueryMsg{query.Set(p.query, string(p.field), values...)}}
 }
 
 func (p *picker) actions() []action {
@@ -227,7 +228,11 @@ func (p *picker) over(s scene, body []string) []string {
 		if c.note != "" {
 			label = text.Pad(label, 12) + t.Faint.Of(c.note)
 		}
-		lines = append(lines, t.Row(widget.Spread(label, " "+p.count(t, c), width-1), i == at.At, width))
+		count := " " + p.count(t, c)
+		if alias := text.Width(c.alias) + 1; alias > longestPickedAlias {
+			label = text.CutName(label[:text.Prefix(label, alias)], longestPickedAlias) + text.Skip(label, alias)
+		}
+		lines = append(lines, t.Row(widget.Spread(label, count, width-1), i == at.At, width))
 	}
 	if len(p.matches) == 0 {
 		lines = append(lines, t.Faint.Of("Not seen yet. Enter uses it as typed."))

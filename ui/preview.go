@@ -70,7 +70,8 @@ func (p *previewPane) sync(s scene, subject previewSubject) tea.Cmd {
 	}
 	v, request := s.view, previewRequest{subject, p.size.Inner().Width, s.zoneName(), p.size.Height >= previewBelowFrom}
 	return p.shown.load(s.ctx, request, s.eventRevision(subject.seq, readableMode), func(ctx context.Context) (o previewed, err error) {
-		if o.opened, err = openEvent(ctx, s, subject.seq, readableMode, request.width); err != nil {
+		o.opened, err = openEvent(ctx, s, envelopeSubject{seq: subject.seq, mode: readableMode, width: request.width}, subject.at)
+		if err != nil {
 			return o, err
 		}
 		// The envelope fills the rows that are left, and has the matches that a table leaves out.
@@ -97,6 +98,9 @@ func (p *previewPane) draw(s scene) []string {
 	lines := widget.Paragraphs(t.status[statusThen(o.record.Status, o.waiting, o.at)], inner.Width,
 		text.DeliveryThen(o.record, o.waiting, s.view.Snapshot, s.zone))
 	if o.at == 0 {
+		if n := len(s.verified(0).Of(o.record.Sequence)); n > 0 {
+			lines = append(lines, t.Warn.Of(driftMark+" your application lacks "+model.Count(n, "value")+" of it"))
+		}
 		if done := text.LastAction(s.view.Snapshot, o.record.Sequence, s.zone); done != "" {
 			lines = append(lines, widget.Paragraphs(t.Info, inner.Width, done)...)
 		}
@@ -122,7 +126,7 @@ func (p *previewPane) draw(s scene) []string {
 	}
 	note := text.Type(&o.record.Event)
 	if o.record.Event.Property != 0 {
-		note += " · " + text.Property(o.record.Event.Identity)
+		note += " · " + text.CutName(text.Property(o.record.Event.Identity), inner.Width/2)
 	}
 	lines = slices.Concat(lines, o.page.Draw(t.Theme, top, height, o.matches, 0))
 	return t.Box("Event "+model.Sequence(o.record.Sequence), t.Faint.Of(note), footnote, lines, p.size)

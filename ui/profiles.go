@@ -78,8 +78,6 @@ func (p *profilePicker) actions() []action {
 	return append(moves(pickerRows, move), ask(relabel(keys.accept, "switch"), choose), ask(keys.cancel, closeModalMsg{}))
 }
 
-func (*profilePicker) typed(tea.KeyMsg) {}
-
 func (p *profilePicker) over(s scene, body []string) []string {
 	t, width, nameWidth := s.theme, widget.DialogWidth(s.room), 0
 	for _, name := range p.Names {
@@ -98,7 +96,7 @@ func (p *profilePicker) over(s scene, body []string) []string {
 			badge := t.badge[verdict.level].Of(" " + levelMarks[verdict.level] + " " + strings.ToUpper(verdict.level.String()) + " ")
 			said = text.Pad(badge, 13) + verdict.reasons
 		}
-		lines = append(lines, t.Row(text.Cut(text.Fit(p.Names[i], nameWidth)+"  "+said, width-1), i == at.At, width))
+		lines = append(lines, t.Row(text.Cut(text.FitName(p.Names[i], nameWidth)+"  "+said, width-1), i == at.At, width))
 	}
 	return t.Dialog(body, s.room, "Switch profile", lines)
 }

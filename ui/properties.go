@@ -32,6 +32,14 @@ func (p *propertiesScreen) sortBy(column propertyColumn) {
 	p.list.Select(0)
 }
 
+func (p *propertiesScreen) sortByNext() {
+	next := (p.order.column + 1) % numColumns
+	if next == driftedColumn && !p.shows(next) {
+		next = atRiskColumn
+	}
+	p.sortBy(next)
+}
+
 type propertySubject struct {
 	pattern string
 	order   propertyOrder
@@ -91,7 +99,7 @@ func (p *propertiesScreen) actions() []action {
 		}},
 		open,
 		{key: relabel(keys.layout, "grid"), do: func() tea.Msg { return p.grid.open(0, p.current()) }},
-		handle(keys.sort, func() { p.sortBy((p.order.column + 1) % numColumns) }),
+		handle(keys.sort, p.sortByNext),
 		handle(keys.turn, func() { p.sortBy(p.order.column) }),
 	}
 	if id := p.current(); id != 0 {
@@ -117,9 +125,11 @@ func (p *propertiesScreen) draw() []string {
 	if len(rows) == 0 {
 		return append(lines, p.empty()...)
 	}
-	lines = append(lines, p.header())
-	for i, end := p.list.Visible(); i < end; i++ {
-		lines = append(lines, t.Row(p.row(rows[i]), i == p.list.At, p.room.Width))
+	visible := p.visibleCells()
+	columns := p.columns(visible)
+	lines = append(lines, " "+p.titles().line(columns))
+	for i, cells := range visible {
+		lines = append(lines, t.Row(cells.line(columns), p.list.Top+i == p.list.At, p.room.Width))
 	}
 	return append(widget.Fill(lines, widget.Size{Width: p.room.Width, Height: p.height() + 2}), p.detail()...)
 }
@@ -150,9 +160,9 @@ func (p *propertiesScreen) detail() []string {
 	t, r := p.theme, p.rows.value[p.list.At]
 	var cluster string
 	if members := p.view.Catalog().ClusterOf(r.Property.Property); len(members) > 1 {
-		cluster = t.Faint.Of("cluster of " + model.Number(len(members)) + " under " + text.Safe(p.view.Catalog().Get(r.Cluster()).Label()))
+		cluster = t.Faint.Of("cluster of " + model.Number(len(members)) + " under " + p.propertyName(r.Cluster()))
 	}
-	lines := []string{t.Rule(t.Heading.Of(text.Property(r.Identity)), cluster, p.room.Width), text.Spaces(11),
+	lines := []string{t.Rule(t.Heading.Of(p.propertyTitle(r.Identity)), cluster, p.room.Width), text.Spaces(11),
 		t.Faint.Of(" last event"), t.Faint.Of(" delivered ")}
 	for _, kind := range model.Types[:len(model.Types)-1] {
 		width := max(len(kind.Short()), 7) + 2 + max(p.room.Width-80, 0)/12
@@ -191,7 +201,7 @@ func (p *propertiesScreen) click(column, row int) tea.Msg {
 	case row == 0 && view > 0:
 		return p.grid.open(view-1, p.current())
 	case row == 1:
-		for _, c := range p.columns() {
+		for _, c := range p.columns(p.visibleCells()) {
 			column -= c.width
 			if column <= 0 {
 				p.sortBy(c.propertyColumn)

@@ -24,11 +24,12 @@ const (
 	nameColumn
 	waitingColumn
 	deadColumn
+	driftedColumn
 	numColumns
 )
 
 func (c propertyColumn) String() string {
-	return [...]string{"at risk", "last hour", "events", "latest", "property", "id", "name", "waiting", "dead"}[c]
+	return [...]string{"at risk", "last hour", "events", "latest", "property", "id", "name", "waiting", "dead", "drifted"}[c]
 }
 
 func (c propertyColumn) isText() bool { return c == aliasColumn || c == nameColumn }
@@ -54,7 +55,7 @@ func (o propertyOrder) compare(a, b propertyRow) (order int) {
 	byID := cmp.Compare(a.Property.Property, b.Property.Property)
 	switch o.column {
 	case atRiskColumn:
-		order = cmp.Or(cmp.Compare(a.atRisk, b.atRisk), cmp.Compare(a.Dead, b.Dead))
+		order = cmp.Or(cmp.Compare(a.atRisk, b.atRisk), cmp.Compare(a.drifted, b.drifted), cmp.Compare(a.Dead, b.Dead))
 	case lastHourColumn:
 		order = cmp.Or(cmp.Compare(a.surge, b.surge), cmp.Compare(a.lastHour, b.lastHour))
 	case eventsColumn:
@@ -69,6 +70,8 @@ func (o propertyOrder) compare(a, b propertyRow) (order int) {
 		order = cmp.Compare(a.Open, b.Open)
 	case deadColumn:
 		order = cmp.Compare(a.Dead, b.Dead)
+	case driftedColumn:
+		order = cmp.Compare(a.drifted, b.drifted)
 	default:
 		order = byID
 	}
@@ -89,57 +92,87 @@ type shownColumn struct {
 
 var narrowWidths = [numColumns]int{aliasColumn: 15, lastHourColumn: 12, latestColumn: 9}
 
-// columns gives the name whatever room the others leave. A narrow list drops two of
-// them, unless it is sorted by those.
-func (p *propertiesScreen) columns() []shownColumn {
-	all := []shownColumn{
-		{aliasColumn, min(p.room.Width/7, 28)}, {idColumn, 6}, {nameColumn, 0}, {waitingColumn, 9}, {deadColumn, 7}, {atRiskColumn, 10},
-		{lastHourColumn, 20}, {eventsColumn, 10}, {latestColumn, 10},
+// shows reports whether a column is worth its room. One that orders the list always is.
+func (p *propertiesScreen) shows(c propertyColumn) bool {
+	switch c {
+	case p.order.column:
+		return true
+	case driftedColumn:
+		return len(p.view.Drift.Differences) > 0
+	case eventsColumn, deadColumn:
+		return !p.room.Narrow()
+	default:
+		return true
 	}
-	var shown []shownColumn
-	rest := p.room.Width - 2
+}
+
+// columns makes each wide enough for the figures in view. Aliases, and then names, get what is left.
+func (p *propertiesScreen) columns(rows []propertyCells) (shown []shownColumn) {
+	all := []shownColumn{
+		{aliasColumn, min(p.room.Width/7, 28)}, {idColumn, 6}, {nameColumn, 0}, {waitingColumn, 9}, {deadColumn, 7},
+		{atRiskColumn, 10}, {driftedColumn, 9}, {lastHourColumn, 20}, {eventsColumn, 10}, {latestColumn, 10},
+	}
+	rest, longestAlias := p.room.Width-2, 0
 	for _, c := range all {
+		if !p.shows(c.propertyColumn) {
+			continue
+		}
 		if p.room.Narrow() {
-			if (c.propertyColumn == eventsColumn || c.propertyColumn == deadColumn) && c.propertyColumn != p.order.column {
-				continue
-			}
 			c.width = cmp.Or(narrowWidths[c.propertyColumn], c.width)
+		}
+		for _, cells := range rows {
+			longestAlias = max(longestAlias, text.Width(cells[aliasColumn]))
+			if !c.isText() {
+				c.width = max(c.width, text.Width(cells[c.propertyColumn])+1)
+			}
 		}
 		shown, rest = append(shown, c), rest-c.width
 	}
-	shown[2].width = max(min(rest, 60), 0)
+	alias, name := &shown[0], &shown[2]
+	wider := max(min(longestAlias-alias.width, rest/2), 0)
+	alias.width, name.width = alias.width+wider, max(min(rest-wider, 60), 0)
 	return shown
 }
 
-// line lays out a cell for each column.
-func (p *propertiesScreen) line(cell func(propertyColumn) string) (line string) {
-	for _, c := range p.columns() {
-		switch c.propertyColumn {
+func (p *propertiesScreen) visibleCells() (rows []propertyCells) {
+	for i, end := p.list.Visible(); i < end; i++ {
+		rows = append(rows, p.cells(p.rows.value[i]))
+	}
+	return rows
+}
+
+func (cells propertyCells) line(columns []shownColumn) (line string) {
+	for _, c := range columns {
+		switch cell := cells[c.propertyColumn]; c.propertyColumn {
 		case aliasColumn:
-			line += text.Fit(cell(c.propertyColumn), c.width)
+			line += text.FitName(cell, c.width)
 		case nameColumn:
-			line += text.Fit("  "+cell(c.propertyColumn), c.width)
+			line += text.Fit("  "+text.CutName(cell, c.width-2), c.width)
 		default:
-			line += text.Right(cell(c.propertyColumn), c.width)
+			line += text.Right(cell, c.width)
 		}
 	}
 	return line
 }
 
-func (p *propertiesScreen) header() string {
-	return " " + p.line(func(c propertyColumn) string {
+func (p *propertiesScreen) titles() (titles propertyCells) {
+	for c := range numColumns {
 		title := c.String()
 		if c == lastHourColumn && !p.room.Narrow() {
 			title += " / usual"
 		}
+		titles[c] = p.theme.Faint.Of(title)
 		if c == p.order.column && p.pattern == "" {
-			return p.theme.Accent.Of(title + p.order.arrow())
+			titles[c] = p.theme.Accent.Of(title + p.order.arrow())
 		}
-		return p.theme.Faint.Of(title)
-	})
+	}
+	return titles
 }
 
-func (p *propertiesScreen) row(r propertyRow) string {
+// propertyCells is the text of a row, by column.
+type propertyCells [numColumns]string
+
+func (p *propertiesScreen) cells(r propertyRow) propertyCells {
 	t := p.theme
 	alias, id, name := labelParts(r.Property)
 	shownAlias := t.Highlight(alias, 0, r.matched, "")
@@ -153,13 +186,12 @@ func (p *propertiesScreen) row(r propertyRow) string {
 	if len(r.FormerAliases) > 0 {
 		about = t.Warn.Of("▲ ") + about
 	}
-	cells := [numColumns]string{
+	return propertyCells{
 		aliasColumn: shownAlias, idColumn: t.Highlight(id, len(alias)+1, r.matched, t.Faint), nameColumn: about,
 		waitingColumn: t.count(r.Open, t.Strong), deadColumn: t.deadCount(r.Dead, r.atRisk), atRiskColumn: t.count(r.atRisk, t.Warn),
-		lastHourColumn: p.lastHour(r), eventsColumn: t.Faint.Of(model.Number(r.Events)),
+		driftedColumn: t.driftCount(r.drifted), lastHourColumn: p.lastHour(r), eventsColumn: t.Faint.Of(model.Number(r.Events)),
 		latestColumn: t.Faint.Of(text.Ago(r.Latest(), p.view.AsOf.Time())),
 	}
-	return p.line(func(c propertyColumn) string { return cells[c] })
 }
 
 // A flood is at least this many times the usual, and this many events.

@@ -14,11 +14,11 @@ import (
 
 type propertyRow struct {
 	*index.Property
-	atRisk, lastHour int
-	usual            float64 // events in an hour; below zero if unknown
-	surge            float64
-	member           bool  // listed under its cluster's head
-	matched          []int // offsets in searchLabel
+	atRisk, drifted, lastHour int
+	usual                     float64 // events in an hour; below zero if unknown
+	surge                     float64
+	member                    bool  // listed under its cluster's head
+	matched                   []int // offsets in searchLabel
 }
 
 // labelParts is what a property is found by. The third part has its name and
@@ -29,7 +29,7 @@ func labelParts(p *index.Property) (alias, id, name string) {
 		name = strings.TrimSpace("was " + strings.Join(p.FormerAliases, ", ") + "  " + name)
 	}
 	const longest = 200
-	return text.Cut(text.Safe(p.Alias), longest), strconv.FormatInt(p.Property, 10), text.Cut(text.Safe(name), longest)
+	return text.CutName(text.Safe(p.Alias), longest), strconv.FormatInt(p.Property, 10), text.Cut(text.Safe(name), longest)
 }
 
 func searchLabel(p *index.Property) string {
@@ -40,10 +40,11 @@ func searchLabel(p *index.Property) string {
 // propertyRows orders the list. In the first order, each cluster stands where its
 // foremost member would, head first.
 func propertyRows(v *monitor.View, pattern string, order propertyOrder) []propertyRow {
-	atRisk, pace := v.AtRiskByProperty(), index.NewPace(v.Snapshot, v.AsOf)
+	atRisk, drifted, pace := v.AtRiskByProperty(), v.DriftByProperty(), index.NewPace(v.Snapshot, v.AsOf)
 	var rows []propertyRow
 	for _, p := range v.Catalog().Properties {
 		row := propertyRow{Property: p, atRisk: atRisk[p.Property], lastHour: pace.LastHour[p.Property], usual: -1}
+		row.drifted = drifted[p.Property]
 		if pace.Usual != nil {
 			row.usual, row.surge = pace.Usual[p.Property], pace.Surge(p.Property)
 		}

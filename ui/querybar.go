@@ -105,7 +105,7 @@ func (b *queryBar) actions() []action {
 }
 
 func (b *queryBar) over(s scene, body []string) []string {
-	t, room, tally := s.theme, b.screen.size(), b.screen.tally()
+	t, room, tally := s.theme, b.screen.size(), " "+b.screen.tally()+" "
 	body = widget.Overlay(body, []string{" " + t.Accent.Of("/ ") + b.Draw(t.Theme, room.Width-3-text.Width(tally)) + tally}, 0, 0)
 
 	options := b.completion.Options
@@ -119,8 +119,13 @@ func (b *queryBar) over(s scene, body []string) []string {
 		lines = widget.Paragraphs(t.Bad, width, text.Safe(err.Error()))
 	}
 	top := max(b.chosen-shownCompletions+1, 0)
-	for i, o := range options[top:min(len(options), top+shownCompletions)] {
-		lines = append(lines, t.Row(text.Fit(text.Safe(o.Text), 22)+" "+t.Faint.Of(text.Safe(o.Help)), top+i == b.chosen, width))
+	shown, termWidth := options[top:min(len(options), top+shownCompletions)], 22
+	for _, o := range shown {
+		termWidth = max(termWidth, min(text.Width(text.Safe(o.Text)), width*2/3))
+	}
+	for i, o := range shown {
+		line := text.FitName(text.Safe(o.Text), termWidth) + " " + t.Faint.Of(text.Safe(o.Help))
+		lines = append(lines, t.Row(line, top+i == b.chosen, width))
 	}
 	if len(lines) == 0 {
 		return body

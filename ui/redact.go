@@ -18,8 +18,6 @@ func offerCopy(what string, namesGuests bool, content, redacted string) tea.Msg 
 // copyChoice asks whether guests' details go to the clipboard.
 type copyChoice struct{ whole, redacted copyMsg }
 
-func (*copyChoice) typed(tea.KeyMsg) {}
-
 func (c *copyChoice) actions() []action {
 	return []action{
 		ask(relabel(keys.copy, "copy as it is"), inOrder{closeModalMsg{}, c.whole}),

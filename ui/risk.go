@@ -141,9 +141,9 @@ func (r *riskScreen) draw() []string {
 
 func (r *riskScreen) columns(night, property, kind, status, age, seq, what string) string {
 	if r.room.Narrow() {
-		return text.Fit(property, 13) + " " + text.Fit(kind, 13) + text.Fit(status, 13) + text.Fit(age, 7) + what
+		return text.FitName(property, 13) + " " + text.Fit(kind, 13) + text.Fit(status, 13) + text.Fit(age, 7) + what
 	}
-	return text.Fit(night, 13) + text.Fit(property, 18) + "  " + text.Fit(kind, 14) + text.Fit(status, 14) + text.Fit(age, 10) +
+	return text.Fit(night, 13) + text.FitName(property, max(r.room.Width/6, 18)) + "  " + text.Fit(kind, 14) + text.Fit(status, 14) + text.Fit(age, 10) +
 		text.Right(seq, 9) + "  " + what
 }
 

@@ -108,5 +108,5 @@ func driftRows(a *health.Assessment) (alarming, acked []riskRow) {
 		}
 		return rows
 	}
-	return rowsOf(a.Drift.Differences, riskRow{alarming: true}), rowsOf(a.AcknowledgedDrift(), riskRow{acked: true})
+	return rowsOf(a.Drift.Differences, riskRow{alarming: true}), rowsOf(a.AcknowledgedDrift, riskRow{acked: true})
 }

@@ -38,11 +38,12 @@ type eventLister interface{ visibleEvents() []index.Entry }
 // modal takes the keys ahead of the screen.
 type modal interface {
 	actions() []action
-	// typed gets the keys that no action took.
-	typed(tea.KeyMsg)
 	// over draws the modal onto the screen's lines.
 	over(s scene, body []string) []string
 }
+
+// typingModal is a modal with a line to type in, which gets the keys that no action took.
+type typingModal interface{ typed(tea.KeyMsg) }
 
 // loadingModal is a modal that loads something, as a screen does.
 type loadingModal interface{ sync(scene) tea.Cmd }
@@ -108,9 +109,15 @@ func (s scene) today() model.Night {
 	return model.NightOf(at.In(model.Kolkata))
 }
 
-// propertyName is a property's alias, or else its id.
-func (s scene) propertyName(id int64) string {
-	return text.Cut(text.Safe(s.view.Catalog().Get(id).Label()), 24)
+// propertyLabel is a property's alias, or else its id.
+func (s scene) propertyLabel(id int64) string { return text.Safe(s.view.Catalog().Get(id).Label()) }
+
+// propertyName is its label, short enough for a breadcrumb.
+func (s scene) propertyName(id int64) string { return text.CutName(s.propertyLabel(id), 24) }
+
+// propertyTitle is an alias and its id, short enough to share a heading.
+func (s scene) propertyTitle(id model.Identity) string {
+	return text.CutName(text.Property(id), max(s.room.Width/3, 32))
 }
 
 func (s scene) size() widget.Size { return s.room }

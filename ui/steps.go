@@ -25,7 +25,7 @@ func (t stepTable) stepColumns(sequence, sent, accepted, kind, property string) 
 		line += text.Fit(kind, t.kind) + gap
 	}
 	if t.property > 0 {
-		line += text.Fit(property, t.property) + gap
+		line += text.FitName(property, t.property) + gap
 	}
 	return line
 }

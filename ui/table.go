@@ -171,7 +171,7 @@ func (t table) columns(sequence, clock, status, kind, property string) string {
 		gap = " "
 	}
 	return text.Right(sequence, t.sequence) + gap + text.Fit(clock, t.clock) + gap + text.Fit(status, statusWidth) + gap +
-		text.Fit(kind, t.kind) + gap + text.Fit(property, t.property) + gap
+		text.Fit(kind, t.kind) + gap + text.FitName(property, t.property) + gap
 }
 
 func (t table) header() string {

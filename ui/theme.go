@@ -59,6 +59,13 @@ func (t *theme) deadCount(dead, atRisk int) string {
 	return t.count(dead, t.Bad)
 }
 
+func (t *theme) driftCount(n int) string {
+	if n == 0 {
+		return t.count(0, "")
+	}
+	return t.Warn.Of(driftMark + " " + model.Number(n))
+}
+
 // count shows a number in a style, or faintly when it is zero.
 func (t *theme) count(n int, s widget.Style) string {
 	if n == 0 {

@@ -19,7 +19,11 @@ func (c chrome) verdict() []string {
 		badge += t.Warn.Of("provisional") + " "
 	}
 	indent := text.Width(badge)
-	width, parts := max(c.room.Width-indent-1, 8), text.VerdictParts(v)
+	width, most := max(c.room.Width-indent-1, 8), c.verdictLines()
+	if most > 0 {
+		c.nameAffected(v.Reasons, width)
+	}
+	parts := text.VerdictParts(v)
 	first := min(len(parts.Findings), 1)
 	whole := slices.Concat(parts.Findings[:first], parts.Affected, parts.Advice, parts.Findings[first:])
 	if v.Level == health.OK {
@@ -28,7 +32,6 @@ func (c chrome) verdict() []string {
 			whole = append(whole, text.Reason(r))
 		}
 	}
-	most := c.verdictLines()
 	var lines []string
 	add := func(label string, sentences []string, most int) {
 		for _, line := range text.FitSentences(sentences, width, most) {
@@ -43,8 +46,8 @@ func (c chrome) verdict() []string {
 		add(badge, whole, most)
 	default:
 		add(badge, parts.Findings, most)
-		add(t.Faint.Of("affected  "), append(parts.Affected, c.namesAtRisk(parts.Affected, width)...), most-1)
-		add(t.Faint.Of("to do  "), parts.Advice, most-1)
+		add(t.Faint.Of("affected  "), parts.Affected, most)
+		add(t.Faint.Of("to do  "), parts.Advice, most)
 	}
 	// A spare line keeps the panels still when the reasons come and go.
 	return widget.Fill(lines, widget.Size{Width: c.room.Width, Height: max(len(lines), 2)})
@@ -75,24 +78,33 @@ func (c chrome) shownVerdict() health.Verdict {
 	return v
 }
 
-// namesAtRisk names as many properties as fit on the line after those sentences.
-func (c chrome) namesAtRisk(before []string, width int) []string {
-	if !c.view.Verdict.Has(health.StaleData) {
-		return nil
-	}
-	ids, room := c.view.Risk.Properties, width-text.Width(strings.Join(before, " "))-1
-	var names, fitting []string
-	for i, id := range ids {
-		names = append(names, c.propertyName(id))
-		sentence := strings.Join(names, ", ") + "."
-		if rest := len(ids) - i - 1; rest > 0 {
-			sentence = strings.Join(names, ", ") + " and " + model.Number(rest) + " more."
+// nameAffected ends each count of properties with as many of their names as fit on a line.
+func (c chrome) nameAffected(reasons []health.Reason, width int) {
+	for i := range reasons {
+		r := &reasons[i]
+		start := strings.TrimSuffix(r.Affected, ".") + ": "
+		if names := c.someNames(r.Properties, width-text.Width(start+".")); names != "" {
+			r.Affected = start + names + "."
 		}
-		if text.Width(strings.Join(names, ", ")) > room {
+	}
+}
+
+// someNames lists the properties that fit, and counts the rest. It is "" if none does.
+func (c chrome) someNames(ids []int64, width int) (fitting string) {
+	const shortestName = 12
+	var names []string
+	for i, id := range ids {
+		var rest string
+		if n := len(ids) - i - 1; n > 0 {
+			rest = " and " + model.Number(n) + " more"
+		}
+		names = append(names, text.CutName(c.propertyLabel(id), max(width-len(rest), shortestName)))
+		list := strings.Join(names, ", ")
+		if text.Width(list) > width {
 			break
 		}
-		if text.Width(sentence) <= room {
-			fitting = []string{sentence}
+		if text.Width(list+rest) <= width {
+			fitting = list + rest
 		}
 	}
 	return fitting

@@ -12,9 +12,6 @@ import (
 	"loomwatch/ui/text"
 )
 
-// driftMark stands before a value that the receiver was seen not to have.
-const driftMark = "≠"
-
 func (s scene) verifyAction() action {
 	if !s.canVerify {
 		return unavailable(keys.verify, "To verify, start loomwatch with --receiver and --nights, --bookings or --received.")
@@ -57,33 +54,42 @@ func (a *app) proveRepair(m *monitor.Monitor, run *applyRun, before *monitor.Vie
 	})
 }
 
+// verified is what verifies have found. That says nothing of a past moment.
+func (s scene) verified(at model.Stamp) *model.Verification {
+	if at != 0 {
+		return nil
+	}
+	return s.view.Snapshot.Verification
+}
+
+// yoursOn is what the receiver was seen to have in place of what an event gives a night, or "".
+func yoursOn(found *model.Verification, sequence int64, night model.Night, context model.Value) string {
+	return strings.Join(text.YoursOn(found, sequence, night, context), ", ")
+}
+
 // markDrift adds to a month what the receiver was seen to have instead.
 func (m month) markDrift(found *model.Verification) month {
-	if found == nil || m.At != 0 {
-		return m
-	}
-	for i := range found.Differences {
-		d := &found.Differences[i]
-		if d.Key.Property != m.Property || !m.Nights.Contains(d.Key.Night) {
-			continue
-		}
-		day := d.Key.Night - m.Nights.First
-		for kind := range m.days[day].values {
-			if cell := &m.days[day].values[kind]; cell.sequence == d.Sequence {
-				cell.yours = cmp.Or(cell.yours, text.Yours(d, m.Days[day].Cells[kind].Current.Context))
+	for i, day := range m.Days {
+		night, cells := m.Nights.First+model.Night(i), &m.days[i]
+		for kind, cell := range day.Cells {
+			if cell.Current.Record != nil {
+				cells.values[kind].yours = yoursOn(found, cell.Current.Sequence, night, cell.Current.Context)
 			}
+		}
+		for _, stay := range day.Stays {
+			cells.stays.yours = cmp.Or(cells.stays.yours, yoursOn(found, stay.Sequence, night, nil))
 		}
 	}
 	return m
 }
 
-// driftDetail tells, after a value or a stay, what the receiver has instead. It may be "".
-func (c *calendarScreen) driftDetail(sequence int64, context model.Value) string {
-	yours := text.YoursOn(c.view.Snapshot.Verification, sequence, c.night, context)
-	if len(yours) == 0 || c.moment.at != 0 {
-		return ""
+// beside follows a value with what the receiver has instead, if anything. That comes
+// before the value's status, so that no narrow line loses it.
+func (t *theme) beside(value, yours string) string {
+	if yours == "" {
+		return t.Strong.Of(value)
 	}
-	return c.theme.Warn.Of(" · " + driftMark + " yours " + strings.Join(yours, ", "))
+	return t.Warn.Of(driftMark+" ") + t.Strong.Of(value) + t.Warn.Of(" yours "+yours)
 }
 
 // driftRow draws an event whose values the receiver lacks, by its nearest night.

@@ -47,9 +47,7 @@ func (w *writer) dropBookingDifferences(dropped model.Ranges) error {
 	if before == nil || !slices.ContainsFunc(before.Differences, goes) {
 		return nil
 	}
-	after := *before
-	after.Differences = slices.DeleteFunc(slices.Clone(before.Differences), goes)
-	return w.putVerification(&after)
+	return w.putVerification(before.With(slices.DeleteFunc(slices.Clone(before.Differences), goes)))
 }
 
 func loadVerification(tx *sql.Tx) (*model.Verification, error) {

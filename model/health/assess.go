@@ -35,7 +35,8 @@ type Findings struct {
 	LastEvent           model.Stamp
 	StallAcknowledgedAt model.Stamp // 0 unless a stall lasts and one of its events is acknowledged
 
-	rhythm func() rhythm // worked out when first needed
+	acknowledged []*model.Difference // that would be among Differences otherwise
+	rhythm       func() rhythm       // worked out when first needed
 }
 
 // Examine works out the findings. The time is on Doorloom's clock.
@@ -44,10 +45,10 @@ func Examine(s *index.Snapshot, evidence Evidence, now time.Time, limits Thresho
 	recent := model.StampOf(agesCountTo(s, present).Time().Add(-recoveryMatters))
 	f := &Findings{
 		Evidence: evidence, Undelivered: FindUndelivered(s, evidence, present), LastEvent: LastEventTime(s, present),
-		Differences: FindDrift(s, evidence),
-		Deliveries:  FindDeliveries(s, recent, present, limits.Warn),
-		rhythm:      sync.OnceValue(func() rhythm { return findRhythm(s, present) }),
+		Deliveries: FindDeliveries(s, recent, present, limits.Warn),
+		rhythm:     sync.OnceValue(func() rhythm { return findRhythm(s, present) }),
 	}
+	f.Differences, f.acknowledged = splitDrift(s, evidence)
 	if stall, lasts := f.Deliveries.lasting(); lasts {
 		f.StallAcknowledgedAt = f.acknowledgedAt(s, stall.Sequences)
 	}
@@ -99,6 +100,9 @@ type Assessment struct {
 	Fresh    bool          // the last poll is recent enough to stand for the present
 	Contact  Contact
 	Verdict  Verdict
+
+	// AcknowledgedDrift would raise an alarm but for an acknowledgement.
+	AcknowledgedDrift []*model.Difference
 }
 
 // Assess judges the facts.
@@ -113,6 +117,7 @@ func Assess(f Facts) *Assessment {
 	a.Contact, a.Delivery = a.contact(), a.delivery()
 	a.Risk = JudgeRisk(s, f.Undelivered, f.Now, f.Limits.Warn)
 	a.Drift, a.Outage = JudgeDrift(f.Differences, f.Now), a.outage()
+	a.AcknowledgedDrift = a.acknowledgedDrift()
 	for _, c := range f.Consumers {
 		a.Lags = append(a.Lags, c.judge(s, f.Now, f.Connection, f.Limits))
 	}

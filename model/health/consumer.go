@@ -31,6 +31,35 @@ func (c Consumer) Observe(at time.Time, cursor int64, s *index.Snapshot) Consume
 	return c
 }
 
+// Through is its lag in each bucket of a timeline that was made at that head. So many at
+// the start come before its first reading. A cursor only rises, so they have the least
+// that the lag can have been: the events built by then that were still unread at that reading.
+func (c Consumer) Through(line *Timeline, head int64) (lags []int64, estimates int) {
+	if len(c.Lags) == 0 || len(c.Cursors) == 0 {
+		return nil, 0
+	}
+	readings, latest := c.Lags, c.Lags[0].Value
+	built := head - line.Mix.Total()
+	for i, b := range line.Buckets {
+		built += b.Mix.Total()
+		last := i == len(line.Buckets)-1
+		if !last && b.To <= model.StampOf(c.Lags[0].At) {
+			least := max(built-c.Cursors[0].Value, 0)
+			if line.Partial {
+				least = 0
+			}
+			lags, estimates = append(lags, least), estimates+1
+			continue
+		}
+		var peak int64
+		for len(readings) > 0 && (last || model.StampOf(readings[0].At) < b.To) {
+			peak, latest, readings = max(peak, readings[0].Value), readings[0].Value, readings[1:]
+		}
+		lags = append(lags, max(peak, latest))
+	}
+	return lags, estimates
+}
+
 // ConsumerState is how a consumer is doing.
 type ConsumerState string
 

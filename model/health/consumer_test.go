@@ -103,3 +103,11 @@ func TestHistoryIsRoundedDownButNotBelowTheTruth(t *testing.T) {
 		expect.Same(t, "history", a.History(), want)
 	}
 }
+
+func TestAConsumersLagIsEstimatedBeforeItsFirstReading(t *testing.T) {
+	s := storytest.Tell(50, accepted(5), accepted(15), accepted(25), accepted(35), accepted(45)).Snapshot()
+	c := Consumer{}.Observe(s.PolledAt.Add(-2*time.Second), 2, s).Observe(s.PolledAt.Add(-time.Second), 4, s)
+	lags, estimates := c.Through(NewTimeline(s, model.StampOf(s.PolledAt), 10*time.Second, 5), s.Head)
+	expect.Same(t, "lags", lags, []int64{0, 0, 1, 2, 3})
+	expect.Same(t, "estimates", estimates, 4)
+}

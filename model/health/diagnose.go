@@ -19,6 +19,7 @@ func (t *tally) add(level Level) { t.count, t.level = t.count+1, max(t.level, le
 // suspects sums up the events that count towards the verdict.
 type suspects struct {
 	open, dead, expired, resent tally
+	unknown                     tally // with a status that tells nothing of whose problem it is
 	undated                     int64 // an open event whose age can't be told
 
 	// Of the open ones.
@@ -77,6 +78,10 @@ func (a *Assessment) suspects() (t suspects) {
 			t.expired.add(a.levelOf(x))
 		case !x.Open() || waited < a.Limits.Warn/2:
 			// A stray failure that its first retry cures must not shift the blame.
+		case x.Status == model.OtherStatus:
+			if counts {
+				t.unknown.add(a.levelOf(x))
+			}
 		case counts:
 			t.addOpen(x, property, waited, a.levelOf(x))
 		case x.Newest && !x.Standing.Clear() && waited < a.Limits.Warn:
@@ -103,6 +108,10 @@ func (a *Assessment) judgeDelivery(v *Verdict) {
 	if t.expired.count > 0 {
 		v.add(t.expired.level, ExpiredEvents, "%s expired at Doorloom without being seen delivered.", model.Count(t.expired.count, "event"))
 	}
+	if t.unknown.level > OK {
+		v.add(t.unknown.level, StatusUnknown, "Doorloom gives %s a status that loomwatch does not know, which counts as undelivered.",
+			model.Count(t.unknown.count, "event"))
+	}
 	if t.resent.level > OK {
 		v.add(t.resent.level, ResentUnconfirmed, "Your handler accepted %s re-sent, which is no proof: handlers drop late events too.",
 			model.Count(t.resent.count, "event"))
@@ -111,9 +120,10 @@ func (a *Assessment) judgeDelivery(v *Verdict) {
 	if v.Level > OK && !v.Has(PropertyFailing) && !v.Has(TypeFailing) {
 		a.describeRecovery(v, recoveryMatters)
 	}
-	if level := max(t.open.level, t.dead.level, t.expired.level); level > OK && len(a.Risk.AtRisk) > 0 {
+	if level := max(t.open.level, t.dead.level, t.expired.level, t.unknown.level); level > OK && len(a.Risk.AtRisk) > 0 {
 		v.add(level, StaleData, "")
 		v.explain(a.whoIsAtRisk(), a.howToReplay())
+		v.concern(a.Risk.Properties)
 	}
 	if t.undated != 0 {
 		v.add(Unknown, AgeUnknown, "Event %s is undelivered, for how long is unknown: its time is missing or in the future.",

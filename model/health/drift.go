@@ -13,9 +13,15 @@ import (
 // FindDrift lists the differences that raise an alarm, whatever the night. One that is only
 // undelivered is at risk already, unless other evidence has wrongly cleared its event. An
 // acknowledgement covers the differences that had been found by then.
-func FindDrift(s *index.Snapshot, evidence Evidence) (drift []*model.Difference) {
+func FindDrift(s *index.Snapshot, evidence Evidence) []*model.Difference {
+	drift, _ := splitDrift(s, evidence)
+	return drift
+}
+
+// splitDrift also gives those that would raise one but for an acknowledgement.
+func splitDrift(s *index.Snapshot, evidence Evidence) (drift, acknowledged []*model.Difference) {
 	if s.Verification == nil {
-		return nil
+		return nil, nil
 	}
 	var lately []model.Action // acknowledgements that may be later than some difference
 	var oldest model.Stamp
@@ -32,12 +38,15 @@ func FindDrift(s *index.Snapshot, evidence Evidence) (drift []*model.Difference)
 		covers := func(ack model.Action) bool {
 			return model.StampOf(ack.At) >= d.FirstSeen && ack.Sequences.Contains(d.Sequence)
 		}
-		acknowledged := evidence.Acknowledged.Contains(d.Sequence) && slices.ContainsFunc(lately, covers)
-		if !acknowledged && (d.Kind != model.NotDelivered || evidence.Confirmed.Contains(d.Sequence)) {
+		switch {
+		case d.Kind == model.NotDelivered && !evidence.Confirmed.Contains(d.Sequence):
+		case evidence.Acknowledged.Contains(d.Sequence) && slices.ContainsFunc(lately, covers):
+			acknowledged = append(acknowledged, d)
+		default:
 			drift = append(drift, d)
 		}
 	}
-	return drift
+	return drift, acknowledged
 }
 
 // Drift is what the receiver was seen to hold wrongly, on nights that have not passed.
@@ -64,15 +73,21 @@ func JudgeDrift(found []*model.Difference, now time.Time) (drift Drift) {
 	return drift
 }
 
-// AcknowledgedDrift is the differences that would raise an alarm but for an acknowledgement.
-func (a *Assessment) AcknowledgedDrift() []*model.Difference {
-	if len(a.Evidence.Acknowledged) == 0 {
-		return nil
+// acknowledgedDrift leaves out nights that have passed, and events that raise an alarm again.
+func (a *Assessment) acknowledgedDrift() []*model.Difference {
+	tonight := model.Tonight(a.Now)
+	return slices.DeleteFunc(slices.Clone(a.acknowledged), func(d *model.Difference) bool {
+		return d.Over(tonight) || a.Drift.Sequences.Contains(d.Sequence)
+	})
+}
+
+// DriftByProperty counts the values that have drifted by property id.
+func (a *Assessment) DriftByProperty() map[int64]int {
+	counts := map[int64]int{}
+	for _, d := range a.Drift.Differences {
+		counts[d.PropertyID]++
 	}
-	unacknowledged := a.Evidence
-	unacknowledged.Acknowledged = nil
-	all := JudgeDrift(FindDrift(a.Snapshot, unacknowledged), a.Now).Differences
-	return slices.DeleteFunc(all, func(d *model.Difference) bool { return a.Drift.Sequences.Contains(d.Sequence) })
+	return counts
 }
 
 // A failure is forgotten this long after the last try, so that a source which was given up
@@ -90,15 +105,26 @@ func (a *Assessment) VerifyFailure() *model.Failure {
 
 func (a *Assessment) judgeDrift(v *Verdict) {
 	if n := len(a.Drift.Differences); n > 0 {
-		v.add(Warning, Drifted, "Your application does not hold what Doorloom sent: %s of %s, as verified %s ago.",
-			model.Count(n, "value"),
-			model.Count(max(len(a.Drift.Properties), 1), "property"), model.Age(a.Snapshot.Verification.At.Until(a.AsOf)))
-		v.explain("", "Re-send them from screen 4, or with `loomwatch apply is:drifted --target URL --receiver`.")
+		v.add(Warning, Drifted, "Your application does not hold what Doorloom sent: %s, as verified %s ago.",
+			model.Count(n, "value"), model.Age(a.Snapshot.Verification.At.Until(a.AsOf)))
+		v.explain(a.whoHasDrifted(), "Re-send them from screen 4, or with `loomwatch apply is:drifted --target URL --receiver`.")
+		v.concern(a.Drift.Properties)
 	}
 	if failure := a.VerifyFailure(); failure != nil {
 		v.add(Unknown, VerifyFailed, "Your application could not be verified in the last %s, over %s: %s.",
 			model.Count(failure.Count, "try"), model.Age(failure.First.Until(failure.Last)), strings.TrimSuffix(failure.Error, "."))
 	}
+}
+
+func (a *Assessment) whoHasDrifted() string {
+	n, noun := int64(len(a.Drift.Properties)), "property"
+	if n == 0 {
+		n, noun = a.Drift.Sequences.Len(), "event"
+	}
+	if n == 1 {
+		return model.Count(n, noun) + " has drifted."
+	}
+	return model.Count(n, noun) + " have drifted."
 }
 
 // describeApplication says no more of the application than is known.
@@ -108,9 +134,6 @@ func (a *Assessment) describeApplication(v *Verdict, cursorWatched bool) {
 		found := model.Count(verified.Checked, "value")
 		if verified.Unchecked > 0 {
 			found += "; " + model.Number(verified.Unchecked) + " more could not be checked"
-		}
-		if n := len(a.AcknowledgedDrift()); n > 0 {
-			found += "; not counting " + model.Count(n, "acknowledged difference")
 		}
 		v.add(OK, Healthy, "Your application was last verified %s ago, on %s.", model.Age(verified.At.Until(a.AsOf)), found)
 	case cursorWatched:
@@ -174,7 +197,7 @@ func thinned(all []model.Difference) []model.Difference {
 func AfterFailedVerify(before *model.Verification, problem string, sources []string, now time.Time) *model.Verification {
 	after, failure := new(model.Verification), model.Failure{First: model.StampOf(now)}
 	if before != nil {
-		*after = *before
+		after = before.With(before.Differences)
 	}
 	if after.Failure != nil && after.Failure.Last.Until(model.StampOf(now)) <= failureMatters {
 		failure = *after.Failure

@@ -218,6 +218,8 @@ func (a *Assessment) conclude(in *Incident) {
 	// a stall from a property that fails.
 	stalled := lasts || in.stalled == in.Mix.Total() || in.stalled > 0 && !oneProperty && in.manyTypes
 	switch stillOpen := in.End == 0 && in.Mix[model.Failed]+in.Mix[model.Pending]+in.Mix[model.Delivering] > 0; {
+	case in.Mix[model.OtherStatus] == in.Mix.Total():
+		in.Causes = []Cause{StatusUnknown}
 	case oneProperty && (!stalled || stillOpen && a.Verdict.Has(PropertyFailing)):
 		in.Causes = []Cause{PropertyFailing}
 	case !in.manyTypes && in.Type != model.OtherType && (!stalled || stillOpen && a.Verdict.Has(TypeFailing)):

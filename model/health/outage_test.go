@@ -173,7 +173,7 @@ func TestAnAcknowledgedRefusalIsStillTold(t *testing.T) {
 	s := storytest.Tell(3*hour, accepted(0), storytest.Told{At: 1, Status: model.Failed}).Snapshot()
 	s.Actions = []model.Action{{Kind: model.Acked, Sequences: model.Ranges{{From: 2, To: 2}}, At: storytest.After(3 * hour)}}
 	expect.Same(t, "verdict", assess(s).Verdict.spoken(), "ok: Acknowledged: Doorloom has still delivered nothing for 2h59m. "+
-		"Nothing is overdue. Last event 2h59m ago. Not counting 1 undelivered event acknowledged, or held by the receiver.")
+		"Nothing is overdue. Not counting 1 undelivered event acknowledged, or held by the receiver. Last event 2h59m ago.")
 }
 
 func TestOnePropertysRefusalOnAQuietFeedMayBeItsOwn(t *testing.T) {

@@ -12,17 +12,20 @@ import (
 // Strip is one property's recent windows, night by night.
 type Strip struct {
 	*index.Property
-	Recent int // its events in the period
-	AtRisk int
+	Recent  int // its events in the period
+	AtRisk  int
+	Drifted int // values
 	// Nights holds, per WindowTypes entry and night, the newest event if that is
 	// from the period or is undelivered.
 	Nights [3][]*index.Header
 	// Stays holds, per night, such an event of a booking, if that is the booking's newest.
 	Stays  []*index.Header
 	Beyond [3]bool // such an event also covers later nights
+	// Drift marks the nights on which the receiver differs: per WindowTypes entry, and then for stays.
+	Drift [4][]bool
 }
 
-// Strips lists up to limit properties that have events at risk or waiting, or have had events since
+// Strips lists up to limit properties that have drifted, have events at risk or waiting, or have had events since
 // the given time, the worst and then the busiest first.
 func Strips(a *Assessment, c *index.Catalog, since model.Stamp, nights model.Span, limit int) []Strip {
 	s := a.Snapshot
@@ -38,18 +41,20 @@ func Strips(a *Assessment, c *index.Catalog, since model.Stamp, nights model.Spa
 			}
 		}
 	}
-	recent, atRisk := map[int64]int{}, a.AtRiskByProperty()
+	recent, atRisk, drifted := map[int64]int{}, a.AtRiskByProperty(), a.DriftByProperty()
 	for ref, n := range byIdentity {
 		recent[s.Identities[ref].Property] += n
 	}
 	var strips []Strip
 	for _, p := range c.Properties {
-		if strip := (Strip{Property: p, Recent: recent[p.Property], AtRisk: atRisk[p.Property]}); strip.Recent+strip.AtRisk+p.Open > 0 {
+		strip := Strip{Property: p, Recent: recent[p.Property], AtRisk: atRisk[p.Property], Drifted: drifted[p.Property]}
+		if strip.Recent+strip.AtRisk+strip.Drifted+p.Open > 0 {
 			strips = append(strips, strip)
 		}
 	}
 	slices.SortFunc(strips, func(x, y Strip) int {
-		return cmp.Or(cmp.Compare(y.AtRisk, x.AtRisk), cmp.Compare(y.Recent, x.Recent), cmp.Compare(x.Property.Property, y.Property.Property))
+		return cmp.Or(cmp.Compare(y.AtRisk, x.AtRisk), cmp.Compare(y.Drifted, x.Drifted), cmp.Compare(y.Recent, x.Recent),
+			cmp.Compare(x.Property.Property, y.Property.Property))
 	})
 	strips = strips[:min(len(strips), limit)]
 
@@ -60,7 +65,32 @@ func Strips(a *Assessment, c *index.Catalog, since model.Stamp, nights model.Spa
 		}
 	}
 	fillStrips(s, strips, model.Range{From: reach, To: model.Everything.To}, since, nights)
+	markDrift(strips, a.Drift.Differences, nights)
 	return strips
+}
+
+func markDrift(strips []Strip, differences []*model.Difference, nights model.Span) {
+	byID := map[int64]*Strip{}
+	for i := range strips {
+		byID[strips[i].Property.Property] = &strips[i]
+		for row := range strips[i].Drift {
+			strips[i].Drift[row] = make([]bool, nights.Count)
+		}
+	}
+	for _, d := range differences {
+		strip, row := byID[d.PropertyID], len(model.WindowTypes)
+		switch {
+		case strip == nil:
+			continue
+		case d.Type.Windowed():
+			row = int(d.Type - model.Availability)
+			strip.Beyond[row] = strip.Beyond[row] || d.Nights.End() > nights.End()
+		}
+		part := d.Nights.Intersect(nights)
+		for n := part.First; n < part.End(); n++ {
+			strip.Drift[row][n-nights.First] = true
+		}
+	}
 }
 
 func fillStrips(s *index.Snapshot, strips []Strip, within model.Range, since model.Stamp, nights model.Span) {

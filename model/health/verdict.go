@@ -40,6 +40,7 @@ const (
 	TypeFailing       Cause = "type_failing"
 	DeliveriesLate    Cause = "deliveries_late"
 	DeadEvents        Cause = "dead_events"
+	StatusUnknown     Cause = "status_unknown"
 	ExpiredEvents     Cause = "expired_undelivered"
 	ResentUnconfirmed Cause = "resent_unconfirmed"
 	AcceptingAgain    Cause = "accepting_again"
@@ -75,6 +76,8 @@ type Reason struct {
 	Affected string // who is affected
 	Advice   string // what to do
 
+	Properties []int64 // those that Affected counts
+
 	Remedy model.Remedy // finishes Text
 	Then   string       // follows them, and says more of how things stand
 }
@@ -108,7 +111,8 @@ func (v Verdict) LevelOf(c Cause) Level {
 
 // blamesDelivery reports whether undelivered events raise an alarm.
 func (v Verdict) blamesDelivery() bool {
-	return slices.ContainsFunc([]Cause{EndpointRefusing, QueueNotSending, DeliveriesLate, StaleData, ResentUnconfirmed}, v.Has)
+	causes := []Cause{EndpointRefusing, QueueNotSending, DeliveriesLate, StatusUnknown, StaleData, ResentUnconfirmed}
+	return slices.ContainsFunc(causes, v.Has)
 }
 
 func (v *Verdict) add(level Level, cause Cause, format string, args ...any) {
@@ -121,6 +125,9 @@ func (v *Verdict) explain(affected, advice string) {
 	last := &v.Reasons[len(v.Reasons)-1]
 	last.Affected, last.Advice = affected, advice
 }
+
+// concern says which properties the last reason is about.
+func (v *Verdict) concern(properties []int64) { v.Reasons[len(v.Reasons)-1].Properties = properties }
 
 // advise gives the last reason a remedy, and a sentence to follow that.
 func (v *Verdict) advise(remedy model.Remedy, then string) {
@@ -235,22 +242,30 @@ func (a *Assessment) healthySince() (first index.Entry, known bool) {
 	return first, false
 }
 
+// describeHealth starts with whatever the OK overlooks, since a narrow screen shows only the start.
 func (a *Assessment) describeHealth(v *Verdict, watched bool) {
-	text := "Nothing is overdue. No recent events."
+	var sentences []string
+	silenced := a.silenced()
+	if stalled := a.undeliveredFor(); silenced > 0 && stalled >= a.Limits.Warn {
+		sentences = append(sentences, "Acknowledged: Doorloom has still delivered nothing for "+model.Age(stalled)+".")
+	}
+	if n := len(a.AcknowledgedDrift); n > 0 {
+		sentences = append(sentences, "Acknowledged: your application still differs in "+model.Count(n, "value")+".")
+	}
+	sentences = append(sentences, "Nothing is overdue.")
+	if silenced > 0 {
+		sentences = append(sentences,
+			"Not counting "+model.Count(silenced, "undelivered event")+" acknowledged, or held by the receiver.")
+	}
 	if age, known := a.LastEventAge(); known {
-		text = "Nothing is overdue. Last event " + model.Age(age) + " ago."
+		sentences = append(sentences, "Last event "+model.Age(age)+" ago.")
+	} else {
+		sentences = append(sentences, "No recent events.")
 	}
 	if n := len(a.Risk.AtRisk); n > 0 {
-		text += " Doorloom is retrying " + model.Count(n, "failed event") + "."
+		sentences = append(sentences, "Doorloom is retrying "+model.Count(n, "failed event")+".")
 	}
-	if n := a.silenced(); n > 0 {
-		text += " Not counting " + model.Count(n, "undelivered event") + " acknowledged, or held by the receiver."
-		if stalled := a.undeliveredFor(); stalled >= a.Limits.Warn {
-			// First, since a narrow screen shows only the start.
-			text = "Acknowledged: Doorloom has still delivered nothing for " + model.Age(stalled) + ". " + text
-		}
-	}
-	v.add(OK, Healthy, "%s", text)
+	v.add(OK, Healthy, "%s", strings.Join(sentences, " "))
 	a.describeRecovery(v, recoveryIsNews)
 	a.describeApplication(v, watched)
 }

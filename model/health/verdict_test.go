@@ -64,6 +64,25 @@ func TestTheVerdictSaysWhoseProblemItIs(t *testing.T) {
 	}
 }
 
+func TestAnUnknownStatusBlamesNobody(t *testing.T) {
+	odd := storytest.Told{At: 1, Property: 903, Status: model.OtherStatus}
+	for name, c := range map[string]struct {
+		others []storytest.Told
+		want   []Cause
+	}{
+		"alone":                    {nil, []Cause{StatusUnknown, StaleData}},
+		"while others get through": {[]storytest.Told{accepted(3), accepted(179)}, []Cause{StatusUnknown, StaleData}},
+		"beside a dead event": {
+			[]storytest.Told{{At: 2, Status: model.Dead}, accepted(3), accepted(179)},
+			[]Cause{DeadEvents, StatusUnknown, StaleData},
+		},
+	} {
+		a := assess(storytest.Tell(181, append([]storytest.Told{accepted(0), odd}, c.others...)...).Snapshot())
+		expect.Same(t, name, causes(a), c.want)
+		expect.Same(t, name, a.Verdict.Level, Warning)
+	}
+}
+
 func TestReplayIsNotAdvisedForAnEventThatHasExpired(t *testing.T) {
 	s := storytest.Tell(60, storytest.Told{Status: model.Dead}, storytest.Told{At: 60, Property: 903, Status: model.Pending}).Snapshot()
 	s.Expired = 1

@@ -29,6 +29,7 @@ const (
 	Heading
 	Old
 	New
+	Drifted
 	NumClasses
 )
 

@@ -1,10 +1,11 @@
 package text
 
 import (
-	"cmp"
-
 	"loomwatch/model"
 )
+
+// DriftMark stands before a value on which the receiver and the feed differ.
+const DriftMark = "≠"
 
 // Yours spells what the receiver has in place of a night's value. context is that of the
 // event that should have set it. Of a booking it names only the field, which keeps a
@@ -25,10 +26,8 @@ func Yours(d *model.Difference, context model.Value) string {
 
 // YoursOn is Yours for each difference that was found in what an event gives a night.
 func YoursOn(found *model.Verification, sequence int64, night model.Night, context model.Value) (yours []string) {
-	for i := range cmp.Or(found, new(model.Verification)).Differences {
-		if d := &found.Differences[i]; d.Sequence == sequence && (!d.Key.OfNight() || d.Key.Night == night) {
-			yours = append(yours, Yours(d, context))
-		}
+	for _, d := range found.On(sequence, night) {
+		yours = append(yours, Yours(d, context))
 	}
 	return yours
 }
@@ -51,16 +50,11 @@ func ticketDrift(found *model.Verification, sequence int64, night model.Night, c
 
 // eventDrift says which of an event's values a verify did not find, or is "".
 func eventDrift(found *model.Verification, sequence int64) string {
-	var first *model.Difference
-	var count int
-	for i := range cmp.Or(found, new(model.Verification)).Differences {
-		if d := &found.Differences[i]; d.Sequence == sequence {
-			first, count = cmp.Or(first, d), count+1
-		}
-	}
-	if first == nil {
+	differences := found.Of(sequence)
+	if len(differences) == 0 {
 		return ""
 	}
+	first, count := differences[0], len(differences)
 	example := Yours(first, nil)
 	if first.Key.OfNight() {
 		example = nightOf(first) + " " + DriftBrief(first)

@@ -97,7 +97,7 @@ func commonest(a *health.Assessment, properties []int64) string {
 	slices.SortStableFunc(ids, func(x, y int64) int { return counts[y] - counts[x] })
 	var names []string
 	for _, id := range ids[:min(len(ids), namedInPage)] {
-		names = append(names, Cut(Safe(labels[id]), 60))
+		names = append(names, CutName(Safe(labels[id]), 60))
 	}
 	return join(" and ", strings.Join(names, ", "), some(len(ids)-len(names), 0, "more"))
 }

@@ -10,16 +10,21 @@ import (
 )
 
 // Readable shows an event for a person: a table of its nights, a booking's card, or else
-// its fields. Partial says that earlier events are unread.
-func Readable(r *model.Record, c state.Difference, partial bool) Doc {
+// its fields, with what a verify has found instead, if any. Partial says that earlier events are unread.
+func Readable(r *model.Record, c state.Difference, found *model.Verification, partial bool) Doc {
 	var b docBuilder
+	for _, d := range found.Of(r.Sequence) {
+		if !d.Key.OfNight() {
+			b.add(Drifted, DriftMark+" "+DriftBrief(d)+"\n")
+		}
+	}
 	var before *model.Record
 	if len(c.ByKey) > 0 {
 		before = c.ByKey[0].Before.Record
 	}
 	switch {
 	case c.Nights.Count > 0:
-		b.nightTable(r, c)
+		b.nightTable(r, nightRuns(c, r.Sequence, found))
 	case r.Event.Type == model.Booking:
 		b.bookingCard(r, before)
 	default:
@@ -36,8 +41,13 @@ func Readable(r *model.Record, c state.Difference, partial bool) Doc {
 
 // nightRun is neighbouring nights of which the table says the same.
 type nightRun struct {
-	nights           model.Span
-	now, was, others string
+	nights                  model.Span
+	now, yours, was, others string
+}
+
+func (r nightRun) saysTheSame(o nightRun) bool {
+	r.nights = o.nights
+	return r == o
 }
 
 // headlineFields are those that NightValue gives.
@@ -45,49 +55,57 @@ var headlineFields = []string{
 	model.BasePrice, model.AvailableUnits, model.TotalUnits, model.IsBlocked, model.StopSell, model.MinNightsField, model.MaxNightsField,
 }
 
-func nightRuns(c state.Difference) (runs []nightRun) {
+func nightRuns(c state.Difference, sequence int64, found *model.Verification) (runs []nightRun) {
 	for i, key := range c.ByKey {
 		run := nightRun{now: NightValue(key.NightValue), was: NightValue(key.Before)}
 		run.others = strings.Join(news(key.Changes(), headlineFields...), ", ")
-		if n := len(runs); n > 0 && runs[n-1].now == run.now && runs[n-1].was == run.was && runs[n-1].others == run.others {
+		night := c.Nights.First + model.Night(i)
+		for _, d := range found.On(sequence, night) {
+			if d.Key.OfNight() {
+				run.yours = join(", ", run.yours, Yours(d, key.Context))
+			}
+		}
+		if n := len(runs); n > 0 && runs[n-1].saysTheSame(run) {
 			runs[n-1].nights.Count++
 			continue
 		}
-		run.nights = model.Span{First: c.Nights.First + model.Night(i), Count: 1}
+		run.nights = model.Span{First: night, Count: 1}
 		runs = append(runs, run)
 	}
 	return runs
 }
 
-func (b *docBuilder) nightTable(r *model.Record, c state.Difference) {
-	runs, near := nightRuns(c), r.Event.At.Time()
+func (b *docBuilder) nightTable(r *model.Record, runs []nightRun) {
+	near := r.Event.At.Time()
 	label := func(run nightRun) string {
 		if run.nights.Count == 1 {
 			return run.nights.First.Time().Format("Mon ") + Nights(run.nights, near)
 		}
 		return Nights(run.nights, near)
 	}
-	nightWidth, nowWidth, wasWidth, last := 8, 5, 11, ""
+	nightWidth, nowWidth, yoursWidth, wasWidth, yoursTitle, last := 8, 5, 0, 11, "", ""
 	for _, run := range runs {
 		nightWidth, nowWidth, wasWidth = max(nightWidth, Width(label(run))+2), max(nowWidth, Width(run.now)+2), max(wasWidth, Width(run.was)+2)
+		if run.yours != "" {
+			yoursWidth, yoursTitle = max(yoursWidth, Width(run.yours)+4, 7), "yours"
+		}
 		if run.others != "" {
 			last = "also changed"
 		}
 	}
-	b.add(Faint, Pad("nights", nightWidth)+Pad("now", nowWidth)+Pad("was", wasWidth)+last+"\n")
+	b.add(Faint, Pad("nights", nightWidth)+Pad("now", nowWidth)+Pad(yoursTitle, yoursWidth)+Pad("was", wasWidth)+last+"\n")
 	for _, run := range runs {
 		b.add(Name, Pad(label(run), nightWidth))
+		nowClass, wasClass, was := New, Old, run.was
 		switch run.was {
 		case run.now:
-			b.add(Plain, Pad(run.now, nowWidth))
-			b.add(Faint, Pad("the same", wasWidth))
+			nowClass, wasClass, was = Plain, Faint, "the same"
 		case NightValue(state.NightValue{}):
-			b.add(Plain, Pad(run.now, nowWidth))
-			b.add(Faint, Pad(run.was, wasWidth))
-		default:
-			b.add(New, Pad(run.now, nowWidth))
-			b.add(Old, Pad(run.was, wasWidth))
+			nowClass, wasClass = Plain, Faint
 		}
+		b.add(nowClass, Pad(run.now, nowWidth))
+		b.add(Drifted, Pad(around(DriftMark+" ", run.yours, ""), yoursWidth))
+		b.add(wasClass, Pad(was, wasWidth))
 		b.add(Faint, run.others+"\n")
 	}
 }

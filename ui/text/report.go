@@ -140,6 +140,7 @@ func (r *report) cause(in health.Incident) string {
 		health.PropertyFailing:  "Only events of " + r.property(in.Property.Property) + " did not get through.",
 		health.TypeFailing:      "Only " + in.Type.Short() + " events did not get through.",
 		health.DeadEvents:       "Doorloom gave up on some events while others got through.",
+		health.StatusUnknown:    "Doorloom gave events a status that loomwatch does not know.",
 		health.DeliveriesLate:   "Some events were overdue while others got through.",
 	}[in.Causes[0]])
 }

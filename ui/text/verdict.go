@@ -17,6 +17,7 @@ var firstSteps = map[health.Cause]string{
 	health.QueueNotSending:  "Tell Doorloom.",
 	health.PropertyFailing:  "Look for these events in your handler's log.",
 	health.TypeFailing:      "Look for these events in your handler's log.",
+	health.StatusUnknown:    "Ask Doorloom what that status means.",
 	health.ConsumerLate:     "Look at that consumer.",
 	health.ConsumerRewound:  "Look at that consumer.",
 	health.ConsumerAhead:    "Check which feed that consumer follows.",

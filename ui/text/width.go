@@ -70,7 +70,52 @@ func Skip(s string, width int) string {
 	return colours.String() + Spaces(-width) + s
 }
 
-// Cut shortens a line to width columns, marking the cut.
+// Break is Prefix, less a number that the break would touch: part of one reads as another.
+func Break(s string, width int) int {
+	end := Prefix(s, width)
+	if end == len(s) {
+		return end
+	}
+	keep, previous := 0, ' '
+	for at := 0; at < end; {
+		size, _ := next(s[at:])
+		r, _ := utf8.DecodeRuneInString(s[at:])
+		at += size
+		if r == ansi.ESC {
+			continue
+		}
+		if !inNumber(previous, r) {
+			keep = at
+		}
+		previous = r
+	}
+	return keep
+}
+
+// inNumber reports whether a rune may be part of an amount, a time or a range of them.
+func inNumber(previous, r rune) bool {
+	return unicode.IsDigit(r) || unicode.Is(unicode.Sc, r) || unicode.IsDigit(previous) && strings.ContainsRune(",.:–", r)
+}
+
+// SkipWhole is Skip, with spaces in place of the rest of a number that it would split.
+func SkipWhole(s string, width int) string {
+	plain := ansi.Strip(s)
+	start := Prefix(plain, width)
+	previous, _ := utf8.DecodeLastRuneInString(plain[:start])
+	if Break(plain, width) == start {
+		return Skip(s, width)
+	}
+	blank := 0
+	for _, r := range plain[start:] {
+		if !inNumber(previous, r) {
+			break
+		}
+		blank, previous = blank+RuneWidth(r), r
+	}
+	return Spaces(blank) + Skip(s, width+blank)
+}
+
+// Cut shortens a line to width columns, marking the cut. A number is kept or left out whole.
 func Cut(s string, width int) string {
 	switch {
 	case width <= 0:
@@ -78,12 +123,30 @@ func Cut(s string, width int) string {
 	case len(s) <= width || Prefix(s, width) == len(s): // no text has more columns than bytes
 		return s
 	}
-	s = s[:Prefix(s, width-1)] + "…"
+	s = s[:Break(s, width-1)] + "…"
 	if strings.IndexByte(s, ansi.ESC) >= 0 {
 		s += ansi.ResetStyle
 	}
 	return s
 }
+
+// CutName shortens a name in its middle, since those of one host often differ only at the end.
+func CutName(s string, width int) string {
+	whole := Width(s)
+	if whole <= width || width < 3 {
+		return Cut(s, width)
+	}
+	// The end takes half of the room, or more to start before a number.
+	skipped := whole - width/2
+	if start := Width(s[:Break(s, skipped)]); whole-start < width {
+		skipped = start
+	}
+	end := strings.TrimLeft(SkipWhole(s, skipped), " ")
+	return Cut(s, width-Width(end)) + end
+}
+
+// FitName is Fit for a name.
+func FitName(s string, width int) string { return Pad(CutName(s, width), width) }
 
 // Fit cuts or pads a line to exactly width columns.
 func Fit(s string, width int) string { return Pad(Cut(s, width), width) }

@@ -1,8 +1,11 @@
 package text
 
 import (
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 const red, reset = "\x1b[31m", "\x1b[m"
@@ -25,6 +28,32 @@ func TestCuttingKeepsLettersAndColoursWhole(t *testing.T) {
 	equal(t, "colour", Cut(red+"villa"+reset, 3), red+"vi…"+reset)
 	equal(t, "right", Right("海", 4), "  海")
 	equal(t, "skip", Skip(red+"海の家", 3), red+" 家")
+}
+
+func TestANumberIsNeverCut(t *testing.T) {
+	const line = "at 15:04:05 " + red + "₹1,249,000–1,300,000.50" + reset + " a night"
+	cutNumber := regexp.MustCompile(`[₹\d][,.:–]?…`)
+	for width := range Width(line) {
+		if got := ansi.Strip(Cut(line, width)); cutNumber.MatchString(got) || Width(got) > width {
+			t.Errorf("in %d columns: %q", width, got)
+		}
+	}
+	equal(t, "amount", Cut("was ₹1,249,000", 12), "was …")
+	equal(t, "after it", Cut("₹1,249,000 a night", 12), "₹1,249,000 …")
+	equal(t, "the rest of a line", SkipWhole("was ₹1,249,000 then", 8), "       then")
+}
+
+func TestNamesThatDifferAtTheEndStayApart(t *testing.T) {
+	for width := 8; width < 40; width++ {
+		seen := map[string]bool{}
+		for _, end := range []string{"1", "2", "11", "112", "2112", "A", "EAST", "WEST"} {
+			got := CutName("SEAVIEW-RESIDENCY-DELUXE-"+end, width)
+			if seen[got] || Width(got) > width || !strings.HasSuffix(got, end) || !strings.HasPrefix(got, "SE") {
+				t.Errorf("%s in %d columns: %q", end, width, got)
+			}
+			seen[got] = true
+		}
+	}
 }
 
 func TestWrap(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 )
 
 // AxisWidth is the room left of a chart, for its scale.
-const AxisWidth = 8
+const AxisWidth = 9
 
 // Chart draws a bar for each step of time, with some of them selected.
 type Chart struct {
@@ -109,21 +109,22 @@ func (c Chart) TimeAxis() []string {
 	return []string{text.Spaces(AxisWidth) + c.Border.Of("└") + marks.String(), text.Spaces(AxisWidth+1) + c.Faint.Of(labels)}
 }
 
-// Sparkline draws the last width values, scaled to the largest of them.
-func (t *Theme) Sparkline(values []int64, width int, s Style) string {
-	if width <= 0 {
-		return ""
-	}
-	values = values[max(len(values)-width, 0):]
+// Sparkline draws a column for each value, scaled to the largest. So many at the start
+// are estimates, and are drawn faintly.
+func (t *Theme) Sparkline(values []int64, estimates int, s Style) string {
 	peak := int64(8) // so that one or two events are not drawn as a mountain
 	for _, v := range values {
 		peak = max(peak, v)
 	}
-	var b strings.Builder
-	for _, v := range values {
-		b.WriteString(eighths[1+int(float64(max(v, 0))/float64(peak)*7+0.5)])
+	var line LineBuilder
+	for i, v := range values {
+		look := s
+		if i < estimates {
+			look = t.Faint
+		}
+		line.Add(look, eighths[1+int(float64(max(v, 0))/float64(peak)*7+0.5)])
 	}
-	return t.Border.Of(strings.Repeat("·", width-len(values))) + s.Of(b.String())
+	return line.String()
 }
 
 // Stretch spreads values over a width. Where several share a column, it has the largest.

@@ -83,8 +83,8 @@ func Overlay(body, block []string, column, row int) []string {
 	body = slices.Clone(body)
 	for i, line := range block {
 		if at := row + i; at >= 0 && at < len(body) {
-			left := text.Pad(body[at][:text.Prefix(body[at], column)], column)
-			body[at] = left + ansi.ResetStyle + line + text.Skip(body[at], column+text.Width(line))
+			left := text.Pad(body[at][:text.Break(body[at], column)], column)
+			body[at] = left + ansi.ResetStyle + line + text.SkipWhole(body[at], column+text.Width(line))
 		}
 	}
 	return body

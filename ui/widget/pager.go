@@ -17,12 +17,16 @@ type Pager struct {
 }
 
 // NewPager breaks at the width, not at words, so that every byte keeps its place.
+// Only a number moves to the next line whole.
 func NewPager(doc text.Doc, width int) Pager {
 	p, start := Pager{Doc: doc}, 0
 	for line := range strings.Lines(doc.Text) {
 		rest, at := strings.TrimSuffix(line, "\n"), start
 		for {
-			n := text.Prefix(rest, max(width, 2))
+			n := text.Break(rest, max(width, 2))
+			if n == 0 {
+				n = text.Prefix(rest, max(width, 2))
+			}
 			p.Lines = append(p.Lines, [2]int{at, at + n})
 			rest, at = rest[n:], at+n
 			if rest == "" {

@@ -83,7 +83,7 @@ func NewTheme(profile termenv.Profile, dark bool) *Theme {
 	}
 	t.class = [...]Style{
 		text.Faint: t.Faint, text.Name: t.Info, text.String: t.Good, text.Number: t.Warn,
-		text.Literal: t.Accent, text.Heading: t.Heading, text.Old: t.Bad, text.New: t.Good,
+		text.Literal: t.Accent, text.Heading: t.Heading, text.Old: t.Bad, text.New: t.Good, text.Drifted: t.Warn,
 	}
 	if profile == termenv.Ascii {
 		t.ActiveTab, t.match, t.WarnBadge, t.BadBadge = t.Inverse, t.Inverse, t.Inverse, t.Inverse
