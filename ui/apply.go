@@ -53,6 +53,7 @@ type applyDialog struct {
 	preview loader[applyChoice, outcome]
 	meter   *meter
 	redraw  ticker
+	top     int // the first line in view, where they do not all fit
 }
 
 type applyChoice struct {
@@ -99,7 +100,20 @@ func (d *applyDialog) close() tea.Msg {
 	return closeModalMsg{}
 }
 
+// hiddenLines is how many lines the dialog has no room for.
+func (d *applyDialog) hiddenLines() int { return max(len(d.lines())-d.room.Inner().Height, 0) }
+
 func (d *applyDialog) actions() []action {
+	hidden := d.hiddenLines()
+	if hidden == 0 {
+		return d.choices()
+	}
+	scroll := func(by int) { d.top = max(min(d.top+by, hidden), 0) }
+	more := handle(relabel(keys.down, "more"), func() { scroll(1) })
+	return slices.Concat(d.choices(), []action{more}, moves(d.room.Height, scroll))
+}
+
+func (d *applyDialog) choices() []action {
 	closing := func(k key.Binding) action { return action{key: k, do: d.close} }
 	switch {
 	case d.run.underWay():
@@ -133,8 +147,13 @@ func (d *applyDialog) actions() []action {
 }
 
 func (d *applyDialog) over(s scene, body []string) []string {
-	room := s.room
-	t, width := d.theme, widget.DialogWidth(room)
+	lines := d.lines() // a run may change them at any moment
+	top := max(min(d.top, len(lines)-s.room.Inner().Height), 0)
+	return d.theme.Dialog(body, s.room, "Apply", lines[top:])
+}
+
+func (d *applyDialog) lines() []string {
+	t, width := d.theme, widget.DialogWidth(d.room)
 	target, label := d.target(), d.scopes[d.choice.scope].label
 	var lines []string
 	switch run := d.run; {
@@ -178,7 +197,7 @@ func (d *applyDialog) over(s scene, body []string) []string {
 		const hint = "To re-send to your webhook handler, start loomwatch with --target https://… --receiver"
 		lines = append(lines, widget.Paragraphs(t.Faint, width, hint)...)
 	}
-	return t.Dialog(body, room, "Apply", slices.Concat(head, []string{text.Spaces(8) + t.Faint.Of(kind), ""}, lines))
+	return slices.Concat(head, []string{text.Spaces(8) + t.Faint.Of(kind), ""}, lines)
 }
 
 func (t *theme) outcome(o outcome, width int) []string {

@@ -85,7 +85,7 @@ func (a *app) offerApply(msg applyMsg) tea.Msg {
 	if !a.applying.underWay() {
 		a.applying = nil
 	}
-	return showModalMsg{&applyDialog{apply: a.monitor.Apply, scopes: msg.scopes, targets: targets}}
+	return showModalMsg{&applyDialog{scene: a.scene(), apply: a.monitor.Apply, scopes: msg.scopes, targets: targets}}
 }
 
 func (a *app) startApply(msg startApplyMsg) tea.Cmd {
@@ -95,7 +95,7 @@ func (a *app) startApply(msg startApplyMsg) tea.Cmd {
 	run := &applyRun{
 		meter: meter{began: time.Now()}, target: d.target(), reader: d.view.Reader(), label: chosen.label, cancel: cancel,
 	}
-	a.applying = run
+	a.applying, d.top = run, 0
 	m, before := a.monitor, d.view
 	return a.terminal.runBeforeExit(func() tea.Msg {
 		defer cancel()

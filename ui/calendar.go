@@ -130,7 +130,7 @@ func (c *calendarScreen) goToDate(typed string) (tea.Msg, error) {
 	if err == nil {
 		c.night = night
 	}
-	return nil, err
+	return nil, withoutInput(err)
 }
 
 func (c *calendarScreen) shiftMonth(by int) {
@@ -235,7 +235,7 @@ func (c *calendarScreen) draw() []string {
 	t, p := c.theme, c.view.Catalog().Get(c.property)
 	title := t.Heading.Of(c.propertyTitle(p.Identity)) + "  " + t.Strong.Of(c.night.Time().Format("January 2006"))
 	if !c.room.Narrow() && p.Name != "" {
-		title += "  " + t.Faint.Of(text.CutName(text.Safe(p.Name), 32))
+		title += "  " + t.Faint.Of(text.Cut(text.Safe(p.Name), 40))
 	}
 	note := c.caveat(&c.fetcher)
 	if note == "" && c.moment.at == 0 {

@@ -8,6 +8,7 @@ import (
 	"loomwatch/model/health"
 	"loomwatch/model/state"
 	"loomwatch/ui/text"
+	"loomwatch/ui/widget"
 )
 
 // detail tells which event set each of the selected night's values.
@@ -17,7 +18,8 @@ func (c *calendarScreen) detail() []string {
 	note := t.Faint.Of("delivered means " + text.Meaning(model.Delivered))
 	switch {
 	case day.DoubleBooked == state.Yes:
-		note = t.Bad.Of(text.Cut(doubleMark+" "+text.Overbooking(day), c.room.Width-33))
+		note = t.Bad.Of(widget.Fitting(c.room.Width-33, doubleMark+" "+text.Overbooking(day),
+			text.CutName(doubleMark+" "+text.DoubleBooking(day.Clashes), c.room.Width-33)))
 	case day.DoubleBooked == state.Unknown:
 		note = t.Warn.Of(text.Cut(text.Overbooking(day), c.room.Width-33))
 	case c.moment.at != 0:

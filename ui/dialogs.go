@@ -1,6 +1,9 @@
 package ui
 
 import (
+	"cmp"
+	"errors"
+
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/ui/text"
@@ -23,6 +26,10 @@ func askForText(title, hint, value string, accept func(string) (tea.Msg, error))
 func newPrompt(title, hint, value string, accept func(string) (tea.Msg, error)) *prompt {
 	return &prompt{input: widget.NewInput(value), title: title, hint: hint, accept: accept}
 }
+
+// withoutInput takes off the text that the query package quotes before an error about a
+// date. A prompt shows that already.
+func withoutInput(err error) error { return cmp.Or(errors.Unwrap(err), err) }
 
 func (p *prompt) typed(k tea.KeyMsg) {
 	p.problem = nil

@@ -36,6 +36,7 @@ var outageTour = []stop{
 	{"events", []string{"esc", "2"}, true},
 	{"status-picker", []string{"s"}, false},
 	{"property-picker", []string{"esc", "p"}, false},
+	{"type-picker", []string{"esc", "t"}, false},
 	{"query-bar", []string{"esc", "/is:"}, false},
 	{"export", []string{"esc", "e"}, false},
 	{"search", []string{"esc", "/type:booking property:villa-9 sharma", "enter"}, false},
@@ -53,9 +54,17 @@ var outageTour = []stop{
 	{"night", []string{"esc", "enter"}, true},
 	{"envelope", []string{"t", "enter"}, true},
 	{"exact", []string{"v"}, false},
-	{"at-risk", []string{"4"}, true},
+	{"indented", []string{"v", "/price"}, false},
+	{"hex", []string{"esc", "v"}, false},
+	{"changes", []string{"v"}, false},
+	{"save", []string{"v", "w"}, false},
+	{"at-risk", []string{"esc", "4"}, true},
 	{"acknowledge", []string{"X"}, false},
 	{"timeline", []string{"esc", "5"}, true},
+}
+
+var failingTour = []stop{
+	{"no-contact", []string{"1"}, false},
 }
 
 // driftTour starts with prices that the application has lost, and ends with them acknowledged.
@@ -80,7 +89,9 @@ var awkwardTour = []stop{
 	{"long-grid", []string{"v", "/night:13..20 jan", "enter"}, true},
 	{"double-booked", []string{"3", "/902", "enter", "/14 jan", "enter"}, true},
 	{"double-booked-night", []string{"enter", "c"}, false},
-	{"long-at-risk", []string{"4"}, false},
+	{"no-match", []string{"2", "/nobody", "enter"}, false},
+	{"find", []string{"33", "/a-1"}, false},
+	{"long-at-risk", []string{"esc", "4"}, false},
 }
 
 // awkward has long aliases that differ only at the end, long prices and a double booking.
@@ -144,6 +155,9 @@ func TestGoldenFrames(t *testing.T) {
 				u.server.Emit(30)
 				u.wait(4*time.Minute + 10*time.Second)
 				take(u, outageTour)
+				u.server.Fail(sim.Status503, 1000)
+				u.sees(`HTTP 503`)
+				take(u, failingTour)
 			})
 			story(t, setting{feed: feed, config: verifying()}, func(u *user) {
 				u.resizes(size.Width, size.Height)

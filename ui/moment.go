@@ -85,7 +85,7 @@ func (m *moment) set(typed string, now time.Time) error {
 	if err == nil {
 		m.at = at
 	}
-	return err
+	return withoutInput(err)
 }
 
 func (m *moment) actions(s scene) []action {

@@ -89,7 +89,7 @@ func TestClicksChoose(t *testing.T) {
 		u.sees(`"sequence": 2`)
 		u.clicks("esc back")
 		u.clicks("s status")
-		u.clicks("dead       your")
+		u.clicks("dead        your")
 		u.sees(`/ status:dead`)
 		u.clicks("3 Properties")
 		u.clicks("waiting")
@@ -184,7 +184,10 @@ func TestHelpStartsWithTheScreenInHand(t *testing.T) {
 		u.resizes(80, 24)
 		u.types("3", "enter", "/soonish", "enter")
 		u.sees(`is not a`)
-		u.doesNotSee(`soonish.*soonish`)
+		u.doesNotSee(`(?s)soonish.*soonish`)
+		u.types("esc", "@", "soonish", "enter")
+		u.sees(`is not a`)
+		u.doesNotSee(`(?s)soonish.*soonish`)
 		u.types("esc", "?")
 		u.sees(`Help.*\n Calendar `, `Legend`, `double-booked`)
 	})
@@ -234,7 +237,7 @@ func TestLongAliasesAndPricesStayReadable(t *testing.T) {
 			}
 			u.sees(`✖₹12,499,000`, `₹1,250,000`)
 			u.types("esc", "1")
-			u.sees(`affected +2 properties are at risk: SEAVIEW\S+-9\b`)
+			u.sees(`affected +2 properties are at risk: SEAV\S+-9, SEAV\S+-10\.`)
 		}
 	})
 }
@@ -244,5 +247,19 @@ func TestAConsumersSparklineOpensFilled(t *testing.T) {
 	s.config.Consumers = []string{"pms=100"}
 	story(t, s, func(u *user) {
 		u.sees(`pms +200 behind +oldest \S+ +▁+▂+▃+▄+▅+▆+▇+█+ `, `history 100% +▁{10,} `)
+	})
+}
+
+func TestALongDialogScrolls(t *testing.T) {
+	s := latePrice()
+	s.config.Targets = []string{"store.db"}
+	story(t, s, func(u *user) {
+		u.resizes(60, 12)
+		u.types("2", "a")
+		u.sees(`↓ \d+ more`)
+		u.doesNotSee(`until you press y`)
+		u.types("G")
+		u.sees(`until you press y`)
+		u.doesNotSee(`↓ \d+ more`)
 	})
 }

@@ -226,7 +226,7 @@ func (p *picker) over(s scene, body []string) []string {
 		}
 		c, label := p.choices[m.Index], mark+t.Highlight(m.Str, 0, m.MatchedIndexes, "")
 		if c.note != "" {
-			label = text.Pad(label, 12) + t.Faint.Of(c.note)
+			label = text.Pad(label, 13) + t.Faint.Of(c.note)
 		}
 		count := " " + p.count(t, c)
 		if alias := text.Width(c.alias) + 1; alias > longestPickedAlias {

@@ -90,6 +90,9 @@ type shownColumn struct {
 	width int
 }
 
+// In less room than this a name would tell nothing, and the alias gets it.
+const leastName = 12
+
 var narrowWidths = [numColumns]int{aliasColumn: 15, lastHourColumn: 12, latestColumn: 9}
 
 // shows reports whether a column is worth its room. One that orders the list always is.
@@ -130,7 +133,10 @@ func (p *propertiesScreen) columns(rows []propertyCells) (shown []shownColumn) {
 	}
 	alias, name := &shown[0], &shown[2]
 	wider := max(min(longestAlias-alias.width, rest/2), 0)
-	alias.width, name.width = alias.width+wider, max(min(rest-wider, 60), 0)
+	alias.width, name.width = alias.width+wider, min(rest-wider, 60)
+	if name.width < leastName {
+		alias.width, name.width = alias.width+max(name.width, 0), 0
+	}
 	return shown
 }
 
@@ -147,7 +153,7 @@ func (cells propertyCells) line(columns []shownColumn) (line string) {
 		case aliasColumn:
 			line += text.FitName(cell, c.width)
 		case nameColumn:
-			line += text.Fit("  "+text.CutName(cell, c.width-2), c.width)
+			line += text.Fit("  "+cell, c.width)
 		default:
 			line += text.Right(cell, c.width)
 		}

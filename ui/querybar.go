@@ -109,10 +109,7 @@ func (b *queryBar) over(s scene, body []string) []string {
 	body = widget.Overlay(body, []string{" " + t.Accent.Of("/ ") + b.Draw(t.Theme, room.Width-3-text.Width(tally)) + tally}, 0, 0)
 
 	options := b.completion.Options
-	width, column := 76, 2
-	if room.Narrow() { // scraps of the rows beside it would only confuse
-		width, column = room.Width-4, 0
-	}
+	width := room.Width - 4 // scraps of the rows beside it would only confuse
 	var lines []string
 	// While there is a completion on offer, the term is only half typed, not wrong.
 	if err := b.screen.problem(); err != nil && len(options) == 0 {
@@ -130,5 +127,5 @@ func (b *queryBar) over(s scene, body []string) []string {
 	if len(lines) == 0 {
 		return body
 	}
-	return widget.Overlay(body, t.Box("", "", "", lines, widget.Size{Width: width + 4, Height: len(lines) + 2}), column, 1)
+	return widget.Overlay(body, t.Box("", "", "", lines, widget.Size{Width: width + 4, Height: len(lines) + 2}), 0, 1)
 }

@@ -20,6 +20,8 @@ type riskScreen struct {
 	scene
 	rows loader[model.Night, []riskRow]
 	list widget.List
+
+	labelWidth, sequenceWidth int
 }
 
 func (r *riskScreen) height() int { return max(r.room.Height-len(r.advice())-1-len(r.detail()), 1) }
@@ -32,6 +34,7 @@ func (r *riskScreen) sync(latest scene) tea.Cmd {
 	})
 	rows := r.rows.value
 	r.list.Sync(widget.Rows{Len: len(rows), ID: func(row int) int64 { return rows[row].sequences.From }}, r.height())
+	r.measure()
 	return loading
 }
 
@@ -139,12 +142,35 @@ func (r *riskScreen) draw() []string {
 	return append(widget.Fill(lines, widget.Size{Width: r.room.Width, Height: height}), r.detail()...)
 }
 
-func (r *riskScreen) columns(night, property, kind, status, age, seq, what string) string {
-	if r.room.Narrow() {
-		return text.FitName(property, 13) + " " + text.Fit(kind, 13) + text.Fit(status, 13) + text.Fit(age, 7) + what
+// label is the alias that the row's property has now.
+func (r *riskScreen) label(row riskRow) string {
+	switch {
+	case row.drift != nil && row.drift[0].PropertyID != 0:
+		return r.propertyLabel(row.drift[0].PropertyID)
+	case row.Undelivered == nil || r.view.Snapshot.PropertyOf(row.Header) == 0:
+		return ""
 	}
-	return text.Fit(night, 13) + text.FitName(property, max(r.room.Width/6, 18)) + "  " + text.Fit(kind, 14) + text.Fit(status, 14) + text.Fit(age, 10) +
-		text.Right(seq, 9) + "  " + what
+	return r.propertyLabel(r.view.Snapshot.PropertyOf(row.Header))
+}
+
+// measure makes the columns as wide as the rows in view need.
+func (r *riskScreen) measure() {
+	r.labelWidth, r.sequenceWidth = 12, 5
+	first, end := r.list.Visible()
+	for _, row := range r.rows.value[first:end] {
+		r.labelWidth = max(r.labelWidth, min(text.Width(r.label(row)), r.room.Width/5))
+		r.sequenceWidth = max(r.sequenceWidth, len(model.Sequence(row.sequences.From)))
+	}
+}
+
+// columns ends with the first of the summaries that fits.
+func (r *riskScreen) columns(night, property, kind, status, age, seq string, summaries ...string) string {
+	line := text.FitName(property, r.labelWidth) + " " + text.Fit(kind, 13) + text.Fit(status, 13) + text.Fit(age, 7)
+	if !r.room.Narrow() {
+		line = text.Fit(night, 13) + text.FitName(property, r.labelWidth) + "  " + text.Fit(kind, 14) + text.Fit(status, 13) +
+			text.Fit(age, 7) + text.Right(seq, r.sequenceWidth) + "  "
+	}
+	return line + widget.Fitting(r.room.Width-1-text.Width(line), summaries...)
 }
 
 func (r *riskScreen) row(row riskRow) string {
@@ -172,8 +198,7 @@ func (r *riskScreen) row(row riskRow) string {
 	if row.Standing.Clear() {
 		what = t.Info.Of(cmp.Or(text.LastAction(v.Snapshot, row.Sequence, r.zone), "held by the receiver"))
 	}
-	label := text.Safe(v.Snapshot.Identities[row.Identity].Label())
-	return r.columns(night, label, row.Type.Short(), t.statusLabel(row.Status), age, t.Faint.Of(fmt.Sprint(row.Sequence)), what)
+	return r.columns(night, r.label(row), row.Type.Short(), t.statusLabel(row.Status), age, t.Faint.Of(fmt.Sprint(row.Sequence)), what)
 }
 
 // detail tells what has been done about the selected row.

@@ -71,7 +71,7 @@ func (t *terminal) writeFile(msg writeFileMsg) tea.Cmd {
 		switch {
 		case errors.Is(err, os.ErrExist) && !msg.replace:
 			msg.replace = true
-			question := &confirm{"Replace the file?", text.Safe(msg.path) + " exists already.", msg}
+			question := &confirm{"Replace the file?", text.Safe(msg.path) + " exists already. Press y to replace it, or n to keep it.", msg}
 			return offerModalMsg{question, complaint(fmt.Errorf("not saved: %w", err))}
 		case err != nil:
 			return complaint(fmt.Errorf("not saved: %w", err))

@@ -56,7 +56,7 @@ func (c chrome) verdict() []string {
 // verdictLines is how many lines the findings may take, or 0 where all parts share one.
 func (c chrome) verdictLines() int {
 	switch {
-	case c.room.Height < 20:
+	case c.room.Height < 20 || c.room.Height < 30 && c.typing: // a dialog needs the room
 		return 0
 	case c.showing(overviewTab):
 		return 2
@@ -66,13 +66,17 @@ func (c chrome) verdictLines() int {
 	return 0
 }
 
-// shownVerdict leaves a connection's error to the banner, which would otherwise repeat it.
+// shownVerdict leaves a connection's error to the banner, which would otherwise repeat it,
+// and names keys in place of commands.
 func (c chrome) shownVerdict() health.Verdict {
 	v := c.view.Verdict
 	v.Reasons = slices.Clone(v.Reasons)
 	for i := range v.Reasons {
-		if r := &v.Reasons[i]; r.Cause == health.NoContact && c.view.Contact.Failing() {
+		switch r := &v.Reasons[i]; {
+		case r.Cause == health.NoContact && c.view.Contact.Failing():
 			r.Finding, r.Remedy = "loomwatch can't read the feed.", model.NoRemedy
+		case r.Cause == health.Drifted && !c.readOnly:
+			r.Advice = "Mend the cause. To re-send the values, press 4 and then a."
 		}
 	}
 	return v
@@ -91,14 +95,15 @@ func (c chrome) nameAffected(reasons []health.Reason, width int) {
 
 // someNames lists the properties that fit, and counts the rest. It is "" if none does.
 func (c chrome) someNames(ids []int64, width int) (fitting string) {
-	const shortestName = 12
+	// Long names are shortened to leave room for three.
+	longest := max(width/max(min(len(ids), 3), 1)-2, 16)
 	var names []string
 	for i, id := range ids {
 		var rest string
 		if n := len(ids) - i - 1; n > 0 {
 			rest = " and " + model.Number(n) + " more"
 		}
-		names = append(names, text.CutName(c.propertyLabel(id), max(width-len(rest), shortestName)))
+		names = append(names, text.CutName(c.propertyLabel(id), longest))
 		list := strings.Join(names, ", ")
 		if text.Width(list) > width {
 			break

@@ -99,10 +99,10 @@ func (r *riskScreen) driftRow(row riskRow) string {
 	if d.Nights.Count > 0 {
 		night = text.Night(max(d.Nights.First, model.Tonight(v.Now)), v.Now)
 	}
-	if more := len(row.drift) - 1; more > 0 {
-		what += t.Faint.Of(" and " + model.Number(more) + " more")
+	summaries := []string{what}
+	if more := model.Number(len(row.drift) - 1); len(row.drift) > 1 {
+		summaries = []string{what + t.Faint.Of(" and "+more+" more"), what + t.Faint.Of(" +"+more)}
 	}
-	label := text.Safe(model.Identity{Property: d.PropertyID, Alias: d.Alias}.Label())
-	return r.columns(night, label, d.Type.Short(), t.Warn.Of(driftMark+" drifted"),
-		model.Age(d.FirstSeen.Until(v.AsOf)), t.Faint.Of(model.Sequence(d.Sequence)), what)
+	return r.columns(night, r.label(row), d.Type.Short(), t.Warn.Of(driftMark+" drifted"),
+		model.Age(d.FirstSeen.Until(v.AsOf)), t.Faint.Of(model.Sequence(d.Sequence)), summaries...)
 }

@@ -18,6 +18,7 @@ var firstSteps = map[health.Cause]string{
 	health.PropertyFailing:  "Look for these events in your handler's log.",
 	health.TypeFailing:      "Look for these events in your handler's log.",
 	health.StatusUnknown:    "Ask Doorloom what that status means.",
+	health.StaleData:        "Re-send what is at risk.",
 	health.ConsumerLate:     "Look at that consumer.",
 	health.ConsumerRewound:  "Look at that consumer.",
 	health.ConsumerAhead:    "Check which feed that consumer follows.",
@@ -71,7 +72,7 @@ func FitSentences(sentences []string, width, most int) []string {
 	lines := Wrap(sentences[0], width-Width(more))
 	lines = lines[:min(len(lines), most)]
 	last := &lines[len(lines)-1]
-	if clause := max(strings.LastIndex(*last, ", "), strings.LastIndex(*last, ": ")); clause > len(*last)/2 {
+	if clause := max(strings.LastIndex(*last+" ", ", "), strings.LastIndex(*last+" ", ": ")); clause > len(*last)/2 {
 		*last = (*last)[:clause+1]
 	}
 	*last += more

@@ -2,6 +2,7 @@ package widget
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -106,7 +107,11 @@ func (t *Theme) Dialog(body []string, room Size, title string, lines []string) [
 	}
 	lit := *t
 	lit.Border = t.Accent
-	box := lit.Box(title, "", "", lines, s)
+	var footnote string
+	if hidden := len(lines) - s.Inner().Height; hidden > 0 {
+		footnote = t.Accent.Of("↓ " + strconv.Itoa(hidden) + " more")
+	}
+	box := lit.Box(title, "", footnote, lines, s)
 	for i := range box {
 		box[i] = " " + box[i] + " "
 	}
