@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
@@ -39,6 +40,8 @@ func (c chrome) banner() string {
 	switch link := v.Connection; {
 	case v.Contact == health.KeyRejected:
 		return "Key rejected (401). Put production's key in the --key-file, or restart with it. Browsing goes on."
+	case v.Contact.Failing() && link.Online && link.RetryAt.Sub(v.Now) < time.Second:
+		return "Retrying now: " + text.ConnectionError(link)
 	case v.Contact.Failing() && link.Online:
 		return "Retrying in " + model.Age(link.RetryAt.Sub(v.Now)) + ": " + text.ConnectionError(link)
 	case v.Contact.Failing():

@@ -50,7 +50,12 @@ type envelopeSubject struct {
 	mode  envelopeMode
 	width int
 	zone  string
+	// filled puts the indented envelope after the readable view, in rows that would be blank.
+	filled bool
 }
+
+// A readable view is filled from so many rows, with an envelope of up to so many bytes.
+const fillFrom, longestFill = 28, 64 << 10
 
 type matchSubject struct {
 	envelopeSubject
@@ -78,7 +83,7 @@ func readEvent(ctx context.Context, v *monitor.View, seq int64) (*model.Record, 
 
 func (e *envelopeScreen) sync(latest scene) tea.Cmd {
 	e.scene = latest
-	subject := envelopeSubject{e.seq, e.mode, e.room.Width - 2, e.zoneName()}
+	subject := envelopeSubject{e.seq, e.mode, e.room.Width - 2, e.zoneName(), e.room.Height >= fillFrom}
 	opening := e.opened.load(e.ctx, subject, e.eventRevision(e.seq, e.mode), func(ctx context.Context) (opened, error) {
 		return openEvent(ctx, latest, subject, 0)
 	})
@@ -117,6 +122,9 @@ func openEvent(ctx context.Context, s scene, subject envelopeSubject, at model.S
 		return o, err
 	}
 	doc, err := document(ctx, s.view, o.record, subject.mode, s.verified(at))
+	if subject.filled && subject.mode == readableMode && len(o.record.Envelope) <= longestFill {
+		doc = doc.Then("Envelope", text.Pretty(o.record.Envelope))
+	}
 	o.facts, o.page = text.Facts(o.record, s.view.Snapshot, s.zone), widget.NewPager(doc, subject.width)
 	return o, err
 }

@@ -81,6 +81,9 @@ func (g *gridScreen) title() string {
 		return g.headingAt(g.moment.at, propertyViews[g.kind+1], cmp.Or(unread, "○ not accepted by then"))
 	}
 	legend := closedMark + " closed · " + doubleMark + " double-booked · ? unknown"
+	if len(g.view.Drift.Differences) > 0 && !g.room.Narrow() {
+		legend += " · " + driftMark + " drifted"
+	}
 	return g.viewsLine(" "+cmp.Or(unread, t.Faint.Of(legend)), "", g.kind+1)
 }
 

@@ -236,6 +236,8 @@ func TestLongAliasesAndPricesStayReadable(t *testing.T) {
 				u.doesNotSee(cutNumber)
 			}
 			u.sees(`✖₹12,499,000`, `₹1,250,000`)
+			u.types("esc", "/a-1")
+			u.sees(`/ a-1 +(\d properties · best match first +)?list`)
 			u.types("esc", "1")
 			u.sees(`affected +2 properties are at risk: SEAV\S+-9, SEAV\S+-10\.`)
 		}

@@ -40,8 +40,6 @@ func splitForPreview(room widget.Size) (list, pane widget.Size) {
 	return list, pane
 }
 
-const longestPreviewed = 64 << 10 // bytes of an envelope
-
 // previewPane shows an event as its envelope's screen first would.
 type previewPane struct {
 	size  widget.Size
@@ -50,9 +48,7 @@ type previewPane struct {
 
 type previewRequest struct {
 	previewSubject
-	width int
-	zone  string
-	tall  bool
+	view envelopeSubject
 }
 
 type previewed struct {
@@ -68,15 +64,13 @@ func (p *previewPane) sync(s scene, subject previewSubject) tea.Cmd {
 		p.shown.value = previewed{}
 		return nil
 	}
-	v, request := s.view, previewRequest{subject, p.size.Inner().Width, s.zoneName(), p.size.Height >= previewBelowFrom}
+	// The envelope also has the matches that a table leaves out.
+	filled := p.size.Height >= fillFrom || subject.words != ""
+	v, request := s.view, previewRequest{subject, envelopeSubject{subject.seq, readableMode, p.size.Inner().Width, s.zoneName(), filled}}
 	return p.shown.load(s.ctx, request, s.eventRevision(subject.seq, readableMode), func(ctx context.Context) (o previewed, err error) {
-		o.opened, err = openEvent(ctx, s, envelopeSubject{seq: subject.seq, mode: readableMode, width: request.width}, subject.at)
+		o.opened, err = openEvent(ctx, s, request.view, subject.at)
 		if err != nil {
 			return o, err
-		}
-		// The envelope fills the rows that are left, and has the matches that a table leaves out.
-		if len(o.record.Envelope) <= longestPreviewed && (request.tall || subject.words != "") {
-			o.page = widget.NewPager(o.page.Then("Envelope", text.Pretty(o.record.Envelope)), request.width)
 		}
 		if e, held := v.Snapshot.Find(subject.seq); held && subject.at != 0 {
 			o.at, o.waiting = subject.at, e.Status != model.NoStatus && !state.Scope{At: subject.at}.Accepted(e.Header)

@@ -117,6 +117,9 @@ func (p *propertiesScreen) draw() []string {
 	if p.pattern != "" {
 		pattern, order = t.Accent.Of(text.Safe(p.pattern)), "best match first"
 	}
+	if p.typing { // or the line that is typed in would cover part of the count
+		pattern = text.Pad(pattern, p.room.Width/2)
+	}
 	count := model.Count(len(rows), "property")
 	if len(p.view.Unread) > 0 {
 		count += " so far"

@@ -41,10 +41,11 @@ func (t stepTable) waiting(e index.Entry) bool {
 
 func (t stepTable) start(e index.Entry) string {
 	look, accepted := t.theme, t.statusOf(e)
-	switch {
+	// That an event has drifted matters more than when it was accepted.
+	switch drifted := t.at == 0 && t.view.Drift.Sequences.Contains(e.Sequence); {
 	case t.waiting(e):
 		accepted = look.statusLabelAt(model.Pending, t.at)
-	case e.Status == model.Delivered && e.StatusAt != 0:
+	case e.Status == model.Delivered && e.StatusAt != 0 && !drifted:
 		accepted = look.mark(e.Status) + " " + t.time(e.StatusAt)
 	}
 	return t.stepColumns(look.Faint.Of(model.Sequence(e.Sequence)), look.Faint.Of(t.time(e.At)), accepted, t.kindOf(e), t.label(e))

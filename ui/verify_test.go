@@ -94,7 +94,9 @@ func TestDriftShowsOnEveryScreenAtEverySize(t *testing.T) {
 			u.sees(`at risk↓ +drifted`, `≠ \d+ `)
 			u.types("4", "C")
 			u.sees(`rates +≠ ₹[\d,]+ yours ₹4,500`, `(?s)yours ₹4,500.*\d{4} ─`)
-			u.types("esc")
+			u.types("enter")
+			u.sees(`≠ drifted +rates`)
+			u.types("esc", "esc")
 		}
 		u.types("X", "known", "enter", "2")
 		u.sees(`✓ OK +Acknowledged: your application still differs in \d+ values\.`)

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -171,13 +172,25 @@ func Wrap(s string, width int) []string {
 			n := Prefix(paragraph, max(width, 2))
 			if n < len(paragraph) {
 				if space := strings.LastIndexByte(paragraph[:n+1], ' '); space > 0 {
-					n = space
+					n = beforeTime(paragraph, space)
 				}
 			}
 			lines, paragraph = append(lines, paragraph[:n]), strings.TrimLeft(paragraph[n:], " ")
 		}
 	}
 	return lines
+}
+
+var spelledTime = regexp.MustCompile(` (\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d [A-Z+-]`)
+
+// beforeTime moves a break that would part a time from its date or its zone.
+func beforeTime(s string, space int) int {
+	const longest = len(" 2026-10-13 15:04:05")
+	from := max(space-longest, 1)
+	if at := spelledTime.FindStringIndex(s[from:min(space+longest, len(s))]); at != nil && space < from+at[1] {
+		return min(space, from+at[0])
+	}
+	return space
 }
 
 // disputed reports whether terminals differ on the rune's width. Everything that

@@ -59,6 +59,7 @@ func TestNamesThatDifferAtTheEndStayApart(t *testing.T) {
 func TestWrap(t *testing.T) {
 	wrap := func(s string, width int) string { return strings.Join(Wrap(s, width), "|") }
 	equal(t, "words", wrap("late check-in please", 13), "late check-in|please")
+	equal(t, "a time", wrap("accepted at 2026-10-13 15:04:05 UTC", 32), "accepted at|2026-10-13 15:04:05 UTC")
 	equal(t, "long word", wrap("abcdefg", 3), "abc|def|g")
 	equal(t, "paragraphs", wrap("a\n\nb", 9), "a||b")
 	equal(t, "narrower than a letter", wrap("海の", 1), "海|の")
