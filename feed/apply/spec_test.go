@@ -60,3 +60,23 @@ func TestAURLWithNoSchemeIsNotAFile(t *testing.T) {
 		}
 	}
 }
+
+func FuzzATargetNeverShowsItsPassword(f *testing.F) {
+	f.Add("postgres", "user", "", "db.example/pms?sslmode=disable")
+	f.Add("mysql", "user", "/#?", "db.example:3306/pms")
+	f.Add("https", "", "1/", "pms.example/hooks")
+	f.Fuzz(func(t *testing.T, scheme, user, passwordStart, rest string) {
+		const secret = "s3cr3tw0rd"
+		if strings.ContainsAny(scheme+user, ":/") || strings.Contains(strings.ToLower(scheme+user+rest), secret) {
+			t.Skip()
+		}
+		spec, err := Parse(scheme + "://" + user + ":" + passwordStart + secret + "@" + rest)
+		shown := spec.String() + spec.Label()
+		if err != nil {
+			shown = err.Error()
+		}
+		if strings.Contains(shown, secret) {
+			t.Errorf("it shows %q", shown)
+		}
+	})
+}

@@ -213,6 +213,9 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("completion outside the text: %+v", c)
 		}
 		Join([]string{text, text})
+		if at, err := Moment(text, now); err == nil && at == 0 {
+			t.Fatal("a moment was read as the present")
+		}
 		if got := Values(Set(text, fieldBooking, text), fieldBooking); text != "" && !slices.Equal(got, []string{text}) {
 			t.Fatalf("Set then Values gave %q", got)
 		}

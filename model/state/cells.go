@@ -59,14 +59,23 @@ func (c *column) holds(row int, value model.Value) (bool, error) {
 		return true, nil
 	}
 	text := value.Text()
-	if want, isNumber := value.Number(); isNumber && (value.Kind() == '0' || !strings.EqualFold(text, string(cell))) {
+	want, isNumber := value.Number()
+	if isNumber && !identifier.MatchString(text) && (value.Kind() == '0' || !strings.EqualFold(text, string(cell))) {
 		got, ok, err := c.number(row)
-		return ok && math.Abs(got-want) <= 1e-12*math.Abs(want), err
+		return ok && sameNumber(got, want), err
 	}
 	if sameText(text, string(cell)) {
 		return true, nil
 	}
 	return c.holdsTime(row, text)
+}
+
+// identifier is digits that are no quantity: a phone number, a padded id, or more than a float can hold.
+var identifier = regexp.MustCompile(`^(\+|0\d|\d{16,}$)`)
+
+// sameNumber allows for a binary fraction's last digits, and for nothing in whole numbers.
+func sameNumber(a, b float64) bool {
+	return a == b || (a != math.Trunc(a) || b != math.Trunc(b)) && math.Abs(a-b) <= 1e-12*math.Abs(b)
 }
 
 func isEmptyContainer(v model.Value) bool { return string(v) == "[]" || string(v) == "{}" }
