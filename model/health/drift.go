@@ -23,30 +23,40 @@ func splitDrift(s *index.Snapshot, evidence Evidence) (drift, acknowledged []*mo
 	if s.Verification == nil {
 		return nil, nil
 	}
-	var lately []model.Action // acknowledgements that may be later than some difference
-	var oldest model.Stamp
-	for _, d := range s.Verification.Differences {
-		oldest = model.Earlier(oldest, d.FirstSeen)
-	}
-	for _, action := range s.Actions {
-		if action.Kind == model.Acked && model.StampOf(action.At) >= oldest {
-			lately = append(lately, action)
-		}
-	}
+	acknowledgedAt := lastAcknowledged(s, evidence)
 	for i := range s.Verification.Differences {
 		d := &s.Verification.Differences[i]
-		covers := func(ack model.Action) bool {
-			return model.StampOf(ack.At) >= d.FirstSeen && ack.Sequences.Contains(d.Sequence)
-		}
-		switch {
+		switch at, stands := acknowledgedAt[d.Sequence]; {
 		case d.Kind == model.NotDelivered && !evidence.Confirmed.Contains(d.Sequence):
-		case evidence.Acknowledged.Contains(d.Sequence) && slices.ContainsFunc(lately, covers):
+		case stands && at >= d.FirstSeen:
 			acknowledged = append(acknowledged, d)
 		default:
 			drift = append(drift, d)
 		}
 	}
 	return drift, acknowledged
+}
+
+// lastAcknowledged tells when each difference's event was last acknowledged, if it still is.
+func lastAcknowledged(s *index.Snapshot, evidence Evidence) map[int64]model.Stamp {
+	var events []model.Range
+	for _, d := range s.Verification.Differences {
+		if evidence.Acknowledged.Contains(d.Sequence) {
+			events = append(events, model.Range{From: d.Sequence, To: d.Sequence})
+		}
+	}
+	standing, times := model.RangesOf(events...), map[int64]model.Stamp{}
+	for _, action := range s.Actions {
+		if action.Kind != model.Acked {
+			continue
+		}
+		for _, r := range action.Sequences.Intersect(standing) {
+			for i := range r.Len() {
+				times[r.From+i] = max(times[r.From+i], model.StampOf(action.At))
+			}
+		}
+	}
+	return times
 }
 
 // Drift is what the receiver was seen to hold wrongly, on nights that have not passed.

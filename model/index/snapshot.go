@@ -196,9 +196,10 @@ func (s *Snapshot) OpenRanges(within model.Range) model.Ranges {
 // ActionsOn lists what was done about one event, oldest first.
 func (s *Snapshot) ActionsOn(seq int64) []model.Action {
 	var actions []model.Action
-	for _, a := range s.Actions {
-		if a.Sequences.Contains(seq) {
-			actions = append(actions, a)
+	for i := range s.Actions {
+		// A screen asks this for each of its rows, and most actions are nowhere near.
+		if on := s.Actions[i].Sequences; len(on) > 0 && on[0].From <= seq && seq <= on.Max() && on.Contains(seq) {
+			actions = append(actions, s.Actions[i])
 		}
 	}
 	return actions
