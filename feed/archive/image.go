@@ -3,7 +3,7 @@ package archive
 import (
 	"cmp"
 	"context"
-	"database/sql"
+	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"io"
@@ -20,17 +20,18 @@ import (
 // The image is a file beside a large archive that holds its index at one revision, laid
 // out as it is in memory. A process maps it, and then loads only the blocks written since.
 //
-// The file has each block's headers and aliases, then an imageBlock for each, then the
-// census. It says nothing about itself: the archive's index_image row describes it, down
+// The file has the identities, each block's headers and aliases, an imageBlock for each, and
+// the census. It says nothing about itself: the archive's index_image row describes it, down
 // to its checksums. That row travels with the events into every backup and copy, so a file
 // that matches it is of this very archive's past, whatever has happened to either.
 
 // imageLayout must change with index.Header, BookingAlias, Summary and Activity, and with
 // how they are worked out.
-const imageLayout = "1 " + runtime.GOARCH
+const imageLayout = "2 " + runtime.GOARCH
 
-// imageChunk is how many bytes have a checksum of their own, so that cores can share the check.
-const imageChunk = 1 << 20
+// imageChunk is how many bytes are written, and checked, at a time. Linux caches a larger
+// write as one piece, and then maps all of it into a process that touches any.
+const imageChunk = 64 << 10
 
 // imageRecord is the archive's description of its image.
 type imageRecord struct {
@@ -47,11 +48,17 @@ type imageBlock struct {
 	index.Summary
 }
 
-// image is the index as of a revision. The zero image is that of an empty archive.
+// image is the index as of a revision. The zero image is none.
 type image struct {
 	index.Counted
-	revision int64
-	memory   []byte
+	identities []model.Identity
+	revision   int64
+	memory     []byte
+}
+
+// snapshot has the image's events, and nothing else yet.
+func (m image) snapshot() *index.Snapshot {
+	return (&index.Snapshot{Identities: m.identities, Counted: m.Counted}).With(m.Blocks...)
 }
 
 // imagePath follows links, as SQLite does for its log, so that an archive has only one image.
@@ -81,11 +88,7 @@ func openImage(path string, r imageRecord) (image, error) {
 	if err != nil {
 		return image{}, err
 	}
-	counted, err := r.layOut(memory)
-	if err != nil {
-		return image{}, err
-	}
-	return image{counted, r.revision, memory}, nil
+	return r.layOut(memory)
 }
 
 var errWrongImage = errors.New("the image is damaged, or is another archive's")
@@ -97,13 +100,13 @@ func (r imageRecord) check(file io.ReaderAt) error {
 	if chunks != (r.size+imageChunk-1)/imageChunk {
 		return errWrongImage
 	}
-	buffers := sync.Pool{New: func() any { return new([64 << 10]byte) }}
+	buffers := sync.Pool{New: func() any { return new([imageChunk]byte) }}
 	return model.Parallel(context.Background(), chunks, func(n int) error {
-		buffer := buffers.Get().(*[64 << 10]byte)
+		buffer := buffers.Get().(*[imageChunk]byte)
 		defer buffers.Put(buffer)
-		sum, length := crc32.NewIEEE(), int64(min(imageChunk, r.size-n*imageChunk))
-		read, err := io.CopyBuffer(sum, io.NewSectionReader(file, int64(n)*imageChunk, length), buffer[:])
-		if err != nil || read != length || sum.Sum32() != le.Uint32(r.checksums[n*crc32.Size:]) {
+		chunk := buffer[:min(imageChunk, r.size-n*imageChunk)]
+		_, err := file.ReadAt(chunk, int64(n)*imageChunk)
+		if err != nil || crc32.ChecksumIEEE(chunk) != le.Uint32(r.checksums[n*crc32.Size:]) {
 			return errWrongImage
 		}
 		return nil
@@ -111,12 +114,13 @@ func (r imageRecord) check(file io.ReaderAt) error {
 }
 
 // layOut makes blocks that point into the image, without touching their headers.
-func (r imageRecord) layOut(memory []byte) (index.Counted, error) {
+func (r imageRecord) layOut(memory []byte) (image, error) {
 	events := r.size - r.blocks*int(unsafe.Sizeof(imageBlock{})) - r.identities*int(unsafe.Sizeof(index.Activity{}))
-	if events < 0 || events > r.size {
-		return index.Counted{}, errWrongImage
+	if r.blocks < 0 || r.identities < 1 || events < 0 {
+		return image{}, errWrongImage
 	}
 	body, tail := &cursor{data: memory[:events]}, &cursor{data: memory[events:]}
+	identities := unpackIdentities(body, r.identities)
 	listed := takeAs[imageBlock](tail, r.blocks)
 	blocks := make([]index.Block, len(listed))
 	counted := index.Counted{Blocks: make([]*index.Block, len(listed)), Census: takeAs[index.Activity](tail, r.identities)}
@@ -128,10 +132,31 @@ func (r imageRecord) layOut(memory []byte) (index.Counted, error) {
 		counted.Blocks[i] = b
 	}
 	if body.bad || tail.bad || len(body.data) > 0 {
-		return index.Counted{}, errWrongImage
+		return image{}, errWrongImage
 	}
-	return counted, nil
+	return image{counted, identities, r.revision, memory}, nil
 }
+
+// packIdentities pads them, since the headers that follow must be aligned.
+func packIdentities(identities []model.Identity) (b []byte) {
+	for _, id := range identities {
+		b = binary.AppendVarint(binary.AppendVarint(b, id.Property), id.Master)
+		b = appendText(appendText(b, id.Alias), id.Name)
+	}
+	return append(b, make([]byte, padding(len(b)))...)
+}
+
+func unpackIdentities(c *cursor, n int) []model.Identity {
+	identities, before := make([]model.Identity, n), len(c.data)
+	for i := range identities {
+		identities[i] = model.Identity{Property: c.int(), Master: c.int(), Alias: c.text(), Name: c.text()}
+	}
+	c.take(uint64(padding(before - len(c.data))))
+	return identities
+}
+
+// padding is how many bytes take a length to a multiple of eight.
+func padding(length int) int { return -length & 7 }
 
 // takeAs gives the cursor's next bytes as n values, in place. T must have no pointers.
 func takeAs[T any](c *cursor, n int) []T {
@@ -147,67 +172,4 @@ func takeAs[T any](c *cursor, n int) []T {
 func bytesOf[T any](values []T) []byte {
 	var value T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(value)))
-}
-
-// writeImage copies the headers table, a block at a time.
-func writeImage(tx *sql.Tx, to io.Writer) (imageRecord, error) {
-	var r imageRecord
-	if err := tx.QueryRow(`SELECT COUNT(*) + 1 FROM identities`).Scan(&r.identities); err != nil {
-		return r, err
-	}
-	out := &imageWriter{to: to}
-	census := make(index.Census, r.identities)
-	var listed []imageBlock
-	err := each(tx, func(rows *sql.Rows) error {
-		var number int64
-		var blob stored
-		if err := rows.Scan(&number, &blob); err != nil {
-			return err
-		}
-		b, err := unpackHeaders(number, blob, r.identities)
-		if err != nil || len(b.Headers) == 0 {
-			return err
-		}
-		census.Add(b)
-		listed = append(listed, imageBlock{number, int32(len(b.Headers)), int32(len(b.Aliases)), b.Summary})
-		return out.write(bytesOf(b.Headers), bytesOf(b.Aliases))
-	}, `SELECT block, data FROM headers ORDER BY block`)
-	if err == nil {
-		err = out.write(bytesOf(listed), bytesOf(census))
-	}
-	if err == nil {
-		err = out.flush()
-	}
-	r.size, r.blocks, r.checksums = out.size, len(listed), out.checksums
-	return r, err
-}
-
-// imageWriter writes in chunks, and notes the checksum of each.
-type imageWriter struct {
-	to        io.Writer
-	chunk     []byte
-	size      int
-	checksums []byte
-}
-
-func (w *imageWriter) write(parts ...[]byte) error {
-	for _, part := range parts {
-		for len(part) > 0 {
-			if len(w.chunk) == imageChunk {
-				if err := w.flush(); err != nil {
-					return err
-				}
-			}
-			n := min(len(part), imageChunk-len(w.chunk))
-			w.chunk, part = append(w.chunk, part[:n]...), part[n:]
-		}
-	}
-	return nil
-}
-
-func (w *imageWriter) flush() error {
-	w.size, w.checksums = w.size+len(w.chunk), le.AppendUint32(w.checksums, crc32.ChecksumIEEE(w.chunk))
-	_, err := w.to.Write(w.chunk)
-	w.chunk = w.chunk[:0]
-	return err
 }

@@ -102,11 +102,11 @@ func TestOnlyNewerBlocksAreLoadedUntilTheyAreMany(t *testing.T) {
 	wantMapped(t, opensWith(t, dir, records), len(records))
 }
 
-func TestAnImageOfSeveralChunksHoldsEveryEvent(t *testing.T) {
+func TestAnImageOfFullBlocksHoldsEveryEvent(t *testing.T) {
 	dir := Dir(t.TempDir())
-	records := simulated(imageChunk/32 + 1000)
+	records := simulated((fewBlocks + 2) * index.BlockSize)
 	visit(t, dir, records...)
-	wantMapped(t, opensWith(t, dir, records), int(index.BlockOf(int64(len(records))))+1)
+	wantMapped(t, opensWith(t, dir, records), fewBlocks+2)
 }
 
 func TestASmallArchiveGetsNoImage(t *testing.T) {
@@ -125,7 +125,8 @@ func TestADamagedImageIsMadeAgain(t *testing.T) {
 		}
 	}
 	for name, damage := range map[string]func([]byte) []byte{
-		"a bit of a header":   flip(func(int) int { return 9 }),
+		"a bit of a name":     flip(func(int) int { return 7 }),
+		"a bit of a header":   flip(func(int) int { return 200 }),
 		"a bit of a summary":  flip(func(size int) int { return size * 3 / 4 }),
 		"a bit of the census": flip(func(size int) int { return size - 1 }),
 		"cut short":           func(data []byte) []byte { return data[:len(data)-1] },
@@ -209,7 +210,7 @@ func TestTheLayoutHasNotChangedUnnoticed(t *testing.T) {
 	mixed, _ := format1()
 	replaced := record(2, "superseded", noon, string(mixed[2].Envelope))
 	visit(t, dir, slices.Concat(records, []model.Record{replaced, record(3, "delivered", noon, string(replaced.Envelope))}, mixed[:2])...)
-	if sum := crc32.ChecksumIEEE(contents(t, imageOf(dir))); imageLayout[:2] != "1 " || sum != 0xc186f406 {
+	if sum := crc32.ChecksumIEEE(contents(t, imageOf(dir))); imageLayout[:2] != "2 " || sum != 0xe90126b7 {
 		t.Errorf("layout %q gives the checksum %#x: a change needs a new imageLayout, and both noted here", imageLayout, sum)
 	}
 }
@@ -279,6 +280,16 @@ func TestTheImageIsSharedAsTheArchiveIs(t *testing.T) {
 		if must(t, err); info.Mode() != c.want {
 			t.Errorf("beside a %v archive in a %v directory it is %v, want %v", c.archive, c.dir, info.Mode(), c.want)
 		}
+	}
+}
+
+func TestALinkToAnArchiveGetsNoImageOfItsOwn(t *testing.T) {
+	dir, records := imaged(t)
+	linked := Dir(t.TempDir())
+	must(t, os.Symlink(dir.Path(acme), linked.Path(acme)))
+	wantMapped(t, opensWith(t, linked, records), len(records))
+	if _, err := os.Stat(imageOf(linked)); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -46,10 +46,14 @@ func (a *Archive) load(tx *sql.Tx) error {
 		return nil
 	}
 	seen, s := a.state.Revision, index.NewSnapshot()
-	if seen > 0 && st.follows(seen) {
+	indexed := seen // the revision of the blocks in s
+	switch {
+	case st.follows(seen):
 		s = a.Snapshot().With()
-	} else {
-		seen, a.refs = 0, nil
+	case seen == 0 && st.follows(a.image.revision):
+		s, seen, indexed, a.refs = a.image.snapshot(), 0, a.image.revision, nil
+	default:
+		seen, indexed, a.refs = 0, 0, nil
 	}
 	if s.Identities, err = loadIdentities(tx, s.Identities); err != nil {
 		return err
@@ -71,11 +75,7 @@ func (a *Archive) load(tx *sql.Tx) error {
 			return err
 		}
 	}
-	if seen == 0 && st.follows(a.image.revision) && len(a.image.Census) <= len(s.Identities) {
-		s, seen = s.With(a.image.Blocks...), a.image.revision
-		s.Counted = a.image.Counted
-	}
-	blocks, err := loadBlocks(tx, seen, len(s.Identities))
+	blocks, err := loadBlocks(tx, indexed, len(s.Identities))
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,9 @@ func (a *Archive) load(tx *sql.Tx) error {
 }
 
 // follows reports whether the index of that revision, with the blocks written since, is this one's.
-func (s state) follows(revision int64) bool { return revision >= s.RebuiltAt && revision <= s.Revision }
+func (s state) follows(revision int64) bool {
+	return revision >= max(s.RebuiltAt, 1) && revision <= s.Revision
+}
 
 // each runs a query and calls row for every result.
 func each(tx *sql.Tx, row func(*sql.Rows) error, query string, args ...any) error {

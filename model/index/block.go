@@ -182,8 +182,10 @@ func (b *Block) Search(seq int64) (int, bool) {
 
 // appendHeld adds the sequences that the block holds.
 func (b *Block) appendHeld(held model.Ranges) model.Ranges {
-	if len(b.Headers) == BlockSize {
-		return append(held, BlockRange(b.Number))
+	if whole := BlockRange(b.Number); len(b.Headers) == BlockSize {
+		held = held.Extended(whole.From)
+		held[len(held)-1].To = whole.To
+		return held
 	}
 	for i := range b.Headers {
 		held = held.Extended(b.Entry(i).Sequence)

@@ -13,10 +13,10 @@ import (
 type gcPace struct{ garbage, least, most uint64 }
 
 // What matters is memory for a monitor that runs for days, and time for a one-shot.
-const monitorGarbage, oneShotGarbage = 6 << 20, 64 << 20
+const monitorGarbage, oneShotGarbage = 4 << 20, 64 << 20
 
 var (
-	collectAsMonitor = sync.OnceFunc(gcPace{monitorGarbage, 15, 200}.keep)
+	collectAsMonitor = sync.OnceFunc(gcPace{monitorGarbage, 15, 100}.keep)
 	collectAsOneShot = sync.OnceFunc(gcPace{oneShotGarbage, 25, 400}.keep)
 )
 
