@@ -117,10 +117,16 @@ type Failure struct {
 	Sources []string `json:"sources"` // which of nights, bookings and received were asked for
 }
 
-// Repair is what a re-send did to the differences that were known before it.
+// Repair is what a verify found after a re-send.
 type Repair struct {
-	Mended    int          `json:"mended"`    // values that are right now
+	Mended    int          `json:"mended"`    // values that were seen to differ, and are right now
 	Remaining []Difference `json:"-"`         // still wrong, though the warning age has passed
 	Left      int          `json:"remaining"` // their number
 	Unchecked int          `json:"unchecked"` // values that the sources no longer cover
+	// Besides is the differences in other events' values that were not known before. The re-send may have caused them.
+	Besides []Difference `json:"-"`
+	Others  int          `json:"others"` // their number
 }
+
+// Proven reports whether nothing was left wrong or in doubt.
+func (r *Repair) Proven() bool { return r.Left+r.Unchecked+r.Others == 0 }

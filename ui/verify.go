@@ -34,10 +34,10 @@ func (a *app) verifyNow() tea.Msg {
 	})}
 }
 
-// proveRepair verifies again after a run that re-sent drifted events to the receiver.
+// proveRepair verifies again after a run that re-sent drifted or at-risk events to the receiver.
 func (a *app) proveRepair(m *monitor.Monitor, run *applyRun, before *monitor.View) tea.Msg {
 	resent, ctx := run.outcome.result.Accepted, a.feed.ctx
-	if !m.CanVerify() || !run.target.Receiver || len(resent.Intersect(before.Drift.Sequences)) == 0 {
+	if !m.CanVerify() || !run.target.Receiver || len(resent.Intersect(before.Drift.Sequences.Plus(before.Risk.Sequences...))) == 0 {
 		return nil
 	}
 	run.proof = []string{"Verifying again, for up to " + model.RoundAge(before.Limits.Warn) + "…"}
@@ -48,8 +48,8 @@ func (a *app) proveRepair(m *monitor.Monitor, run *applyRun, before *monitor.Vie
 				run.proof = []string{text.Error(err)}
 				return complaint(err)
 			}
-			run.proof = text.Repair(repair)
-			return sayMsg{text: run.proof[0], bad: repair.Left > 0}
+			run.proof = text.Repair(repair, run.target.Webhook())
+			return sayMsg{text: run.proof[0], bad: !repair.Proven()}
 		})
 	})
 }

@@ -161,10 +161,10 @@ func forOutsiders(a *health.Assessment) *health.Assessment {
 		}
 	}
 	if v := facts.Snapshot.Verification; v != nil && v.Failure != nil {
-		verification, failure := *v, *v.Failure
+		verification, failure := v.With(v.Differences), *v.Failure
 		failure.Error, verification.Failure = "a source could not be read", &failure
 		facts.Snapshot = facts.Snapshot.With()
-		facts.Snapshot.Verification = &verification
+		facts.Snapshot.Verification = verification
 	}
 	facts.Connection.Detail = web.HidePasswords(facts.Connection.Detail)
 	return health.Assess(facts)

@@ -126,7 +126,7 @@ func (m *Monitor) Verify(ctx context.Context, q *query.Query) (*Verified, error)
 		result, err = m.compare(ctx, a, question, tables, began)
 	}
 	_, sourceFailed := errors.AsType[*state.TableError](err)
-	if nothing, ok := errors.AsType[*state.NothingCompared](err); ok && nothing.Skipped[state.Undecided].Values > 0 {
+	if nothing, ok := errors.AsType[*state.NothingCompared](err); ok && len(nothing.Awaited) > 0 {
 		sourceFailed = false // its values are only too recent
 	}
 	switch {
@@ -190,7 +190,10 @@ func (m *Monitor) compare(ctx context.Context, a *archive.Archive, question Nigh
 	c := &state.Comparison{
 		Nights: tables[0], Bookings: tables[1], Received: tables[2], Grid: nights.Grid, Reader: a, Now: began,
 		Grace: m.View().Limits.Warn,
-		Asked: state.Question{Nights: nights.Filter.Nights, Night: nights.Matches, Source: nights.MatchesSource, PastToo: question.NamesNights()},
+		Asked: state.Question{
+			Nights: nights.Filter.Nights, Night: nights.Matches, Source: nights.MatchesSource,
+			PastToo: question.NamesNights(), Narrow: !question.Empty(),
+		},
 	}
 	if c.Bookings != nil || c.Received != nil {
 		found, err := search(ctx, question.Query, Found{Snapshot: s, Reader: a}, atRisk, nil, nil)
@@ -257,7 +260,7 @@ func (m *Monitor) verifyOnSchedule() {
 	for wait := time.Duration(0); sleep(m.ctx, wait) == nil; {
 		wait = m.config.Verify.Every
 		result, err := m.Verify(m.ctx, new(query.Query))
-		if err != nil || !result.Current || result.Skipped[state.Undecided].Values > 0 && len(m.View().Drift.Differences) > 0 {
+		if err != nil || !result.Current || len(result.Awaited) > 0 && len(m.View().Drift.Differences) > 0 {
 			wait = min(wait, verifyAgainAfter)
 		}
 	}

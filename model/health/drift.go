@@ -1,6 +1,7 @@
 package health
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"time"
@@ -178,7 +179,7 @@ func AfterVerify(before *model.Verification, outcome *state.Outcome, sources []s
 	var standing []model.Difference
 	for _, old := range before.Differences {
 		switch again := found[old.Key]; {
-		case again != nil && again.Sequence == old.Sequence && again.Kind == old.Kind:
+		case again != nil && again.Sequence == old.Sequence && again.Kind == old.Kind && bytes.Equal(again.Found, old.Found):
 			again.FirstSeen = old.FirstSeen
 		case again == nil && !outcome.Decided[old.Key]:
 			standing = append(standing, old)

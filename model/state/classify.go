@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -23,10 +24,16 @@ func (c *Comparison) classify(ctx context.Context, t *tally) error {
 	}
 	for _, m := range t.mismatches {
 		earlierValue := m.FoundIn != 0 || m.Found == nil
-		switch {
-		case c.recent(m.event) && (earlierValue || !m.hasAcceptedEarlier) && c.driftedAt[m.Key] != m.Sequence:
+		awaited := c.recent(m.event) && (earlierValue || !m.hasAcceptedEarlier)
+		if awaited {
+			t.Awaited = append(t.Awaited, m.Difference)
+		}
+		switch known := c.known[m.Key]; {
+		case awaited && !m.repeats(known):
 			t.skip(Undecided, 1, "")
 			continue
+		case awaited && known.Sequence != m.Sequence:
+			m.Difference = *known
 		case m.Status.Undelivered() && (earlierValue || !m.hasEarlier):
 			m.Kind = model.NotDelivered
 		case m.FoundIn != 0:
@@ -41,6 +48,18 @@ func (c *Comparison) classify(ctx context.Context, t *tally) error {
 	}
 	t.mismatches = nil
 	return nil
+}
+
+// repeats reports whether a difference that was known is still there, however recent the
+// event is that could end it. One that only waited for a delivery starts afresh with that.
+func (m *mismatch) repeats(known *model.Difference) bool {
+	switch {
+	case known == nil:
+		return false
+	case known.Kind == model.NotDelivered:
+		return known.Sequence == m.Sequence && m.Status.Undelivered()
+	}
+	return known.Sequence == m.Sequence || bytes.Equal(known.Found, m.Found)
 }
 
 // subjectOf is the property or the booking that an event is about.

@@ -36,11 +36,9 @@ type Comparison struct {
 	// Known is the differences found before, which this comparison may end.
 	Known []model.Difference
 
-	known map[model.ValueKey]bool
-	// driftedAt gives the event behind each known drift. Re-sending it does not hide that.
-	driftedAt map[model.ValueKey]int64
-	resentAt  map[int64]model.Stamp
-	names     func() aliases
+	known    map[model.ValueKey]*model.Difference
+	resentAt map[int64]model.Stamp
+	names    func() aliases
 }
 
 // Question is what a query narrows a comparison to.
@@ -53,6 +51,8 @@ type Question struct {
 	Events index.Selection
 	// PastToo says that the query names its nights, so that those which have passed count.
 	PastToo bool
+	// Narrow says that there is a query, which may leave nothing of one of the tables.
+	Narrow bool
 }
 
 // Unchecked is a reason why values could be neither passed nor failed.
@@ -82,6 +82,11 @@ type Outcome struct {
 	Skipped     [NumUnchecked]Skipped
 	Differences []model.Difference // nearest night first
 	Patterns    []Pattern
+	// Awaited is the values that differ, but whose events are so recent that they may yet be applied.
+	// They have no kind. Those that were known to differ already are among Differences too.
+	Awaited []model.Difference
+	// Idle names the tables that had nothing to compare, beside one that had.
+	Idle []string
 	// Decided is those of the known differences whose values were passed or failed again.
 	Decided map[model.ValueKey]bool
 	// Confirmed is the undelivered events all of whose changes the receiver was seen to have.
@@ -138,7 +143,7 @@ func (c *Comparison) pass(t *tally, key model.ValueKey, e index.Entry) {
 
 func (c *Comparison) decide(t *tally, key model.ValueKey) {
 	t.Checked++
-	if len(c.known) > 0 && c.known[key] {
+	if c.known[key] != nil {
 		t.Decided[key] = true
 	}
 }
@@ -170,7 +175,7 @@ func (t *tally) add(o *tally) {
 		t.Skipped[why].Names = append(t.Skipped[why].Names, s.Names...)
 	}
 	maps.Copy(t.Decided, o.Decided)
-	t.Confirmed = append(t.Confirmed, o.Confirmed...)
+	t.Confirmed, t.Awaited = append(t.Confirmed, o.Confirmed...), append(t.Awaited, o.Awaited...)
 	t.mismatches, t.compared = append(t.mismatches, o.mismatches...), append(t.compared, o.compared...)
 }
 
@@ -183,7 +188,8 @@ type TableError struct {
 func (e *TableError) Error() string { return "the " + e.Source + " source: " + e.Err.Error() }
 func (e *TableError) Unwrap() error { return e.Err }
 
-// Run compares. Comparing nothing is an error, for any of the tables.
+// Run compares. Comparing nothing is an error. So is one table that gives nothing, unless
+// the query or recent events explain that.
 func (c *Comparison) Run(ctx context.Context) (*Outcome, error) {
 	c.prepare()
 	whole := newTally()
@@ -203,19 +209,38 @@ func (c *Comparison) Run(ctx context.Context) (*Outcome, error) {
 		if err == nil {
 			err = c.classify(ctx, t)
 		}
-		if err == nil && t.Checked == 0 {
+		if err == nil && t.Checked == 0 && !c.Asked.Narrow && len(t.Awaited) == 0 {
 			err = &NothingCompared{t.tidy()}
 		}
 		if err != nil {
 			return nil, &TableError{part.name, err}
 		}
+		if t.Checked == 0 {
+			whole.Idle = append(whole.Idle, part.name)
+		}
 		whole.add(t)
 		whole.Differences = append(whole.Differences, t.Differences...)
 	}
 	outcome := whole.tidy()
+	if outcome.Checked == 0 {
+		return nil, &TableError{outcome.Idle[0], &NothingCompared{outcome}}
+	}
+	outcome.Confirmed = outcome.Confirmed.Minus(c.stillLacking(outcome))
 	SortDifferences(outcome.Differences, model.Tonight(c.Now))
 	outcome.Patterns = findPatterns(c.Grid.Snapshot, outcome.Differences, whole.compared)
 	return outcome, nil
+}
+
+// stillLacking is the events with a known difference that the outcome has not ended. Other
+// columns than the one that differed do not confirm them.
+func (c *Comparison) stillLacking(o *Outcome) model.Ranges {
+	var lacking []model.Range
+	for _, d := range c.Known {
+		if !o.Decided[d.Key] && !d.Over(model.Tonight(c.Now)) {
+			lacking = append(lacking, model.Range{From: d.Sequence, To: d.Sequence})
+		}
+	}
+	return model.RangesOf(lacking...)
 }
 
 // NothingCompared says that a table had no value that could be passed or failed.
@@ -224,13 +249,9 @@ type NothingCompared struct{ *Outcome }
 func (*NothingCompared) Error() string { return "nothing could be compared" }
 
 func (c *Comparison) prepare() {
-	c.known, c.resentAt = map[model.ValueKey]bool{}, map[int64]model.Stamp{}
-	c.driftedAt = map[model.ValueKey]int64{}
-	for _, d := range c.Known {
-		c.known[d.Key] = true
-		if d.Kind != model.NotDelivered {
-			c.driftedAt[d.Key] = d.Sequence
-		}
+	c.known, c.resentAt = map[model.ValueKey]*model.Difference{}, map[int64]model.Stamp{}
+	for i := range c.Known {
+		c.known[c.Known[i].Key] = &c.Known[i]
 	}
 	s := c.Grid.Snapshot
 	for _, action := range s.Actions {

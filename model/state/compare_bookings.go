@@ -45,7 +45,7 @@ func (c *Comparison) compareBookings(ctx context.Context, t *tally) error {
 	if err != nil {
 		return err
 	}
-	for _, booking := range c.Grid.Bookings() {
+	for _, booking := range liveOnesFirst(c.Grid.Bookings()) {
 		data := booking.Newest.Context.Object()
 		name := data.Get(b.keyField()).Text()
 		row, present := rows[name]
@@ -66,6 +66,20 @@ func (c *Comparison) compareBookings(ctx context.Context, t *tally) error {
 		}
 	}
 	return nil
+}
+
+// liveOnesFirst puts the newest first, and the cancelled last. Where an external id was used
+// again, its one row is then taken for the booking that stands.
+func liveOnesFirst(all []*Booking) []*Booking {
+	var live, cancelled []*Booking
+	for _, booking := range slices.Backward(all) {
+		if booking.Newest.Cancelled {
+			cancelled = append(cancelled, booking)
+		} else {
+			live = append(live, booking)
+		}
+	}
+	return append(live, cancelled...)
 }
 
 func (b *bookingCheck) findColumns(ctx context.Context) error {
@@ -162,7 +176,7 @@ func (b *bookingCheck) absent(booking *Booking, data model.Object, named bool) {
 
 // forget ends a known difference that no longer is one, without counting a value.
 func (b *bookingCheck) forget(key model.ValueKey) {
-	if b.known[key] {
+	if b.known[key] != nil {
 		b.Decided[key] = true
 	}
 }
@@ -217,7 +231,11 @@ func (b *bookingCheck) coversBooking(booking *Booking, matched []string) bool {
 		before, moved = accepted.Context, s.PropertyOf(accepted.Header) != s.PropertyOf(booking.Newest.Header)
 	}
 	placed := slices.Contains(matched, PropertyColumn) || slices.Contains(matched, AliasColumn)
-	return (placed || !moved) && coversChanges(matched, model.Diff(before, booking.Newest.Context))
+	changes := news(model.Diff(before, booking.Newest.Context))
+	if !moved && len(changes) == 0 {
+		return slices.Contains(matched, model.BookingStatus)
+	}
+	return (placed || !moved) && coversChanges(matched, changes)
 }
 
 // bookingValue is what an event gives a column, or nil.

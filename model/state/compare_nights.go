@@ -175,15 +175,14 @@ type propertyCheck struct {
 	columns []nightColumn
 	rows    []nightRow
 	label   string
-	// proved says, for each undelivered event met, on how many nights all its changes were found.
-	proved map[*Source]int
+	proved  map[*Source]proof // of each undelivered event met
 	// contexts spares splitting an event's context again for each night.
 	contexts map[*Source]model.Object
 	entries  [3]model.Object // of the night being compared, by model.WindowTypes
 }
 
 func (p *propertyCheck) run(id int64) error {
-	p.label, p.proved, p.contexts = p.Grid.properties[id].Label(), map[*Source]int{}, map[*Source]model.Object{}
+	p.label, p.proved, p.contexts = p.Grid.properties[id].Label(), map[*Source]proof{}, map[*Source]model.Object{}
 	today, rest := model.NightOf(p.Now.In(model.Kolkata)), p.rows
 	coming := map[*Source]int{}
 	for night := range p.Grid.NightsOf(id) {

@@ -91,6 +91,9 @@ func (a apply) run(ctx context.Context, m *monitor.Monitor, t *monitor.Target) e
 	var before *monitor.View
 	if m.CanVerify() && t.Receiver && a.job.Query != nil && !a.job.DryRun && !a.job.Follow {
 		a.job.Prepared = func() { before = m.View() }
+		if err := a.findDrift(ctx, m); err != nil {
+			return err
+		}
 	}
 	run := a.once
 	if a.job.Follow {
@@ -111,7 +114,7 @@ func (a apply) run(ctx context.Context, m *monitor.Monitor, t *monitor.Target) e
 		err = errors.Join(err, output(text.Safe(t.String())+": "+strings.Join(lines, "\n")+"\n"))
 	}
 	if before != nil && err == nil && len(result.Accepted) > 0 {
-		result.Repair, err = a.proveRepair(ctx, m, before, result.Accepted)
+		result.Repair, err = a.proveRepair(ctx, m, t, before, result.Accepted)
 	}
 	if a.json {
 		err = errors.Join(err, printJSON(result))
@@ -123,7 +126,7 @@ func (a apply) run(ctx context.Context, m *monitor.Monitor, t *monitor.Target) e
 	if leftOut := savedEventsLeftOut(m.Saved()); leftOut != nil && err == nil {
 		return exit{exitPartial, leftOut}
 	}
-	if gap || err == nil && (result.SetAside+result.Failed > 0 || result.Repair != nil && result.Repair.Left > 0) {
+	if gap || err == nil && (result.SetAside+result.Failed > 0 || result.Repair != nil && !result.Repair.Proven()) {
 		return exit{exitPartial, err}
 	}
 	return err

@@ -130,12 +130,24 @@ func explainVerify(result *monitor.Verified, receiver bool) {
 	}
 }
 
+// findDrift verifies before drifted events are chosen, since no verify may have run yet, or none for long.
+func (a apply) findDrift(ctx context.Context, m *monitor.Monitor) error {
+	if !a.job.Query.UsesDrift() {
+		return nil
+	}
+	stop := progress{monitor: m, measure: download(m)}.show()
+	defer stop()
+	_, err := m.Verify(ctx, new(query.Query))
+	return err
+}
+
 // proveRepair verifies again after a re-send, and says what that mended.
-func (a apply) proveRepair(ctx context.Context, m *monitor.Monitor, before *monitor.View, resent model.Ranges) (*model.Repair, error) {
+func (a apply) proveRepair(ctx context.Context, m *monitor.Monitor, t *monitor.Target, before *monitor.View, resent model.Ranges) (
+	*model.Repair, error) {
 	note("Verifying again, for up to %s.", model.RoundAge(before.Limits.Warn))
 	repair, err := m.ProveRepair(ctx, before, resent)
 	if err != nil || a.json {
 		return repair, err
 	}
-	return repair, output(strings.Join(text.Repair(repair), "\n") + "\n")
+	return repair, output(strings.Join(text.Repair(repair, t.Webhook()), "\n") + "\n")
 }

@@ -252,22 +252,33 @@ func UncheckedLines(o *state.Outcome) (lines []string) {
 		lines = append(lines, Safe(fmt.Sprintf("%s unchecked, since %s.", model.Count(s.Values, "value"),
 			skipReasons[why].words+around(separator, names, ""))))
 	}
+	if len(o.Idle) > 0 && o.Checked > 0 {
+		lines = append(lines, "Nothing was compared of your "+strings.Join(o.Idle, " or ")+" source.")
+	}
 	return lines
 }
 
-// Repair tells what a re-send mended, a sentence a line.
-func Repair(r *model.Repair) []string {
-	lines := []string{fmt.Sprintf("Verified again: %s mended, %s still wrong.", model.Count(r.Mended, "value"), model.Number(r.Left))}
-	if r.Unchecked > 0 {
-		lines = append(lines, model.Count(r.Unchecked, "value")+" that differed before could not be checked with these sources.")
+// Repair tells what a re-send to a handler, or an apply to a store, mended: a sentence a line.
+func Repair(r *model.Repair, handler bool) []string {
+	example := func(d *model.Difference) string {
+		return join(" ", Safe(propertyOf(d)), nightOf(d), DifferenceSubject(d), Difference(d))
 	}
-	if r.Left > 0 {
-		first := &r.Remaining[0]
-		lines = append(lines,
-			fmt.Sprintf("Your handler accepted the events and dropped them: %s %s %s.", Safe(propertyOf(first)),
-				join(" ", nightOf(first), DifferenceSubject(first)), Difference(first)),
+	lines := []string{fmt.Sprintf("Verified again: %s mended, %s still wrong%s.", model.Count(r.Mended, "value"), model.Number(r.Left),
+		around(", ", some(r.Others, 0, "more found wrong"), ""))}
+	if r.Unchecked > 0 {
+		lines = append(lines, model.Count(r.Unchecked, "value")+" that differed before could not be checked again.")
+	}
+	if r.Others > 0 {
+		lines = append(lines, "Those were not known before, and this run may have caused them: "+example(&r.Besides[0])+".")
+	}
+	switch {
+	case r.Left > 0 && handler:
+		lines = append(lines, "Your handler accepted the events and dropped them: "+example(&r.Remaining[0])+".",
 			"Have it apply a request that has the header X-Loomwatch-Replay: 1, even if it has seen that event or a later one.",
 			"Or mend the rows yourself: `loomwatch verify --format csv` lists the right values.")
+	case r.Left > 0:
+		lines = append(lines, "The store has the events, but your own rows did not follow: "+example(&r.Remaining[0])+".",
+			"`loomwatch verify --format csv` lists the right values.")
 	}
 	return lines
 }
