@@ -145,8 +145,9 @@ def archive():
             versus("peak memory after every screen and a search", screen.peak_megabytes(), "lnav", lnav_memory, "MB")
 
     duckdb = (f"{args.peers}/duckdb", database, "-noheader", "-list", "-c")
-    once(*duckdb, "CREATE TABLE events AS SELECT status, event->>'type' AS type, (event->>'$.property.doorloom_id')::INT AS property, "
-         f"event::TEXT AS envelope FROM read_json('{jsonl}', columns = {{status: 'TEXT', event: 'JSON'}})")
+    once(*duckdb, "CREATE TABLE events AS SELECT sequence, status, delivered_at, event->>'type' AS type, "
+         "(event->>'$.property.doorloom_id')::INT AS property, event::TEXT AS envelope "
+         f"FROM read_json('{jsonl}', columns = {{sequence: 'BIGINT', status: 'TEXT', delivered_at: 'TEXT', event: 'JSON'}})")
     for work, query, where, runs in (
         ("count by property and type", "property:902 type:rates", "property = 902 AND type = 'rates.changed'", 21),
         ("text search", "kulkarni", "contains(envelope, 'Kulkarni')", 5),
@@ -155,6 +156,9 @@ def archive():
         theirs = (*duckdb, f"SELECT count(*) FROM events WHERE status <> 'superseded' AND {where}")
         assert output(*ours) == output(*theirs), f"{work}: {output(*ours)} and {output(*theirs)}"
         versus(f"{work}, {size}", median(lambda: once(*ours), runs), "DuckDB", median(lambda: once(*theirs), runs))
+    seven_columns = "SELECT sequence, status, delivered_at, envelope->>'id', type, envelope->>'occurred_at', property FROM events"
+    versus(f"CSV export, {size}", median(lambda: once(BINARY, "events", "--offline", "--format", "csv")),
+           "DuckDB, seven columns", median(lambda: once(*duckdb, f"COPY ({seven_columns}) TO '/dev/stdout' (FORMAT csv)")))
 
 
 def with_dead_events(body):
