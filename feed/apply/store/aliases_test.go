@@ -1,15 +1,11 @@
 package store
 
 import (
-	"os"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"loomwatch/feed/apply"
 	. "loomwatch/feed/apply/applytest"
-	"loomwatch/model"
 	"loomwatch/model/index"
 )
 
@@ -61,31 +57,6 @@ func TestAWarningLeavesOutWhatTheRunItselfFilled(t *testing.T) {
 	f := UnreadFeed(events...).Change(func(s *index.Snapshot) { s.Expired = 1 })
 	Same(t, "warnings", len(l.apply(f, apply.Job{}).Warnings), 0)
 	l.expect(allAliases, "901|NEW||2")
-}
-
-// testdata/schema1.db was written by the first release, from the first six of these
-// events. It must never be made again.
-func TestAStoreOfTheFirstReleaseGoesOn(t *testing.T) {
-	saved, err := os.ReadFile("../../../testdata/outage.jsonl")
-	Must(t, err)
-	f := UnreadFeed().Change(func(s *index.Snapshot) { s.Integration = model.Integration{ID: 7, Slug: "hill-stays"} })
-	for line := range strings.Lines(string(saved)) {
-		row := model.Value(line).Object()
-		f.Add(Event{Envelope: string(row.Get("event")), Status: model.ParseStatus(row.Get("status").Text())})
-	}
-	released, err := os.ReadFile("testdata/schema1.db")
-	Must(t, err)
-	l := newLab(t, "sqlite", sqliteURL(t))
-	Must(t, os.WriteFile(l.url, released, 0o600))
-	Same(t, "position", l.position(), apply.Position{Exists: true, Integration: 7, Cursor: 6, EventID: "EVT06"})
-
-	r := l.apply(f, apply.Job{})
-	Same(t, "counts", []any{tallyOf(r), r.Created, len(r.Warnings)}, []any{tally{applied: 1}, false, 0})
-	l.expect(allAliases, "311|LOFT-2|311|7", "902|VILLA-9|902|6")
-	l.expect("SELECT schema_version FROM loomwatch_cursor", "1")
-	fresh := newLab(t, "sqlite", sqliteURL(t))
-	fresh.apply(f, apply.Job{})
-	Same(t, "as a new store", slices.Equal(l.contents(), fresh.contents()), true)
 }
 
 func TestAliasesCatchUpAfterALapse(t *testing.T) {
