@@ -129,12 +129,23 @@ func (v Value) unquoted() []byte {
 	if len(v) < 2 || v[0] != '"' {
 		return v
 	}
-	if bytes.IndexByte(v, '\\') < 0 && utf8.Valid(v) {
+	if v.plain() {
 		return v[1 : len(v)-1]
 	}
 	// The error only reports broken UTF-8, which comes back as U+FFFD.
 	text, _ := jsontext.AppendUnquote(nil, v)
 	return text
+}
+
+// plain reports whether a string needs no unescaping or repair. Most are short
+// names in ASCII, for which one loop is quicker than two calls.
+func (v Value) plain() bool {
+	for _, b := range v {
+		if b == '\\' || b >= utf8.RuneSelf {
+			return bytes.IndexByte(v, '\\') < 0 && utf8.Valid(v)
+		}
+	}
+	return true
 }
 
 // Member is one name and value of an object.

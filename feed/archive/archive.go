@@ -8,6 +8,7 @@
 package archive
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -29,6 +30,8 @@ type Archive struct {
 	path      string // "" for a throwaway
 	db        *sql.DB
 	envelopes *sql.Stmt   // a search runs it for every block
+	rows      *sql.Stmt   // so does an apply
+	versions  *sql.Stmt   // a follower runs it at every step
 	image     image       // where the first load starts
 	wrote     atomic.Bool // so the image may be out of date
 
@@ -108,9 +111,12 @@ func (a *Archive) dial(mode string) (err error) {
 	return nil
 }
 
-func (a *Archive) prepare() (err error) {
-	a.envelopes, err = a.db.Prepare(`SELECT data FROM envelopes WHERE block = ?`)
-	return err
+func (a *Archive) prepare() error {
+	var errs [3]error
+	a.envelopes, errs[0] = a.db.Prepare(`SELECT data FROM envelopes WHERE block = ?`)
+	a.rows, errs[1] = a.db.Prepare(rowsQuery)
+	a.versions, errs[2] = a.db.Prepare(`SELECT json ->> 'revision', json ->> 'header_version' FROM state`)
+	return cmp.Or(errs[:]...)
 }
 
 // patience is how long a write waits for another process's.

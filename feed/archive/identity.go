@@ -29,10 +29,15 @@ func (a *Archive) Compare(p *Page) (found Likeness, err error) {
 	s, newest := a.Snapshot(), a.current.Load().state.Newest
 	var held index.Envelopes
 	for _, in := range p.blocks {
-		if !in.overlaps(s.Held) {
+		switch {
+		case in.overlaps(s.Held):
+			if err := a.Envelopes(in.number, &held); err != nil {
+				return NoOverlap, err
+			}
+		case index.BlockRange(in.number).Contains(newest.Sequence):
 			clear(held.BySlot[:])
-		} else if err := a.Envelopes(in.number, &held); err != nil {
-			return NoOverlap, err
+		default:
+			continue
 		}
 		for i := range in.records {
 			r := &in.records[i]

@@ -19,7 +19,18 @@ import (
 func (a *Archive) Refresh() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if a.upToDate() {
+		return nil
+	}
 	return a.explain(a.refresh())
+}
+
+// upToDate costs a fraction of a refresh, which is left to report any failure.
+func (a *Archive) upToDate() bool {
+	var revision int64
+	var version int
+	err := a.versions.QueryRow().Scan(&revision, &version)
+	return err == nil && revision == a.state.Revision && version == headerVersion
 }
 
 func (a *Archive) refresh() error {

@@ -20,14 +20,19 @@ func (s *stored) Scan(src any) error {
 
 // Rows implements model.Reader.
 func (a *Archive) Rows(block int64) ([]model.Row, error) {
-	rows, err := a.readRows(a.db, block)
+	rows, err := a.scanRows(a.rows.QueryRow(block), block)
 	return rows, a.explain(err)
 }
 
+const rowsQuery = `SELECT s.data, e.data FROM statuses s LEFT JOIN envelopes e USING (block) WHERE block = ?`
+
 func (z *codec) readRows(q querier, block int64) ([]model.Row, error) {
+	return z.scanRows(q.QueryRow(rowsQuery, block), block)
+}
+
+func (z *codec) scanRows(result *sql.Row, block int64) ([]model.Row, error) {
 	var statuses, packed stored
-	err := q.QueryRow(`SELECT s.data, e.data FROM statuses s LEFT JOIN envelopes e USING (block) WHERE block = ?`, block).
-		Scan(&statuses, &packed)
+	err := result.Scan(&statuses, &packed)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	}
