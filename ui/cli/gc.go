@@ -13,7 +13,7 @@ import (
 type gcPace struct{ garbage, least, most uint64 }
 
 // What matters is memory for a monitor that runs for days, and time for a one-shot.
-const monitorGarbage, oneShotGarbage = 4 << 20, 64 << 20
+const monitorGarbage, oneShotGarbage = 4 << 20, 48 << 20
 
 var (
 	collectAsMonitor = sync.OnceFunc(gcPace{monitorGarbage, 15, 100}.keep)

@@ -111,16 +111,26 @@ func (f *storeRun) decode(d *decoded) {
 	}
 }
 
+// roomForBatches is what the batch being written and the next may take together. The
+// index grows with the feed, and up to half of batchBytes makes way for it.
+func (f *storeRun) roomForBatches() int {
+	const indexPerEvent = 32
+	snap := f.Source.Snapshot()
+	events := snap.Len() + min(snap.Unread().Len(), int64(f.batchBytes))
+	return f.batchBytes - int(min(indexPerEvent*events, int64(f.batchBytes/2)))
+}
+
 // gather folds steps into a batch until it is full or old, and hands it over once the
 // one before has been written.
 func (f *storeRun) gather(ctx context.Context, b *batch, steps <-chan *decoded,
 	batches chan<- *batch, written <-chan struct{}) error {
 	age := time.NewTimer(batchAge)
 	defer age.Stop()
+	room := f.roomForBatches()
 	due, writing, writingBytes := false, false, 0
 	for steps != nil || !b.empty() {
 		input, output := steps, batches
-		full := !b.empty() && b.size()+writingBytes >= f.batchBytes
+		full := !b.empty() && b.size()+writingBytes >= room
 		if full {
 			input = nil
 		}

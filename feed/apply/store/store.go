@@ -21,10 +21,9 @@ import (
 )
 
 // Writing a key once for many events is where the speed comes from, so batches
-// are as large as memory and the loss from a kill allow. The batch that is gathered
-// while another is written gets only what that one leaves of batchBytes.
+// are as large as memory and the loss from a kill allow.
 const (
-	batchBytes = 112 << 20
+	batchBytes = 100 << 20
 	batchAge   = 5 * time.Second
 )
 
