@@ -19,7 +19,7 @@ import servers
 from terminal import Terminal
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("parts", nargs="*", help="any of: network apply archive actions state verify keys scale (default: all but scale)")
+parser.add_argument("parts", nargs="*", help="any of: network apply memory archive actions state verify keys scale (default: all but scale)")
 parser.add_argument("--work", required=True, help=argparse.SUPPRESS)
 parser.add_argument("--peers", required=True, help=argparse.SUPPRESS)
 parser.add_argument("--seed", type=int, default=random.randrange(1 << 30), help="default: a new one")
@@ -98,6 +98,31 @@ def apply():
             with server(args.work) as create:
                 took = into(create)
                 row(f"the same into {name}", spell(took), "", f"{took / sqlite:.1f}× our SQLite time")
+    with feed(200_000, "--horizon", 400) as url:
+        took = into(lambda name: f"{args.work}/{name}.db")
+        loop = f"{args.work}/baseline_far.db"
+        theirs = once(*BASELINE, url, loop)
+        nights = sqlite3.connect(loop).execute("SELECT count(*) FROM nights").fetchone()[0]
+        versus(f"the same into SQLite, from events that leave {nights:,} nights", took, "loop", theirs)
+
+
+def peak_megabytes(*command: str) -> float:
+    with subprocess.Popen([BINARY, *command], env=ENV, **servers.QUIET) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, f"{command} ended with wait status {status}"
+    return usage.ru_maxrss * 1024 / 1e6
+
+
+def memory() -> None:
+    for events in 200_000, args.events:
+        with feed(events) as url:
+            shutil.rmtree(ARCHIVE, ignore_errors=True)
+            for how, source in ("from an empty archive", ("--url", url)), ("offline", ("--offline",)):
+                peak = peak_megabytes("apply", *source, "--target", f"{args.work}/{next(names)}.db")
+                row(f"peak memory of `apply` to new SQLite {how}, {events:,}", spell(peak, "MB"), "", "")
+    with servers.large_pages(pages=20, megabytes=58) as url:
+        shutil.rmtree(ARCHIVE)
+        row("peak memory of `sync` on pages of 58 MB", spell(peak_megabytes("sync", "--url", url), "MB"), "", "")
 
 
 def archive_megabytes():
@@ -312,5 +337,5 @@ def scale():
 print(f"Seed {args.seed}, {args.properties} properties, {os.cpu_count()} cores.\n")
 row("Work", "loomwatch", "Peer", "Ratio")
 row("---", "---", "---", "---")
-for part in args.parts or ["network", "apply", "archive", "actions", "state", "verify", "keys"]:
-    {"network": network, "apply": apply, "archive": archive, "actions": actions, "state": state, "verify": verify, "keys": keys, "scale": scale}[part]()
+for part in args.parts or ["network", "apply", "memory", "archive", "actions", "state", "verify", "keys"]:
+    {"network": network, "apply": apply, "memory": memory, "archive": archive, "actions": actions, "state": state, "verify": verify, "keys": keys, "scale": scale}[part]()

@@ -3,6 +3,7 @@ import contextlib
 import glob
 import http.client
 import http.server
+import json
 import os
 import re
 import shutil
@@ -10,6 +11,8 @@ import socket
 import subprocess
 import threading
 import time
+import urllib.parse
+from collections.abc import Iterator
 
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
@@ -103,4 +106,36 @@ def counting_proxy(url, change=lambda body: body):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/v1", requests
+        server.shutdown()
+
+
+@contextlib.contextmanager
+def large_pages(pages: int, megabytes: int) -> Iterator[str]:
+    """Yields the URL of a feed of padded pings. Like a PHP server, it does not say how long a reply will be."""
+    head, message = 200 * pages, "x" * (megabytes * 1_000_000 // 200)
+
+    def row(sequence: int) -> bytes:
+        event = {"id": f"E{sequence}", "type": "ping", "sequence": sequence, "integration": {"id": 1}, "data": {"message": message}}
+        return json.dumps({"sequence": sequence, "status": "delivered", "event": event}).encode()
+
+    class Feed(http.server.BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            query = dict(urllib.parse.parse_qsl(urllib.parse.urlsplit(self.path).query))
+            after = int(query["after_sequence"])
+            last = min(after + int(query["limit"]), head)
+            cursor = {"next_after_sequence": last, "has_more": last < head, "latest_sequence": head}
+            self.send_response(200)
+            self.end_headers()
+            with contextlib.suppress(ConnectionError):  # loomwatch drops a reply that it has no room for
+                self.wfile.write(b'{"data":[')
+                for sequence in range(after + 1, last + 1):
+                    self.wfile.write(row(sequence) + (b"," if sequence < last else b""))
+                self.wfile.write(b'],"cursor":%s}' % json.dumps(cursor).encode())
+
+        def log_message(self, *_: object) -> None:
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Feed) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/v1"
         server.shutdown()
