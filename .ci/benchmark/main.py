@@ -157,7 +157,7 @@ def archive():
         with Terminal([f"{args.peers}/lnav", jsonl], ENV) as screen:
             lnav = screen.until('"sequence":1,')  # it shows nothing until it has loaded the file
             screen.idle(3)
-            lnav_memory = screen.peak_megabytes()
+            lnav_memory, lnav_private = screen.peak_megabytes(), screen.private_megabytes()
         versus(f"start to a full Overview, {size}", median(lambda: overview(url), 5), "lnav", lnav)
         with Terminal([BINARY, "--url", url], ENV) as screen:
             screen.idle(5)
@@ -165,6 +165,7 @@ def archive():
             screen.idle(30)
             row("idle, polling a quiet feed", f"{(screen.cpu_seconds() - before) / 30:.1%} of a core", "", "")
             versus("peak memory with the Overview open", screen.peak_megabytes(), "lnav", lnav_memory, "MB")
+            versus("its private memory", screen.private_megabytes(), "lnav", lnav_private, "MB")
             row("first hits of a text search on screen", spell(tour(screen)["first hits of a text search"]), "", "")
             screen.idle(3)
             versus("peak memory after every screen and a search", screen.peak_megabytes(), "lnav", lnav_memory, "MB")
@@ -304,6 +305,9 @@ def keys():
         afresh("sync", "--url", url)
         with Terminal([BINARY, "--url", url], ENV) as screen:
             screen.until("Sequence lag")
+            screen.idle(5)
+            memory = f"{spell(screen.peak_megabytes(), 'MB')}; {spell(screen.private_megabytes(), 'MB')}"
+            row("peak and private memory with the Overview open, while 5,000 events a second arrive", memory, "", "")
             zones, times = itertools.cycle(("Kolkata time", "universal time", "your local zone")), []
             for opening in "1", "2", "\r", "3", "/villa-9\r", "\r", "3v", "4", "5":
                 screen.press(opening)

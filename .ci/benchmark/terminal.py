@@ -58,9 +58,16 @@ class Terminal:
         while time.perf_counter() < end:
             self.read(end - time.perf_counter())
 
-    def peak_megabytes(self):
+    def megabytes(self, field):
         with open(f"/proc/{self.pid}/status") as status:
-            return int(re.search(r"VmHWM:\s+(\d+)", status.read())[1]) * 1024 / 1e6
+            return int(re.search(field + r":\s+(\d+)", status.read())[1]) * 1024 / 1e6
+
+    def peak_megabytes(self):
+        return self.megabytes("VmHWM")
+
+    def private_megabytes(self):
+        """Leaves out mapped files, such as the program and the index's image, which processes share."""
+        return self.megabytes("RssAnon")
 
     def cpu_seconds(self):
         with open(f"/proc/{self.pid}/stat") as stat:
