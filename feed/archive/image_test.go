@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -102,11 +103,31 @@ func TestOnlyNewerBlocksAreLoadedUntilTheyAreMany(t *testing.T) {
 	wantMapped(t, opensWith(t, dir, records), len(records))
 }
 
-func TestAnImageOfFullBlocksHoldsEveryEvent(t *testing.T) {
-	dir := Dir(t.TempDir())
-	records := simulated((fewBlocks + 2) * index.BlockSize)
-	visit(t, dir, records...)
-	wantMapped(t, opensWith(t, dir, records), fewBlocks+2)
+func TestHistoryThatWasReadNewestFirstIsStoredAsTightlyAsAnyOther(t *testing.T) {
+	records := simulated(2 * fewBlocks * index.BlockSize)
+	size := func(pages iter.Seq2[int, []model.Record]) float64 {
+		dir := Dir(t.TempDir())
+		a := open(t, dir)
+		for _, page := range pages {
+			must(t, merge(a, page...))
+		}
+		must(t, a.Close())
+		wantMapped(t, opensWith(t, dir, records), 2*fewBlocks)
+		return float64(len(contents(t, a.Path())))
+	}
+	pages := slices.Collect(slices.Chunk(records, index.BlockSize))
+	if ratio := size(slices.Backward(pages)) / size(slices.All(pages)); ratio > 1.02 {
+		t.Errorf("it takes %.3f times the room", ratio)
+	}
+}
+
+func TestStatusesThatCannotBeStoredAgainStayAsTheyWere(t *testing.T) {
+	dir, records := Dir(t.TempDir()), scattered(0, 2*fewBlocks, "failed")
+	a := open(t, dir)
+	must(t, merge(a, records...))
+	tamper(t, a.Path(), `CREATE TRIGGER no_room BEFORE INSERT ON statuses WHEN new.block > 9 BEGIN SELECT RAISE(FAIL, 'full'); END`)
+	must(t, a.Close())
+	wantMapped(t, opensWith(t, dir, records), len(records))
 }
 
 func TestASmallArchiveGetsNoImage(t *testing.T) {

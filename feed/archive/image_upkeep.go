@@ -3,6 +3,7 @@ package archive
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"io/fs"
 	"os"
@@ -29,7 +30,7 @@ func (a *Archive) useImage() {
 		}
 	}
 	if a.outgrew(imageRecord{}) {
-		_ = a.saveImage()
+		a.saveImage()
 	}
 	// Where none could be made, an old one is still a start.
 	if r, err = readImageRecord(a.db); err == nil {
@@ -44,7 +45,7 @@ func (a *Archive) leaveImage() {
 		r = imageRecord{}
 	}
 	if a.outgrew(r) {
-		_ = a.saveImage()
+		a.saveImage()
 	}
 }
 
@@ -55,12 +56,17 @@ func (a *Archive) outgrew(r imageRecord) (outgrown bool) {
 	return outgrown && err == nil
 }
 
-// saveImage holds the archive's write lock throughout. So there is one writer at a time,
-// and no image can bring back what a prune has dropped meanwhile. It does not wait for
-// that lock: whoever has it is writing, and will leave an image.
-//
-// It needs no draft and no sync, since a file that was cut short fails its checksums.
-func (a *Archive) saveImage() (err error) {
+// saveImage makes an image, and wins back some of the room that it takes.
+func (a *Archive) saveImage() {
+	last, _ := readImageRecord(a.db)
+	if a.ifUnlocked(a.replaceImage) == nil {
+		_ = a.ifUnlocked(func(tx *sql.Tx) error { return tightenStatuses(tx, last.revision) })
+	}
+}
+
+// ifUnlocked runs a write transaction, unless it would have to wait. Whoever has the lock
+// is writing, and will leave an image.
+func (a *Archive) ifUnlocked(change func(*sql.Tx) error) (err error) {
 	ctx := context.Background()
 	conn, err := a.db.Conn(ctx)
 	if err != nil {
@@ -78,6 +84,27 @@ func (a *Archive) saveImage() (err error) {
 		return err
 	}
 	defer rollback(tx)
+	if err := change(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// tightenStatuses stores again, in order, the statuses written since a revision. History
+// is read newest first, which leaves their pages half empty.
+func tightenStatuses(tx *sql.Tx, since int64) error {
+	_, err := tx.Exec(`
+		CREATE TEMP TABLE moved AS SELECT * FROM statuses WHERE block IN (SELECT block FROM headers WHERE revision > ?);
+		DELETE FROM statuses WHERE block IN (SELECT block FROM moved);
+		INSERT INTO statuses SELECT * FROM moved ORDER BY rowid;
+		DROP TABLE moved`, since)
+	return err
+}
+
+// replaceImage holds the archive's write lock throughout. So there is one writer at a time,
+// and no image can bring back what a prune has dropped meanwhile. It needs no draft and no
+// sync, since a file that was cut short fails its checksums.
+func (a *Archive) replaceImage(tx *sql.Tx) error {
 	st, err := readState(tx)
 	if err != nil || st.HeaderVersion != headerVersion {
 		return cmp.Or(err, errStaleHeaders)
@@ -98,7 +125,7 @@ func (a *Archive) saveImage() (err error) {
 	if err != nil {
 		return errors.Join(err, a.removeImage())
 	}
-	return tx.Commit()
+	return nil
 }
 
 // createImage never writes to the old file, which other processes may have mapped.
