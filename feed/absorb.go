@@ -51,10 +51,14 @@ func (f *Follower) absorb(batch []reply, now time.Time) {
 func (f *Follower) sift(replies []reply, now time.Time) (good []reply) {
 	for _, r := range replies {
 		found, err := weigh(f.selector.reading, r)
-		switch {
+		switch refusal := f.admit(r, found); {
 		case err != nil:
 			f.plan.markUnproved()
 			f.fail(r.began, now, model.Storage, err)
+			return nil
+		case refusal != nil:
+			f.plan.markUnproved()
+			f.fail(r.began, now, model.WrongKey, refusal)
 			return nil
 		case found == endsEarly:
 			f.waitForHead(r, now)
@@ -77,6 +81,15 @@ func (f *Follower) sift(replies []reply, now time.Time) (good []reply) {
 		}
 	}
 	return good
+}
+
+// admit asks about a reply that would lead to another archive, or pass an empty feed as the key's own.
+func (f *Follower) admit(r reply, found evidence) error {
+	blank := f.selector.reading == f.selector.blank
+	if r.integration.ID != 0 && (blank || found == otherFeed) || blank && r.head == 0 {
+		return f.options.Admit(r.integration)
+	}
+	return nil
 }
 
 func (f *Follower) confirm(witness reply, now time.Time) []reply {

@@ -30,6 +30,9 @@ type Options struct {
 	// Follow keeps the head, statuses and history fresh unasked, and never gives
 	// up. Without it, only Read causes requests.
 	Follow bool
+	// Admit may refuse the integration that the key reads, before its archive is opened
+	// or made. It is given the zero Integration for a feed with no events.
+	Admit func(model.Integration) error
 	// OnChange is called from the loop after a merge or a change of the link.
 	OnChange func()
 	// Guard is deferred in every request's goroutine, so that it can meet a panic.
@@ -69,6 +72,9 @@ type public struct {
 // NewFollower opens the archive that the key has proved to be its own, if there is
 // one, so that there is something to show before the first reply.
 func NewFollower(client *Client, dir archive.Dir, o Options) (*Follower, error) {
+	if o.Admit == nil {
+		o.Admit = func(model.Integration) error { return nil }
+	}
 	f := &Follower{
 		client: client, options: o, id: rand.Text(),
 		selector: selector{dir: dir, host: archive.HostName(client.endpoint.Host), files: map[archive.Name]*archive.Archive{}},
@@ -80,6 +86,7 @@ func NewFollower(client *Client, dir archive.Dir, o Options) (*Follower, error) 
 		},
 		reads: make(chan *pendingRead), replies: make(chan reply, maxInFlight), stopped: make(chan struct{}),
 	}
+	f.selector.admit = o.Admit
 	if err := f.selector.start(f.client.Owner()); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
@@ -176,7 +183,7 @@ func (f *Follower) Run(ctx context.Context) {
 
 // step sends every request that may start now, and says when to look again.
 func (f *Follower) step(now time.Time, send func(request)) (wake time.Time) {
-	if f.link.ErrorKind == model.KeyRejected {
+	if f.link.ErrorKind == model.KeyRejected || f.link.ErrorKind == model.WrongKey {
 		f.reloadKey(now)
 	}
 	f.lookAtOthers(now)

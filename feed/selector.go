@@ -21,6 +21,7 @@ type selector struct {
 	dir   archive.Dir
 	host  string
 	owner archive.Owner
+	admit func(model.Integration) error
 
 	shown   *archive.Archive
 	reading *archive.Archive // what replies are weighed against: shown, or one on trial
@@ -47,6 +48,9 @@ func (sel *selector) start(owner archive.Owner) error {
 	if i < 0 {
 		sel.unclaimed = possiblyOurs(listings, owner)
 		return nil
+	}
+	if refusal := sel.admit(listings[i].NamedIntegration()); refusal != nil {
+		return nil //nolint:nilerr // the first reply is refused for the same reason
 	}
 	a, err := sel.open(listings[i].Name, model.Integration{ID: listings[i].Integration})
 	if err == nil {

@@ -11,8 +11,9 @@ const (
 	Unreachable           // no reply, or one that is not a replay page
 	KeyRejected
 	RateLimited
-	Refused // a 422, or input past a limit: the same request will fail again
-	Storage // the archive can't be written
+	Refused  // a 422, or input past a limit: the same request will fail again
+	Storage  // the archive can't be written
+	WrongKey // the key is accepted, and is not known to read the integration that is meant
 )
 
 // Connection is the state of the connection to Doorloom.

@@ -41,6 +41,8 @@ const (
 	SpellNotifier
 	RestartService
 	NameIntegration
+	CorrectIntegration
+	AcceptIntegration
 	GiveSecret
 	CheckSecret
 	CheckSecretFile

@@ -38,6 +38,8 @@ func (c chrome) body() scene {
 func (c chrome) banner() string {
 	v := c.view
 	switch link := v.Connection; {
+	case v.Contact == health.WrongKey:
+		return "Wrong key: " + text.ConnectionError(link)
 	case v.Contact == health.KeyRejected:
 		return "Key rejected (401). Put production's key in the --key-file, or restart with it. Browsing goes on."
 	case v.Contact.Failing() && link.Online && link.RetryAt.Sub(v.Now) < time.Second:
@@ -143,6 +145,8 @@ func (c chrome) linkState() (long, short string) {
 			return t.Faint.Of("● reading a pipe "), t.Faint.Of("● pipe ")
 		}
 		return t.Faint.Of("■ saved events "), t.Faint.Of("■ saved events ")
+	case health.WrongKey:
+		look, word = t.Bad, "✖ wrong key"
 	case health.KeyRejected:
 		look, word = t.Bad, "✖ key rejected"
 	case health.RateLimited:

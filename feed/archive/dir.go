@@ -41,6 +41,18 @@ func (n Name) File() string {
 	return fmt.Sprintf("%s_%d.db", n.Host, n.Integration)
 }
 
+// ParseName reads an archive's file name.
+func ParseName(file string) (n Name, ok bool) {
+	m := fileName.FindStringSubmatch(file)
+	if m == nil {
+		return n, false
+	}
+	id, _ := strconv.ParseInt(m[2], 10, 64)
+	generation, _ := strconv.Atoi(m[3])
+	n = Name{m[1], id, max(generation, 1)}
+	return n, n.File() == file
+}
+
 // Path is where the archive of that name is kept.
 func (d Dir) Path(n Name) string { return filepath.Join(string(d), n.File()) }
 
@@ -55,12 +67,8 @@ func (d Dir) names() ([]Name, error) {
 	}
 	var names []Name
 	for _, entry := range entries {
-		if m := fileName.FindStringSubmatch(entry.Name()); m != nil {
-			id, _ := strconv.ParseInt(m[2], 10, 64)
-			generation, _ := strconv.Atoi(m[3])
-			if n := (Name{m[1], id, max(generation, 1)}); n.File() == entry.Name() {
-				names = append(names, n)
-			}
+		if n, ok := ParseName(entry.Name()); ok {
+			names = append(names, n)
 		}
 	}
 	return names, nil

@@ -162,7 +162,7 @@ func (r *run) follow(ctx context.Context, err error) error {
 func (r *run) pass(ctx context.Context) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if err := r.m.awaitProof(ctx); err != nil {
+	if err := cmp.Or(r.m.awaitProof(ctx), r.m.admitSaved()); err != nil {
 		return err
 	}
 	r.changed = r.m.changes()

@@ -37,11 +37,15 @@ type Config struct {
 	MaxRPM            float64
 
 	Profile string // the name of these settings, if they have one
+	// Watcher is the name under which the integration is remembered from run to run, so
+	// that another's key is refused. With BorrowedKey, this run leaves that memory as it is.
+	Watcher     string
+	BorrowedKey bool
 
 	Archive       string // the directory
 	SharedArchive bool   // other profiles use that directory too
 	Offline       bool
-	Integration   string // which archive, when offline
+	Integration   string // the only one whose events are taken; offline, it chooses the archive
 
 	Files    []string // saved events instead; "-" is Stdin
 	Stdin    io.Reader
@@ -69,6 +73,7 @@ type Monitor struct {
 	config   Config
 	database *database.Database // nil without Config.Database
 	verifier verifier
+	expected *expectation
 	follower *feed.Follower // nil offline and with files
 	warnings []string
 	// handlerOptions reads its files once, since they may be pipes.
@@ -96,7 +101,7 @@ type Monitor struct {
 
 // Open opens the source. It sends no request and never waits for the network.
 func Open(ctx context.Context, c Config) (*Monitor, error) {
-	m := &Monitor{config: c, changed: make(chan struct{})}
+	m := &Monitor{config: c, expected: newExpectation(c), changed: make(chan struct{})}
 	m.handlerOptions = sync.OnceValues(c.Handlers.options)
 	m.ctx, m.stop = context.WithCancel(ctx)
 	err := m.openDatabase()
@@ -130,7 +135,10 @@ func (m *Monitor) openSource() error {
 	c := m.config
 	switch {
 	case len(c.Files) > 0:
-		return m.loadFiles()
+		if err := m.loadFiles(); err != nil {
+			return err
+		}
+		return m.admitSaved()
 	case c.Offline:
 		return m.openOffline()
 	}
@@ -143,6 +151,7 @@ func (m *Monitor) openSource() error {
 		return Usage(err)
 	}
 	options := feed.Options{MaxRPM: c.MaxRPM, Follow: c.Follow, OnChange: m.notify, Guard: m.guard}
+	options.Admit = func(i model.Integration) error { return m.expected.admit(i, client.Owner().BaseURL) }
 	m.follower, err = feed.NewFollower(client, archive.Dir(c.Archive), options)
 	return err
 }
@@ -191,6 +200,9 @@ func (m *Monitor) chooseOffline(dir archive.Dir) (archive.Name, error) {
 	listings, err := dir.List(func(archive.Name) bool { return true })
 	for _, l := range listings {
 		if l.OwnedBy(client.Owner()) {
+			if err := m.expected.admit(l.NamedIntegration(), l.BaseURL()); err != nil {
+				return archive.Name{}, err
+			}
 			return dir.Latest(l.Name)
 		}
 	}

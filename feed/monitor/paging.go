@@ -58,6 +58,16 @@ func NewPaging(c PagingConfig) (p *Paging, err error) {
 	return p, nil
 }
 
+// Audience is the same for services that have the same notifiers, and "" with none.
+func (p *Paging) Audience() string {
+	var ids []string
+	for _, n := range p.notifiers {
+		ids = append(ids, n.ID())
+	}
+	slices.Sort(ids)
+	return strings.Join(ids, " ")
+}
+
 // Test sends each notifier the messages, once and past the ledger, until one fails.
 func (p *Paging) Test(ctx context.Context, messages ...Message) (attempts []Attempt) {
 	for _, n := range p.notifiers {
@@ -106,8 +116,7 @@ func (s *Service) decide(alerts map[string]*health.Alert, v *View, now time.Time
 			delete(alerts, subject)
 		}
 	}
-	// Without a profile or a key file, nothing tells this service from another feed's.
-	if whose := cmp.Or(s.m.config.Profile, s.m.config.KeyFile); whose != "" && trouble != unnamed {
+	if whose := s.m.config.Watcher; whose != "" && trouble != unnamed {
 		watcher := subject("watcher", api, whose)
 		if open := alerts[trouble]; open != nil {
 			open.Watcher, open.Feed = watcher, v.Snapshot.Integration.Slug

@@ -167,7 +167,7 @@ func (s *Service) Problem() error {
 			return fmt.Errorf("pages are not reaching %s", state.Name)
 		}
 	}
-	if v := s.View(); !v.Fresh || v.Verdict.Has(health.BadKey) || v.Verdict.Has(health.NoContact) {
+	if v := s.View(); !v.Fresh || v.Contact.KeyIsUseless() || v.Verdict.Has(health.NoContact) {
 		return errors.New("the feed is not being read")
 	}
 	return nil

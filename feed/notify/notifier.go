@@ -116,6 +116,9 @@ func identify(parts ...string) string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
+// ID is the same in every process that sends there, and gives away no secret.
+func (n *Notifier) ID() string { return n.id }
+
 // Send makes one attempt.
 func (n *Notifier) Send(ctx context.Context, m Message) error {
 	body, err := json.Marshal(n.body(m), model.Lenient, json.Deterministic(true))

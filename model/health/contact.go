@@ -22,11 +22,15 @@ const (
 	Unreachable             // requests fail
 	RateLimited             // Doorloom answers 429
 	KeyRejected             // Doorloom answers 401
+	WrongKey                // the key does not read the integration that is meant
 	ArchiveUnusable         // what is read can't be stored, or what is stored can't be read
 )
 
 // Failing reports whether the latest attempt ended in an error.
 func (c Contact) Failing() bool { return c >= Unreachable }
+
+// KeyIsUseless reports whether only another key can restore contact.
+func (c Contact) KeyIsUseless() bool { return c == KeyRejected || c == WrongKey }
 
 // Current reports whether the last poll stands for the present.
 func (c Contact) Current() bool { return c <= Delayed }
@@ -38,6 +42,8 @@ func (a *Assessment) contact() Contact {
 		return FromFiles
 	case link.ErrorKind == model.KeyRejected:
 		return KeyRejected
+	case link.ErrorKind == model.WrongKey:
+		return WrongKey
 	case link.ErrorKind == model.RateLimited:
 		return RateLimited
 	case link.ErrorKind == model.Storage:
@@ -64,7 +70,7 @@ const errorGrace = 5 * time.Second
 // contactForVerdict is Contact, but overlooks an error that has only just begun.
 func (a *Assessment) contactForVerdict() Contact {
 	link := a.Connection
-	if a.Contact.Failing() && a.Contact != KeyRejected && a.Fresh && link.Verified && a.Now.Sub(link.Since) < errorGrace {
+	if a.Contact.Failing() && !a.Contact.KeyIsUseless() && a.Fresh && link.Verified && a.Now.Sub(link.Since) < errorGrace {
 		return Live
 	}
 	return a.Contact

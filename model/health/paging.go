@@ -31,10 +31,11 @@ type Alert struct {
 	ToldAt     time.Time           `json:"told_at"`
 	SeenAt     time.Time           `json:"seen_at"`
 	CriticalAt time.Time           `json:"critical_at,omitzero"`
-	Causes     map[Cause]time.Time `json:"causes"`           // those that were told
-	Watcher    string              `json:"watcher,omitzero"` // the settings that last followed its feed
-	Feed       string              `json:"feed,omitzero"`    // that integration's slug
-	Refused    PageEvent           `json:"refused,omitzero"` // the last page, if the notifier would not take it
+	Causes     map[Cause]time.Time `json:"causes"`             // those that were told
+	Watcher    string              `json:"watcher,omitzero"`   // the settings that last followed its feed
+	Feed       string              `json:"feed,omitzero"`      // that integration's slug
+	WrongKey   bool                `json:"wrong_key,omitzero"` // it has told of a key that reads another integration
+	Refused    PageEvent           `json:"refused,omitzero"`   // the last page, if the notifier would not take it
 }
 
 // Page is a notification that is due.
@@ -128,12 +129,17 @@ func (p *Pager) Trouble(open *Alert, id string) (*Alert, *Page) {
 // given time. It goes by the reasons: a warning must not hide a rejected key.
 func (p *Pager) Blindness(open *Alert, id string, after time.Duration) (*Alert, *Page) {
 	blind := p.verdict.incomplete()
+	wrongKey := p.verdict.Has(WrongIntegration) // which no waiting mends
 	switch {
-	case open == nil && blind && p.blindFor >= after:
+	case open == nil && blind && (wrongKey || p.blindFor >= after):
 		open = p.newAlert(id)
+		open.WrongKey = wrongKey
 		return open, p.tell(open, Page{Event: Trigger, Blind: true})
 	case open == nil:
 		return nil, nil
+	case wrongKey && !open.WrongKey:
+		open.SeenAt, open.WrongKey = p.now, true
+		return open, p.tell(open, Page{Event: Update, Blind: true})
 	case blind:
 		open.SeenAt = p.now
 		return open, p.remind(open, Page{Blind: true})

@@ -58,6 +58,7 @@ const (
 	ConsumerUnknown   Cause = "consumer_unknown"
 	NewGap            Cause = "gap"
 	BadKey            Cause = "key_rejected"
+	WrongIntegration  Cause = "wrong_integration"
 	Throttled         Cause = "rate_limited"
 	NoContact         Cause = "no_contact"
 	PartialHistory    Cause = "history_incomplete"
@@ -190,6 +191,9 @@ func (a *Assessment) judgeKnowledge(v *Verdict) {
 		v.add(Unknown, NotLive, "These are saved events: they say nothing about the feed now. Ages count up to the newest of them.")
 	case contact == KeyRejected:
 		v.add(Unknown, BadKey, "%s. %s", detail, heard)
+	case contact == WrongKey:
+		v.add(Unknown, WrongIntegration, "Nothing is being watched: %s.", detail)
+		v.advise(link.Remedy, "")
 	case contact == RateLimited:
 		v.add(Unknown, Throttled, "Doorloom is rate limiting us; the next request is in %s. %s", model.Age(link.RetryAt.Sub(a.Now)), heard)
 	case contact == ArchiveUnusable:
@@ -252,6 +256,10 @@ func (a *Assessment) describeHealth(v *Verdict, watched bool) {
 	if n := len(a.AcknowledgedDrift); n > 0 {
 		sentences = append(sentences, "Acknowledged: your application still differs in "+model.Count(n, "value")+".")
 	}
+	empty := a.Snapshot.Head == 0
+	if empty {
+		sentences = append(sentences, "This key's feed has no events yet, so nothing shows which integration it is.")
+	}
 	sentences = append(sentences, "Nothing is overdue.")
 	if silenced > 0 {
 		sentences = append(sentences,
@@ -259,7 +267,7 @@ func (a *Assessment) describeHealth(v *Verdict, watched bool) {
 	}
 	if age, known := a.LastEventAge(); known {
 		sentences = append(sentences, "Last event "+model.Age(age)+" ago.")
-	} else {
+	} else if !empty {
 		sentences = append(sentences, "No recent events.")
 	}
 	if n := len(a.Risk.AtRisk); n > 0 {

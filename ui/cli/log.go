@@ -31,7 +31,7 @@ type changeLog struct {
 func (c *changeLog) observe(ctx context.Context, a *health.Assessment) {
 	link, v := a.Connection, a.Verdict
 	// A failed request that leaves the verdict alone is routine.
-	matters := v.Has(health.BadKey) || v.Has(health.Throttled) || v.Has(health.NoContact)
+	matters := v.Has(health.BadKey) || v.Has(health.WrongIntegration) || v.Has(health.Throttled) || v.Has(health.NoContact)
 	switch {
 	case link.ErrorKind == c.failed:
 	case link.ErrorKind == model.NoError:

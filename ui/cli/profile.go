@@ -197,8 +197,6 @@ func (in *settings) applies(key string, flags *pflag.FlagSet) bool {
 		return !in.replaced("target", flags)
 	case key == "bom" && taken("format"):
 		return flags.Lookup("format").Value.String() == "csv"
-	case key == "integration":
-		return in.offline(flags)
 	}
 	return true
 }
@@ -216,13 +214,6 @@ func (in *settings) replaced(key string, flags *pflag.FlagSet) bool {
 		}
 	}
 	return slices.ContainsFunc(values, func(v string) bool { return !slices.Contains(in.profile.settings[key].values, v) })
-}
-
-func (in *settings) offline(flags *pflag.FlagSet) bool {
-	if in.typed["offline"] {
-		return flags.Lookup("offline").Value.String() == "true"
-	}
-	return slices.Equal(in.profile.settings["offline"].values, []string{"true"})
 }
 
 func (in *settings) profileName() string {

@@ -136,6 +136,12 @@ func runServices(cmd *cobra.Command, services []*service, address string, labell
 			return s.running.Run(ctx)
 		})
 	}
+	if labelled {
+		g.Go(func() error {
+			logTwins(ctx, services)
+			return nil
+		})
+	}
 	return g.Wait()
 }
 
@@ -157,12 +163,26 @@ func (s *service) open(cmd *cobra.Command) error {
 	if s.Profile != "" && len(s.paging.Notify) == 0 {
 		s.log.Warn(s.Profile + " has no notifier, so it pages nobody")
 	}
-	s.Follow, s.Service = true, true
+	s.Follow, s.Service, s.Watcher = true, true, s.watcher(paging)
 	if s.monitor, err = openMonitor(cmd.Context(), s.Config); err != nil {
 		return inProfile(s.Profile, err)
 	}
 	s.running = s.monitor.NewService(cmd.Name()+" "+s.Profile, paging)
 	return nil
+}
+
+// watcher tells this service from others that share its directory. One that has no profile
+// or key file goes by whom it reports to, and one that reports to nobody has no name.
+func (s *service) watcher(paging *monitor.Paging) string {
+	switch {
+	case s.Profile != "":
+		return s.Watcher
+	case s.KeyFile != "":
+		return "key file " + shellPath(s.KeyFile)
+	case paging.Audience() == "" && s.listen == "" && s.paging.Heartbeat == "":
+		return ""
+	}
+	return strings.Join([]string{"service", s.URL, s.listen, s.paging.Heartbeat, paging.Audience()}, " ")
 }
 
 // logProblems logs when loomwatch stops working, and when it works again. The first

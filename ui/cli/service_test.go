@@ -357,7 +357,7 @@ func TestAProfileThatWasRemovedIsNamed(t *testing.T) {
 	}
 }
 
-func TestAnotherIntegrationsKeyClosesTheIncidentAloud(t *testing.T) {
+func TestAnotherIntegrationsKeyClosesTheIncidentAloudOnceItIsNamed(t *testing.T) {
 	u, dir := newOnCall(t), t.TempDir()
 	other := sim.New(sim.Config{Seed: 2, Key: "other", Events: 20, IntegrationID: 13, Slug: "acme-crm"})
 	both := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -374,6 +374,11 @@ func TestAnotherIntegrationsKeyClosesTheIncidentAloud(t *testing.T) {
 	u.awaitPages("trigger", "webhook")
 	u.write(filepath.Join(dir, "prod"), "other")
 	u.feed.RotateKey("revoked")
+	u.awaitPages("trigger trigger", "webhook")
+	if said := u.pagers.Accepted("webhook")[1].Summary; !strings.Contains(said, "UNKNOWN prod: Nothing is being watched: acme-pms") {
+		t.Error(said)
+	}
+	u.run("sync", "--config", filepath.Join(dir, "config.toml"), "-p", "prod", "--integration", "acme-crm")
 	var closing notifytest.Request
 	clitest.Eventually(func() bool {
 		pages := u.pagers.Accepted("webhook")
@@ -434,5 +439,19 @@ func TestACheckOfAllProfilesEndsWithTheirFigures(t *testing.T) {
 	_, last, _ := strings.Cut(p.stdout.String(), "\n|")
 	if !strings.Contains(last, " prod_monitor_lag=0") || !strings.Contains(last, " staging_monitor_lag=0") || strings.Count(last, "\n") != 1 {
 		t.Error(&p.stdout)
+	}
+}
+
+func TestProfilesThatReadOneFeedAreTold(t *testing.T) {
+	u := newOnCall(t)
+	all := u.profiles(t.TempDir(), map[string]string{"prod": "", "staging": ""})
+	said := u.run(append([]string{"status"}, all...)...)
+	if !strings.Contains(said, "same feed as the profile prod") || !strings.Contains(said, "same feed as the profile staging") {
+		t.Error(said)
+	}
+	service := u.start(append([]string{"sync", "--follow"}, all...)...)
+	u.awaitStatus("service   running")
+	if log := u.stop(service); strings.Count(log, "same feed as the profile") != 1 {
+		t.Error(log)
 	}
 }

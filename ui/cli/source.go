@@ -40,7 +40,7 @@ func (s *source) flags(cmd *cobra.Command) {
 	f.Float64Var(&s.MaxRPM, "max-rpm", 0, "send at most `N` requests a minute (default: half of the rate limit)")
 	f.StringVar(&s.Archive, "archive", "", "keep archives in `DIR` (LOOMWATCH_ARCHIVE; default: your data directory)")
 	f.BoolVar(&s.Offline, "offline", false, "use the archive alone, with no key")
-	f.StringVar(&s.Integration, "integration", "", "offline, the archive to use: a `SLUG`, id or file name")
+	f.StringVar(&s.Integration, "integration", "", "take no events but those of `SLUG`, or of an id; offline, also an archive's file name")
 	f.StringArrayVar(&s.Files, "file", nil, "read saved events instead: one `PATH` or several, a directory, or - for stdin")
 }
 
@@ -86,8 +86,6 @@ func (s *source) settle(cmd *cobra.Command) error {
 		return usage("--max-rpm must be at least 0.01")
 	case given("rate") && !(s.Handlers.Rate >= 0.01):
 		return usage("--rate must be at least 0.01")
-	case s.Integration != "" && !s.Offline:
-		return usage("--integration needs --offline: otherwise the key decides")
 	case given("warn-after") && given("critical-after") && s.Limits.Critical < s.Limits.Warn:
 		return usage("--critical-after must not be shorter than --warn-after")
 	}
@@ -104,6 +102,7 @@ func (s *source) settle(cmd *cobra.Command) error {
 	in := settingsOf(cmd)
 	if p := in.profile; p != nil {
 		s.Profile, s.configPath, s.SharedArchive = p.name, in.file.path, in.file.sharesArchive(p)
+		s.Watcher, s.BorrowedKey = "profile "+p.name, in.typed["key-file"] || in.typed["url"]
 		if s.KeyFile == "" && !s.Offline && len(s.Files) == 0 {
 			return usage("the profile %s has no key-file, and %s is not read beside a profile", p.name, envKey)
 		}

@@ -23,6 +23,7 @@ type profileStatus struct {
 	json    statusJSON
 	failed  bool
 	figures string // for a check
+	feed    feedID
 }
 
 func (st status) runAll(cmd *cobra.Command) error {
@@ -41,6 +42,7 @@ func (st status) runAll(cmd *cobra.Command) error {
 		})
 	}
 	reading.Wait()
+	noteTwins(rows)
 	if st.check { // whose first line is all that a pager shows
 		slices.SortStableFunc(rows, func(a, b profileStatus) int { return cmp.Compare(b.level, a.level) })
 	}
@@ -72,14 +74,14 @@ func readStatus(ctx context.Context, config monitor.Config) profileStatus {
 	v, err := m.QuickStatus(ctx)
 	return profileStatus{
 		config.Profile, v.Verdict.Level, text.Reasons(v.Verdict), newStatusJSON(v.Assessment), err != nil,
-		checkFigures(v.Assessment, config.Profile+"_"),
+		checkFigures(v.Assessment, config.Profile+"_"), feedOf(v.Snapshot.Feed),
 	}
 }
 
 func unopened(name string, err error) profileStatus {
 	reason := strings.Join(describe(advice{err}), " ")
 	unknown := statusJSON{Verdict: health.Unknown.String(), Reasons: []string{reason}}
-	return profileStatus{name, health.Unknown, text.Safe(reason), unknown, true, ""}
+	return profileStatus{name, health.Unknown, text.Safe(reason), unknown, true, "", feedID{}}
 }
 
 func (st status) printAll(rows []profileStatus) error {

@@ -40,6 +40,9 @@ var remedies = map[model.Remedy]string{
 	model.SpellNotifier:        ": --notify takes slack:URL, pagerduty:KEYFILE, webhook:URL or cmd:COMMAND",
 	model.RestartService:       ". Start it again or, if it is gone for good, run `loomwatch sync --forget-service`",
 	model.NameIntegration:      ": run `loomwatch sync` with the profile first, or set integration in it",
+	model.CorrectIntegration:   ". Check the key, and --integration or the profile's integration",
+	model.AcceptIntegration: ". Put the right key back or, if the change is meant, " +
+		"name the new integration with --integration or in the profile",
 	model.Rebind: ". Check the key and the API's URL; " +
 		"if the handler is meant to take these from now on, apply once with --rebind",
 	model.RewriteBinding:  ". Apply once with --rebind to write that file again",
