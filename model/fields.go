@@ -80,6 +80,9 @@ func BookingDetailsOf(data Value) BookingDetails {
 	return BookingDetails{fields.Get("id"), fields.Get(BookingStatus).Text(), guest.Get("name").Text(), guest.Get("mobile").Text()}
 }
 
+// HasGuest reports whether a booking's data has the field for its guest, even an empty one.
+func HasGuest(data Value) bool { return data.Field("guest") != nil }
+
 // Units counts what an inventory event lists.
 type Units struct{ All, Inactive, Deleted int }
 

@@ -37,9 +37,9 @@ var impersonal = fields{
 // fieldName is a name that a programmer chose. Any other may be data, as in a list keyed by e-mail address.
 var fieldName = regexp.MustCompile(`^[a-z][A-Za-z_]*[0-9]{0,2}$`)
 
-// MayNameGuests reports whether events of the type are redacted: bookings, and those that
-// nothing is known of.
-func (t Type) MayNameGuests() bool { return t == Booking || t == OtherType }
+// MayNameGuests reports whether events of the type are redacted: bookings, and all those
+// whose payload is not known.
+func (t Type) MayNameGuests() bool { return !t.Windowed() && t != Inventory }
 
 // Redacted is the record without guests' details, or itself if its type has none. Every
 // text and number is masked unless its field is known to be impersonal, and the new

@@ -39,7 +39,10 @@ func TestRedactionKeepsOnlyWhatIsKnownToBeImpersonal(t *testing.T) {
 }
 
 func TestOnlyTypesKnownToNameNoGuestStayAsTheyAre(t *testing.T) {
-	for _, envelope := range []string{`{"type":"booking.cancelled","data":{"name":"Asha"}}`, `{"data":"Asha"}`, `"Asha"`, `["Asha"]`} {
+	for _, envelope := range []string{
+		`{"type":"booking.cancelled","data":{"name":"Asha"}}`, `{"data":"Asha"}`, `"Asha"`, `["Asha"]`,
+		`{"type":"property.changed","data":{"owner":{"name":"Asha"}}}`, `{"type":"ping","data":{"message":"from Asha"}}`,
+	} {
 		if r := redact(envelope); strings.Contains(string(r.Envelope), "Asha") || r.Event.OriginalSHA256 == "" {
 			t.Errorf("%s became %s", envelope, r.Envelope)
 		}

@@ -107,7 +107,7 @@ func (b *bookingScreen) draw() []string {
 		return t.Notice(b.room, "No event of this booking is held any more.")
 	}
 	now := &steps[len(steps)-1].Event
-	title := t.Heading.Of(b.name()) + "  " + t.Strong.Of(text.Guest(now))
+	title := t.Heading.Of(b.name()) + "  " + t.Strong.Of(text.GuestOr(state.LastGuest(steps).Name, now))
 	first, end := b.list.Visible()
 	var entries []index.Entry
 	for _, step := range steps[first:end] {
@@ -118,7 +118,7 @@ func (b *bookingScreen) draw() []string {
 	table := stepTable{table: b.newTable(entries)}
 	table.kind, table.property = 0, 0
 	lines := slices.Concat([]string{b.heading(title, b.caveat(&b.fetcher))}, b.card(),
-		[]string{t.Rule(t.Heading.Of("Story"), t.Faint.Of(model.Count(len(steps), "step")), b.room.Width), table.header("what happened")})
+		[]string{t.Rule(t.Heading.Of("Story"), b.storyNote(), b.room.Width), table.header("what happened")})
 	for row := first; row < end; row++ {
 		e, held := b.view.Snapshot.Find(steps[row].Sequence)
 		if !held {
@@ -148,6 +148,15 @@ func (b *bookingScreen) missedLook(step state.BookingStep) widget.Style {
 	return b.theme.Warn
 }
 
+// storyNote counts the steps, unless saved files may lack some.
+func (b *bookingScreen) storyNote() string {
+	steps := b.story.value.steps
+	if lacking := text.StepsLacking(steps, b.view.Snapshot); lacking != "" {
+		return b.theme.Warn.Of(lacking)
+	}
+	return b.theme.Faint.Of(model.Count(len(steps), "step"))
+}
+
 // card sets what Doorloom has beside what the endpoint has accepted.
 func (b *bookingScreen) card() []string {
 	t, steps := b.theme, b.story.value.steps
@@ -167,8 +176,8 @@ func (b *bookingScreen) card() []string {
 		accepted += t.Info.Of(" · the last step was " + standing)
 	}
 	line := func(label, value string) string { return " " + t.Faint.Of(text.Pad(label, 19)) + value }
-	details := model.BookingDetailsOf(last.Event.Data)
-	guest := text.Guest(&last.Event) + "  " + t.Faint.Of(text.Safe(details.GuestMobile))
+	known := state.LastGuest(steps)
+	guest := text.GuestOr(known.Name, &last.Event) + "  " + t.Faint.Of(text.Safe(known.Mobile))
 	if id := last.Event.ExternalID; id != "" {
 		guest += t.Faint.Of("  your id " + text.Safe(id))
 	}

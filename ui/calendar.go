@@ -225,6 +225,8 @@ func (s scene) caveat(f *fetcher) string {
 	switch {
 	case f.busy():
 		return s.theme.Warn.Of("fetching its history…")
+	case s.view.Snapshot.Unanswered():
+		return s.theme.Warn.Of("Doorloom has not answered")
 	case len(s.view.Unread) > 0:
 		return s.theme.Warn.Of(fmt.Sprintf("history is %d%% read", s.view.History()))
 	}

@@ -93,7 +93,7 @@ func spellValue(cell state.Cell, at model.Stamp) nightCell {
 func spellStays(day state.Day, at model.Stamp) (c stayCell) {
 	var names []string
 	for _, stay := range day.Stays {
-		name := text.Guest(&stay.Event)
+		name := text.GuestOr(stay.Guest, &stay.Event)
 		if stay.Left {
 			name = "former: " + name
 		}

@@ -51,7 +51,8 @@ func (c *calendarScreen) detail() []string {
 		if stay.Left {
 			nights = text.FormerStay(stay, c.night.Time())
 		}
-		guest := t.beside(text.Cut(text.Guest(&stay.Event), 24), yoursOn(found, stay.Sequence, c.night, nil)) + " " + t.Faint.Of(nights)
+		name := text.Cut(text.GuestOr(stay.Guest, &stay.Event), 24)
+		guest := t.beside(name, yoursOn(found, stay.Sequence, c.night, nil)) + " " + t.Faint.Of(nights)
 		lines = append(lines, c.detailLine(label, guest, stay.Record, stay.Waiting, rest))
 	}
 	return lines

@@ -174,7 +174,7 @@ func (e *eventsScreen) rowActions(seq int64) []action {
 		if !e.search.settled() {
 			return say("The list is not final yet: wait for the search, or mend the query.")
 		}
-		return e.export(e.search.matches())
+		return e.export(e.search.matches(), e.search.found.value.Filter.HidesSuperseded(model.Everything))
 	}
 	return []action{{key: keys.open, do: open}, follow, e.ticketAction(keys.copy, seq), {key: keys.export, do: export}}
 }
@@ -245,7 +245,7 @@ func (e *eventsScreen) tally() string {
 		count += " so far, searching"
 	case e.search.fetching():
 		count += " so far, fetching"
-	case len(e.view.Unread) > 0:
+	case e.view.Partial():
 		count += " in " + model.Number(e.view.History()) + "% of history"
 	}
 	return t.Faint.Of(count+" · ") + state

@@ -234,7 +234,7 @@ func (g *gridScreen) exportNights() tea.Msg {
 			if err != nil {
 				return err
 			}
-			return text.NightWriter{Exporter: x, Scope: found.Scope}.Write(w, found.All())
+			return text.NightWriter{Exporter: x, Grid: found.Grid}.Write(w, found.All())
 		}, nil
 	})
 }

@@ -184,9 +184,10 @@ func (g *gridScreen) detail() []string {
 		line(model.WindowTypes[i].Short(), g.versions(versions, p.night, cell.values[i].yours))
 	}
 	var stays []string
-	for _, stay := range night.Stays {
+	for _, stay := range night.Bookings() {
 		details := stay.Details()
-		stays = append(stays, text.Safe(cmp.Or(details.GuestName, "#"+details.ID.Text())))
+		name := text.Safe(cmp.Or(details.GuestName, "#"+details.ID.Text()))
+		stays = append(stays, text.NightWriter{Grid: tile.Grid}.MarkStay(name, &night, stay))
 	}
 	if night.DoubleBooked() == state.Yes {
 		stays = slices.Insert(stays, 0, t.Bad.Of(doubleMark+" "+text.DoubleBooking(night.Clashes())))

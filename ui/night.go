@@ -135,7 +135,7 @@ func (n *nightScreen) exportRows() tea.Msg {
 	for i, r := range n.rows {
 		all[i] = r.Sequence
 	}
-	return n.export(n.view.Snapshot.Only(setOf(all)))
+	return n.export(n.view.Snapshot.Only(setOf(all)), false)
 }
 
 func (n *nightScreen) nextType() {

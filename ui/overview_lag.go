@@ -153,7 +153,7 @@ func (o *overview) deliveryRow() lagRow {
 		r.state = "retrying"
 	case v.Verdict.Has(health.FeedQuiet):
 		r.state, r.look = "no events", t.Warn
-	case len(v.Unread) > 0:
+	case v.Partial():
 		r.state = "so far"
 	case d.Open == 0:
 		r.state = "clear"

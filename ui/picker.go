@@ -94,7 +94,7 @@ func (p *picker) caption(s scene) string {
 		return "counting…"
 	case p.counts.err != nil:
 		return "no counts: the query has a mistake"
-	case len(s.view.Unread) > 0:
+	case s.view.Partial():
 		return "so far, " + caption
 	}
 	return caption

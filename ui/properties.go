@@ -121,7 +121,7 @@ func (p *propertiesScreen) draw() []string {
 		pattern = text.Pad(pattern, p.room.Width/2)
 	}
 	count := model.Count(len(rows), "property")
-	if len(p.view.Unread) > 0 {
+	if p.view.Partial() {
 		count += " so far"
 	}
 	lines := []string{p.viewsLine(" "+t.Faint.Of("/ ")+pattern, t.Faint.Of(" "+count+" · "+order+" "), 0)}

@@ -27,7 +27,7 @@ func (c *copyChoice) actions() []action {
 }
 
 func (c *copyChoice) over(s scene, body []string) []string {
-	const question = "This has a guest's details. Press y to copy it as it is, or r to copy it with those masked."
+	const question = "This may have a guest's details. Press y to copy it as it is, or r to copy it with those masked."
 	return s.theme.Dialog(body, s.room, "Copy "+c.whole.what, widget.Paragraphs("", widget.DialogWidth(s.room), question))
 }
 

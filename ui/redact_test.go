@@ -21,7 +21,7 @@ func TestAGuestsDetailsLeaveTheScreenOnlyByChoice(t *testing.T) {
 			u.Helper()
 			for _, choice := range []string{"r", "y"} {
 				u.types(key)
-				u.sees(`has a guest's details`)
+				u.sees(`may have a guest's details`)
 				u.types(choice)
 				check("copy with "+key+choice, u.clipboard(), choice == "r")
 			}

@@ -96,7 +96,7 @@ func (r *riskScreen) actions() []action {
 		actions = append(actions, r.ackAction(keys.ackAll, func() model.Ranges { return v.Alarming().Minus(v.NewGaps) }))
 	}
 	if len(v.Risk.AtRisk) > 0 {
-		actions = append(actions, action{key: keys.export, do: func() tea.Msg { return r.export(v.Snapshot.Only(v.Risk.Sequences)) }})
+		actions = append(actions, action{key: keys.export, do: func() tea.Msg { return r.export(v.Snapshot.Only(v.Risk.Sequences), false) }})
 	}
 	if row.Undelivered != nil {
 		actions = append(actions, r.ticketAction(keys.copy, row.Sequence))

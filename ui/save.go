@@ -14,14 +14,18 @@ import (
 
 	"loomwatch/model"
 	"loomwatch/model/index"
+	"loomwatch/model/state"
 	"loomwatch/ui/text"
 )
 
 var exportFormats = map[string]text.Format{".jsonl": text.JSONL, ".ndjson": text.JSONL, ".csv": text.CSV}
 
-// export saves a list of events in the format that the file's name asks for.
-func (s scene) export(events index.Selection) tea.Msg {
-	const hint = "End the name in .jsonl for the API's rows, which --file opens again, or in .csv for a spreadsheet."
+// export saves a list of events in the format that the file's name asks for. The dialog says
+// what the list leaves out, such as superseded events that its query hides.
+func (s scene) export(events index.Selection, hidesSuperseded bool) tea.Msg {
+	const formats = "End the name in .jsonl for the API's rows, which --file opens again, or in .csv for a spreadsheet."
+	leftOut := text.LeftOut(hidesSuperseded, state.LeftBehind(s.view.Snapshot, events.Entries()))
+	hint := strings.Join(append([]string{formats}, leftOut...), " ")
 	title := "Export " + model.Count(events.Len(), "event")
 	return askForFile(title, hint, "events.jsonl", mayNameGuests(events), func(path string, redact bool) (contents, error) {
 		x := text.Exporter{Format: exportFormats[strings.ToLower(filepath.Ext(path))], Zone: s.zone, BOM: true, Redact: redact}

@@ -14,6 +14,7 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/health"
 	"loomwatch/model/index"
+	"loomwatch/model/query"
 	"loomwatch/model/state"
 	"loomwatch/ui/text"
 )
@@ -39,13 +40,14 @@ type summaries struct {
 	known    map[int64]summary
 	loading  bool
 	outdated loader[string, map[int64]state.Since]
+	later    fetcher // of the booking events after those in view
 }
 
 func (cache *summaries) load(s scene, entries []index.Entry) tea.Cmd {
 	return tea.Batch(cache.loadMissing(s, entries), cache.loadOutdated(s, entries))
 }
 
-// loadOutdated finds the rows whose booking has since moved or been cancelled.
+// loadOutdated finds the rows whose booking has since changed.
 func (cache *summaries) loadOutdated(s scene, entries []index.Entry) tea.Cmd {
 	var bookings []index.Entry
 	var subject []byte
@@ -55,11 +57,32 @@ func (cache *summaries) loadOutdated(s scene, entries []index.Entry) tea.Cmd {
 		}
 	}
 	if len(bookings) == 0 {
+		cache.later.stop()
 		return nil
 	}
-	return cache.outdated.load(s.ctx, string(subject), s.propertyRevision(), func(context.Context) (map[int64]state.Since, error) {
-		return state.Outdated(s.view.Snapshot, slices.Values(bookings)), nil
+	slices.SortFunc(bookings, func(a, b index.Entry) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	fetching, unread := cache.fetchLater(s, bookings[0].Sequence)
+	v, subject := s.view, binary.AppendVarint(subject, unread.Max())
+	marking := cache.outdated.load(s.ctx, string(subject), s.propertyRevision(), func(ctx context.Context) (map[int64]state.Since, error) {
+		return state.Outdated(ctx, v.Snapshot, v.Reader(), slices.Values(bookings), unread)
 	})
+	return tea.Batch(fetching, marking)
+}
+
+// fetchLater has the booking events after a sequence read ahead of other history. It also
+// gives the sequences in which some may still be unread.
+func (cache *summaries) fetchLater(s scene, after int64) (tea.Cmd, model.Ranges) {
+	later := query.Scope{Types: []model.Type{model.Booking}, Range: model.Above(after)}
+	unread := s.view.Unread.Within(later.Range)
+	if len(unread) == 0 {
+		cache.later.stop()
+		return nil, nil
+	}
+	fetching := cache.later.sync(s, later, fetchAfter)
+	if s.view.Connection.Online && cache.later.good() {
+		unread = unread.Intersect(s.view.Connection.Holes) // the rest was read through the API's filter
+	}
+	return fetching, unread
 }
 
 // loadMissing reads the summaries that the entries lack.

@@ -65,15 +65,31 @@ func (e plainEvent) stay() (nights []string) {
 	return nights
 }
 
+func (e plainEvent) taken() []string {
+	if e.Data.Status == "cancelled" {
+		return nil
+	}
+	return e.stay()
+}
+
 // plainNight is a line of the nights command's JSON.
 type plainNight struct {
 	Property                          int64 `json:"property_id"`
 	Night                             string
 	Availability, Rates, Restrictions *plainValue
 	Stays                             []int64
+	Former                            []int64       `json:"former_stays"`
+	Undelivered                       []plainChange `json:"undelivered_bookings"`
 
 	guests []string
 	clash  bool
+}
+
+// plainChange is a booking's newest event, which was not accepted.
+type plainChange struct {
+	ID, Sequence int64
+	Status       string
+	Accepted     *plainValue
 }
 
 type plainValue struct {
@@ -96,11 +112,12 @@ func naiveNights(events []plainEvent, at time.Time) map[string]*plainNight {
 	night := func(property int64, date string) *plainNight {
 		key := fmt.Sprint(property, " ", date)
 		if nights[key] == nil {
-			nights[key] = &plainNight{Property: property, Night: date, Stays: []int64{}}
+			nights[key] = &plainNight{Property: property, Night: date, Stays: []int64{}, Former: []int64{}, Undelivered: []plainChange{}}
 		}
 		return nights[key]
 	}
 	bookings, masters := map[int64]plainEvent{}, map[int64]int64{}
+	received, statuses := map[int64]plainEvent{}, map[int64]string{}
 	for _, e := range events {
 		if at.IsZero() && e.row.Status == "superseded" || !at.IsZero() && e.OccurredAt.After(at) {
 			continue
@@ -112,7 +129,10 @@ func naiveNights(events []plainEvent, at time.Time) map[string]*plainNight {
 		}
 		masters[e.Property.ID] = e.Property.Master
 		if e.Type == "booking.changed" {
-			bookings[e.Data.ID] = e
+			bookings[e.Data.ID], statuses[e.Data.ID] = e, status
+			if accepted {
+				received[e.Data.ID] = e
+			}
 		}
 		for _, raw := range e.Data.Dates {
 			n := night(e.Property.ID, entryOf(raw).Date)
@@ -127,11 +147,29 @@ func naiveNights(events []plainEvent, at time.Time) map[string]*plainNight {
 		}
 	}
 	for _, e := range events {
-		if e.Type == "booking.changed" && bookings[e.Data.ID].Sequence == e.Sequence && e.Data.Status != "cancelled" {
-			for _, date := range e.stay() {
-				n := night(e.Property.ID, date)
-				n.Stays, n.guests = append(n.Stays, e.Data.ID), append(n.guests, e.Data.Guest.Name)
+		if e.Type != "booking.changed" || bookings[e.Data.ID].Sequence != e.Sequence {
+			continue
+		}
+		var touched []*plainNight
+		for _, date := range e.taken() {
+			n := night(e.Property.ID, date)
+			n.Stays, n.guests, touched = append(n.Stays, e.Data.ID), append(n.guests, e.Data.Guest.Name), append(touched, n)
+		}
+		old, reached := received[e.Data.ID]
+		if old.Sequence == e.Sequence {
+			continue
+		}
+		for _, date := range old.taken() {
+			if n := night(old.Property.ID, date); !slices.Contains(touched, n) {
+				n.Former, touched = append(n.Former, e.Data.ID), append(touched, n)
 			}
+		}
+		change := plainChange{ID: e.Data.ID, Sequence: e.Sequence, Status: statuses[e.Data.ID]}
+		if reached {
+			change.Accepted = &plainValue{Sequence: old.Sequence}
+		}
+		for _, n := range touched {
+			n.Undelivered = append(n.Undelivered, change)
 		}
 	}
 	for _, n := range nights {
@@ -195,7 +233,7 @@ func (d *desk) nights(typed string, at time.Time) (rows []plainNight, unknown in
 	found, err := d.FetchNights(d.Context(), NightQuestion{Query: d.query(typed), At: model.StampOf(at), Reading: state.Everything})
 	d.ok(err)
 	var out bytes.Buffer
-	d.ok(text.NightWriter{Exporter: text.Exporter{Format: text.JSONL}, Scope: found.Scope}.Write(&out, found.All()))
+	d.ok(text.NightWriter{Exporter: text.Exporter{Format: text.JSONL}, Grid: found.Grid}.Write(&out, found.All()))
 	for line := range bytes.Lines(out.Bytes()) {
 		var row plainNight
 		d.ok(json.Unmarshal(line, &row))
@@ -241,7 +279,9 @@ func (d *desk) checkNights(all map[string]*plainNight, at time.Time) {
 			case !known:
 				undecided++
 			case holds:
-				want = append(want, plainNight{n.Property, n.Night, n.Availability, n.Rates, n.Restrictions, n.Stays, nil, false})
+				printed := *n
+				printed.guests, printed.clash = nil, false
+				want = append(want, printed)
 			}
 		}
 		got, unknown := d.nights(typed, at)
@@ -256,6 +296,11 @@ func (d *desk) checkNights(all map[string]*plainNight, at time.Time) {
 		check("-"+typed, func(n *plainNight) (bool, bool) {
 			holds, known := meets(n)
 			return !holds, known
+		})
+	}
+	if at.IsZero() {
+		check("type:booking status:dead", func(n *plainNight) (bool, bool) {
+			return slices.ContainsFunc(n.Undelivered, func(c plainChange) bool { return c.Status == "dead" }), true
 		})
 	}
 	property := ordered[len(ordered)/2].Property

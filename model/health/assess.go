@@ -169,10 +169,16 @@ func (a *Assessment) ClockIsOff() bool { return a.Snapshot.ClockOffset.Abs() > 3
 // MonitorLag is how far the head is past the newest sequence read.
 func (a *Assessment) MonitorLag() int64 { return a.Snapshot.Head - a.Snapshot.Cursor() }
 
+// Partial reports whether some history is unread, or Doorloom has not yet said what there is.
+func (a *Assessment) Partial() bool { return len(a.Unread) > 0 || a.Snapshot.Unanswered() }
+
 // History is the share of Doorloom's retained events that has been read, in
 // whole percent and rounded down: 100 means all.
 func (a *Assessment) History() int {
-	if len(a.Unread) == 0 {
+	switch {
+	case a.Snapshot.Unanswered():
+		return 0
+	case len(a.Unread) == 0:
 		return 100
 	}
 	retained := a.Snapshot.Head - a.Snapshot.Expired

@@ -30,6 +30,18 @@ func (s *Snapshot) missing(r model.Range) model.Ranges {
 	return model.RangesOf(r).Minus(s.Held).Minus(s.Pruned)
 }
 
+// NotInFiles is the sequences up to the head that saved files lack. It is empty for an archive.
+func (s *Snapshot) NotInFiles() model.Ranges {
+	if !s.FromFiles {
+		return nil
+	}
+	return model.RangesOf(model.Range{From: 1, To: s.Head}).Minus(s.Held)
+}
+
+// Unanswered reports whether no poll has told yet what there is to read. Nothing is unread
+// then, and yet history is not complete.
+func (s *Snapshot) Unanswered() bool { return !s.FromFiles && s.PolledAt.IsZero() }
+
 // WhyMissing finishes the sentence "event N …" for one that is not held.
 func (s *Snapshot) WhyMissing(seq int64) string {
 	switch {

@@ -49,7 +49,8 @@ type NightFilter struct {
 	at    model.Stamp
 	words nightWords
 	// sources has the terms about events. A night meets them if an event that gives it
-	// one of its values or stays does. It is nil without such terms.
+	// one of its values or stays does, or one that took a former stay away.
+	// It is nil without such terms.
 	sources *Filter
 }
 
@@ -117,7 +118,7 @@ type Nights struct {
 	// Count is the nights that match.
 	Count int
 	// Unknown is those that may or may not: they lack a value that the query asks about or,
-	// within a night: range that has two ends, no event covers them.
+	// within a night: range that has two ends or where a stay was pruned, no event covers them.
 	Unknown int64
 }
 
@@ -159,6 +160,8 @@ func (f *NightFilter) Search(ctx context.Context, r index.Reader, also state.Rea
 		found.Count, found.Unknown = found.Count+len(t.matches), found.Unknown+int64(len(t.undecided))
 		if bounded {
 			found.Unknown -= t.covered
+		} else {
+			found.Unknown += f.uncoveredInDoubt(g, ids[i])
 		}
 	}
 	return found, err
@@ -189,6 +192,21 @@ func (f *NightFilter) judge(g *state.Grid, id int64, sources *Result) (t tally) 
 		}
 	}
 	return t
+}
+
+// uncoveredInDoubt counts the nights of a property that no event covers any more, and that a
+// pruned stay may make match.
+func (f *NightFilter) uncoveredInDoubt(g *state.Grid, id int64) (n int64) {
+	if f.sources != nil || !f.query.usesDoubleBooking() && len(f.query.guests) == 0 {
+		return 0
+	}
+	for date := range g.Pruned {
+		night := g.Night(id, date)
+		if !night.Covered() && f.Nights.Contains(int64(date)) && f.query.conditions.hold(&night) == state.Unknown {
+			n++
+		}
+	}
+	return n
 }
 
 // Of lists a property's matching nights, in order.

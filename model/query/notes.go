@@ -114,10 +114,18 @@ func (t term) needsStatus() bool {
 	})
 }
 
+// HidesSuperseded reports whether superseded events of a range were left out, which pass the
+// terms that headers can answer.
+func (f *Filter) HidesSuperseded(within model.Range) bool {
+	return slices.ContainsFunc(f.snapshot.BlocksIn(hull(f.sequences).Intersect(within)), func(b *index.Block) bool {
+		return f.narrow(b, and(f.hidden.in(b), inRanges(b, model.Ranges{within}))) != index.Bits{}
+	})
+}
+
 // HiddenSuperseded is the note that superseded events were left out, or "" if none were.
 func (f *Filter) HiddenSuperseded() string {
 	switch {
-	case !slices.ContainsFunc(f.blocks(), func(b *index.Block) bool { return f.narrow(b, f.hidden.in(b)) != index.Bits{} }):
+	case !f.HidesSuperseded(model.Everything):
 		return ""
 	case f.query.HasText():
 		return "Superseded events are not searched. Add status:any to include them."

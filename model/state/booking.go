@@ -2,60 +2,11 @@ package state
 
 import (
 	"context"
-	"iter"
 	"slices"
 
 	"loomwatch/model"
 	"loomwatch/model/index"
 )
-
-// Since is what later events have done to a booking, as far as it makes an earlier
-// event misleading. The zero Since is nothing.
-type Since struct {
-	Cancelled bool
-	MovedTo   model.Identity // another property
-	Stay      model.Span     // other nights
-}
-
-// Outdated tells, by sequence, which of the events describe a booking that has since
-// moved or been cancelled.
-func Outdated(s *index.Snapshot, events iter.Seq[index.Entry]) map[int64]Since {
-	var bookings []index.Entry
-	newest, oldest := map[uint64]index.Entry{}, model.Everything.To
-	for e := range events {
-		if e.Booking != 0 {
-			bookings, newest[e.Booking], oldest = append(bookings, e), e, min(oldest, e.Sequence)
-		}
-	}
-	if len(bookings) == 0 {
-		return nil
-	}
-	for e := range s.Entries(model.Above(oldest - 1)) {
-		if e.Booking != 0 && e.Status != model.Superseded && newest[e.Booking].Header != nil {
-			newest[e.Booking] = e
-		}
-	}
-	outdated := map[int64]Since{}
-	for _, e := range bookings {
-		if now := newest[e.Booking]; now.Sequence > e.Sequence {
-			if since := changeOf(s, e, now); since != (Since{}) {
-				outdated[e.Sequence] = since
-			}
-		}
-	}
-	return outdated
-}
-
-func changeOf(s *index.Snapshot, before, after index.Entry) (since Since) {
-	since.Cancelled = after.Cancelled && !before.Cancelled
-	if s.PropertyOf(after.Header) != s.PropertyOf(before.Header) {
-		since.MovedTo = s.Identities[after.Identity]
-	}
-	if after.Nights() != before.Nights() {
-		since.Stay = after.Nights()
-	}
-	return since
-}
 
 // BookingStep is one event of a booking's story.
 type BookingStep struct {
@@ -65,8 +16,6 @@ type BookingStep struct {
 	Before *model.Record
 	Made   bool
 	Since  // what this event did
-	// Reinstated says that it took a cancellation back.
-	Reinstated bool
 	// Missed says that the endpoint has not accepted it. Overtaken adds that it has
 	// accepted a later one, so that nothing is stale because of it.
 	Missed, Overtaken bool
@@ -98,7 +47,6 @@ func BookingStory(ctx context.Context, s *index.Snapshot, r index.Reader, bookin
 			continue
 		}
 		step.Before, step.Since = steps[i-1].Record, changeOf(s, entries[i-1], e)
-		step.Reinstated = entries[i-1].Cancelled && !e.Cancelled
 	}
 	return steps, err
 }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"slices"
 
 	"loomwatch/model"
 	"loomwatch/model/index"
@@ -25,8 +26,9 @@ type Cell struct {
 
 // Stay is a booking on one night.
 type Stay struct {
-	*model.Record      // the booking's newest event
-	Waiting       bool // the endpoint had not accepted that
+	*model.Record        // the booking's newest event
+	Waiting       bool   // the endpoint had not accepted that
+	Guest         string // the name that it last had, or ""
 	// Left marks a booking that has moved away or was cancelled, while the last
 	// accepted version still has it here.
 	Left bool
@@ -56,12 +58,12 @@ func NewCalendar(ctx context.Context, s *index.Snapshot, r index.Reader, propert
 	if err != nil {
 		return nil, err
 	}
-	placed := g.placements(property)
+	shown := slices.DeleteFunc(slices.Clone(g.ordered), func(b *Booking) bool { return !g.shows(b) })
 	var wanted []int64
 	for _, source := range g.sources {
 		wanted = append(wanted, source.Sequence)
 	}
-	for _, stay := range placed {
+	for _, stay := range shown {
 		wanted = append(wanted, stay.Newest.Sequence)
 	}
 	records, err := index.Fetch(ctx, r, wanted...)
@@ -73,6 +75,14 @@ func NewCalendar(ctx context.Context, s *index.Snapshot, r index.Reader, propert
 			g.keepNights(source, record.Envelope, nil)
 		}
 	}
+	for _, stay := range shown {
+		if record := records[stay.Newest.Sequence]; record != nil {
+			stay.Newest.Context = record.Event.Data
+		}
+	}
+	if err := g.recallGuests(ctx, r); err != nil {
+		return nil, err
+	}
 	valueOf := func(source *Source, n model.Night) NightValue {
 		if source == nil || records[source.Sequence] == nil {
 			return NightValue{}
@@ -83,52 +93,21 @@ func NewCalendar(ctx context.Context, s *index.Snapshot, r index.Reader, propert
 	c := &Calendar{Property: property, Nights: nights, At: at, Days: make([]Day, nights.Count)}
 	for i := range c.Days {
 		day, night := &c.Days[i], g.Night(property, nights.First+model.Night(i))
-		day.Closed, day.DoubleBooked, day.Clashes = night.Closed(), night.DoubleBooked(), night.Clashes()
+		day.Closed, day.DoubleBooked, day.Clashes = night.Closed(), night.doubleBookedAsHeld(), night.Clashes()
 		for t, versions := range night.Cells {
 			cell := &day.Cells[t]
-			cell.Current, cell.Waiting = valueOf(versions.Newest, night.Date), g.waiting(versions.Newest)
+			cell.Current, cell.Waiting = valueOf(versions.Newest, night.Date), g.Waiting(versions.Newest)
 			if cell.Waiting {
 				cell.Seen = valueOf(versions.Accepted, night.Date)
 			}
 		}
-		for _, stay := range placed {
-			here := stay.here.Contains(night.Date)
-			if record := records[stay.Newest.Sequence]; record != nil && (here || stay.seen.Contains(night.Date)) {
-				day.Stays = append(day.Stays, Stay{Record: record, Waiting: g.waiting(stay.Newest), Left: !here})
+		for _, stay := range night.Bookings() {
+			if record := records[stay.Newest.Sequence]; record != nil {
+				day.Stays = append(day.Stays, Stay{
+					Record: record, Guest: stay.Details().GuestName, Waiting: g.Waiting(stay.Newest), Left: slices.Contains(night.Former, stay),
+				})
 			}
 		}
 	}
 	return c, nil
-}
-
-// waiting reports whether an event is known not to have been accepted. A bare envelope
-// from a saved file does not say.
-func (g *Grid) waiting(source *Source) bool {
-	return source != nil && source.Status != model.NoStatus && !g.Accepted(source.Header)
-}
-
-// placement is where a booking's newest event puts it at one property, and where the
-// receiver has it while that event is waiting.
-type placement struct {
-	*Booking
-	here, seen model.Span
-}
-
-func (g *Grid) placements(property int64) (placed []placement) {
-	nightsHere := func(version *Source) model.Span {
-		if id, nights := g.occupies(version); id == property {
-			return nights
-		}
-		return model.Span{}
-	}
-	for _, b := range g.ordered {
-		stay := placement{Booking: b, here: nightsHere(b.Newest)}
-		if g.waiting(b.Newest) {
-			stay.seen = nightsHere(b.Accepted)
-		}
-		if stay.here.Count+stay.seen.Count > 0 {
-			placed = append(placed, stay)
-		}
-	}
-	return placed
 }

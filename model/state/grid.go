@@ -48,6 +48,8 @@ func (sc Scope) Accepted(h *index.Header) bool {
 type Grid struct {
 	Scope
 	Snapshot *index.Snapshot
+	// Pruned counts, by night, the stays that went with a prune. Their properties are not known.
+	Pruned map[model.Night]int
 
 	properties map[int64]*property
 	members    map[int64][]*property // by the head of their cluster, which is not among them
@@ -96,6 +98,7 @@ func NewGrid(ctx context.Context, s *index.Snapshot, scope Scope) (*Grid, error)
 	g.formClusters()
 	g.takeBookings(ofBookings, byIdentity)
 	g.placeStays()
+	g.countPrunedStays(ofBookings)
 	return g, nil
 }
 

@@ -9,8 +9,27 @@ type page struct {
 	first model.Night
 	// A bit for each night that has that version, which spares old events a look at each.
 	hasNewest, hasAccepted [3]uint32
-	cells                  [3]*[pageNights]Versions // by model.WindowTypes; nil until needed, as stays is
-	stays                  *[pageNights][]*Booking
+	cells                  [3]*[pageNights]Versions // by model.WindowTypes; nil until needed
+	stays, former          *nightlyBookings         // as in Night; nil until needed
+}
+
+// nightlyBookings lists bookings for each night of a page.
+type nightlyBookings [pageNights][]*Booking
+
+func (list *nightlyBookings) on(n model.Night) []*Booking {
+	if list == nil {
+		return nil
+	}
+	return list[n-pageStart(n)]
+}
+
+// with adds a booking to a night, and makes the list if it is nil.
+func (list *nightlyBookings) with(b *Booking, n model.Night) *nightlyBookings {
+	if list == nil {
+		list = new(nightlyBookings)
+	}
+	list[n-pageStart(n)] = append(list.on(n), b)
+	return list
 }
 
 func pageStart(n model.Night) model.Night { return n &^ (pageNights - 1) }
@@ -25,10 +44,18 @@ func (pg *page) cell(kind model.Type, n model.Night) Versions {
 
 // staysOn is a night's stays. The page may be nil.
 func (pg *page) staysOn(n model.Night) []*Booking {
-	if pg == nil || pg.stays == nil {
+	if pg == nil {
 		return nil
 	}
-	return pg.stays[n-pageStart(n)]
+	return pg.stays.on(n)
+}
+
+// formerOn is a night's former stays. The page may be nil.
+func (pg *page) formerOn(n model.Night) []*Booking {
+	if pg == nil {
+		return nil
+	}
+	return pg.former.on(n)
 }
 
 // property is one property's part of a grid.

@@ -15,7 +15,7 @@ import (
 type Reading struct {
 	Types    [3]bool // by model.WindowTypes
 	Accepted bool    // the accepted values too, and not only the newest
-	Stays    bool    // of the bookings that have a night in the scope
+	Stays    bool    // of the bookings that are a stay or a former stay in the scope
 	Bookings bool    // of all the grid's bookings
 
 	// only, if set, is the fields that a comparison needs. Nights whose newest event was
@@ -48,13 +48,17 @@ func (r Reading) Plus(o Reading) Reading {
 // It must end before the grid is used again.
 func (g *Grid) Read(ctx context.Context, r index.Reader, what Reading) error {
 	wanted := g.wanted(what)
-	return index.ReadEach(ctx, r, len(wanted), func(i int) int64 { return wanted[i].Sequence }, func(i int, envelope []byte) {
+	err := index.ReadEach(ctx, r, len(wanted), func(i int) int64 { return wanted[i].Sequence }, func(i int, envelope []byte) {
 		if source := wanted[i]; source.Booking != 0 {
 			source.Context = bytes.Clone(model.Value(envelope).Field("data"))
 		} else {
 			g.keepNights(source, envelope, what.only)
 		}
 	})
+	if err != nil || !what.Stays {
+		return err
+	}
+	return g.recallGuests(ctx, r)
 }
 
 // wanted lists the sources to read, by sequence.
@@ -68,9 +72,7 @@ func (g *Grid) wanted(what Reading) (sources []*Source) {
 		return sources
 	}
 	for _, b := range g.ordered {
-		_, nights := g.occupies(b.Newest)
-		p := g.properties[g.Snapshot.PropertyOf(b.Newest.Header)]
-		if what.Bookings || p.wanted && nights.Count > 0 {
+		if what.Bookings || g.shows(b) {
 			sources = append(sources, b.Newest)
 			if what.Bookings && what.Accepted && b.Accepted != nil && b.Accepted != b.Newest {
 				sources = append(sources, b.Accepted)

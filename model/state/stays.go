@@ -9,10 +9,20 @@ import (
 )
 
 // Booking is one booking's newest event, and the newest that the endpoint accepted.
-type Booking struct{ Versions }
+type Booking struct {
+	Versions
+	guest *Guest // from an earlier event, if the newest has no such field
+}
 
-// Details is what its newest event says. It needs the booking to be read.
-func (b *Booking) Details() model.BookingDetails { return model.BookingDetailsOf(b.Newest.Context) }
+// Details is what its newest event says, with the guest that it last had. It needs the
+// booking to be read.
+func (b *Booking) Details() model.BookingDetails {
+	details := model.BookingDetailsOf(b.Newest.Context)
+	if b.guest != nil {
+		details.GuestName, details.GuestMobile = b.guest.Name, b.guest.Mobile
+	}
+	return details
+}
 
 // formClusters lists each cluster's members, and marks those whose stays matter to the scope.
 func (g *Grid) formClusters() {
@@ -75,21 +85,45 @@ func (g *Grid) occupies(version *Source) (id int64, nights model.Span) {
 	return g.Snapshot.PropertyOf(version.Header), version.Nights().Intersect(g.Nights)
 }
 
-// placeStays puts each booking on its nights. That includes the other properties of
-// the scope's clusters, since a stay there may clash with one here.
+// Waiting reports whether an event is known not to have been accepted. A bare envelope
+// from a saved file does not say.
+func (sc Scope) Waiting(source *Source) bool {
+	return source != nil && source.Status != model.NoStatus && !sc.Accepted(source.Header)
+}
+
+// stillAt is where the receiver has a booking while its newest event is waiting.
+func (g *Grid) stillAt(b *Booking) (id int64, nights model.Span) {
+	if b.Accepted == b.Newest || !g.Waiting(b.Newest) {
+		return 0, model.Span{}
+	}
+	return g.occupies(b.Accepted)
+}
+
+// shows reports whether a booking is a stay or a former stay on a night of the scope.
+func (g *Grid) shows(b *Booking) bool {
+	wanted := func(id int64, nights model.Span) bool { return nights.Count > 0 && g.properties[id].wanted }
+	return wanted(g.occupies(b.Newest)) || wanted(g.stillAt(b))
+}
+
+// placeStays puts each booking on its nights, and as a former stay on those that it has left
+// unknown to the receiver. Stays at the other properties of the scope's clusters are
+// placed too, since one there may clash with one here.
 func (g *Grid) placeStays() {
 	for _, b := range g.ordered {
 		id, nights := g.occupies(b.Newest)
-		if nights.Count == 0 || !g.properties[id].staysWanted {
-			continue
-		}
-		p := g.properties[id]
-		for n := nights.First; n < nights.End(); n++ {
-			pg := p.pageFor(n)
-			if pg.stays == nil {
-				pg.stays = new([pageNights][]*Booking)
+		if nights.Count > 0 && g.properties[id].staysWanted {
+			p := g.properties[id]
+			for n := nights.First; n < nights.End(); n++ {
+				pg := p.pageFor(n)
+				pg.stays = pg.stays.with(b, n)
 			}
-			pg.stays[n-pageStart(n)] = append(pg.staysOn(n), b)
+		}
+		formerID, former := g.stillAt(b)
+		for n := former.First; n < former.End(); n++ {
+			if p := g.properties[formerID]; p.wanted && (formerID != id || !nights.Contains(n)) {
+				pg := p.pageFor(n)
+				pg.former = pg.former.with(b, n)
+			}
 		}
 	}
 }
@@ -118,6 +152,14 @@ func (t Truth) Not() Truth { return Yes - t }
 // DoubleBooked says whether the night has more stays than units, or stays both at a
 // cluster's head and at one of its members. It needs the availability to be read.
 func (n *Night) DoubleBooked() Truth {
+	held := n.doubleBookedAsHeld()
+	if held == No && n.prunedStaysMayClash() {
+		return Unknown
+	}
+	return held
+}
+
+func (n *Night) doubleBookedAsHeld() Truth {
 	if len(n.Stays) == 0 {
 		return No
 	}
@@ -135,7 +177,13 @@ func (n *Night) DoubleBooked() Truth {
 
 // HasGuest says whether some stay's guest is the one meant. It needs the stays to be read.
 func (n *Night) HasGuest(meant func(model.BookingDetails) bool) Truth {
-	return Known(slices.ContainsFunc(n.Stays, func(b *Booking) bool { return meant(b.Details()) }))
+	switch {
+	case slices.ContainsFunc(n.Stays, func(b *Booking) bool { return meant(b.Details()) }):
+		return Yes
+	case n.grid.Pruned[n.Date] > 0:
+		return Unknown
+	}
+	return No
 }
 
 // Clashes lists the other properties of the cluster whose stays clash with this night's.
@@ -143,18 +191,22 @@ func (n *Night) Clashes() (others []model.Identity) {
 	if len(n.Stays) == 0 {
 		return nil
 	}
-	g := n.grid
-	related := g.members[n.Property]
-	if head := g.properties[g.properties[n.Property].cluster]; head != nil && head.Property != n.Property {
-		related = append(slices.Clip(related), head)
-	}
-	for _, p := range related {
+	for _, p := range n.grid.related(n.Property) {
 		if len(p.pageOf(n.Date).staysOn(n.Date)) > 0 {
 			others = append(others, p.Identity)
 		}
 	}
 	slices.SortFunc(others, func(a, b model.Identity) int { return cmp.Compare(a.Property, b.Property) })
 	return others
+}
+
+// related lists the properties whose stays clash with one's own: its members, and its head.
+func (g *Grid) related(id int64) []*property {
+	related := g.members[id]
+	if p := g.properties[id]; p != nil && p.cluster != id && g.properties[p.cluster] != nil {
+		related = append(slices.Clip(related), g.properties[p.cluster])
+	}
+	return related
 }
 
 // Closed says whether nothing can be sold: no unit is free, or the night is blocked or

@@ -4,7 +4,6 @@ package storytest
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -196,7 +195,13 @@ func (s Story) Rows(block int64) (rows []model.Row, _ error) {
 	return rows, nil
 }
 
-func (Story) Envelopes(int64, *index.Envelopes) error { return errors.ErrUnsupported }
+func (s Story) Envelopes(block int64, into *index.Envelopes) error {
+	rows, err := s.Rows(block)
+	for _, row := range rows {
+		into.BySlot[index.SlotOf(row.Sequence)] = row.Envelope
+	}
+	return err
+}
 
 func (s Story) Snapshot() *index.Snapshot {
 	var rows []model.Row

@@ -56,6 +56,26 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	return usage("%w. Flags take two dashes", err)
 }
 
+// checkNoFlagIsSearched refuses one of the command's own flags after --, where it would
+// be a word of the query. It does not repeat a value, which may be a secret.
+func checkNoFlagIsSearched(cmd *cobra.Command) error {
+	dash := cmd.ArgsLenAtDash()
+	if dash < 0 {
+		return nil
+	}
+	for _, word := range cmd.Flags().Args()[dash:] {
+		flag, _, _ := strings.Cut(word, "=")
+		if name, long := strings.CutPrefix(flag, "--"); !long || cmd.Flags().Lookup(name) == nil {
+			continue
+		}
+		if takesQuery(cmd) {
+			return usage(`%s comes after --, where it is no flag: put flags before --. To search for it, write '"%[1]s"'`, flag)
+		}
+		return usage("%s comes after --, where it is no flag: put flags before --", flag)
+	}
+	return nil
+}
+
 // noArgs does not repeat a stray argument, which may be a key or a target's URL.
 func noArgs(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {

@@ -44,6 +44,9 @@ func Run(ctx context.Context, args []string) int {
 		if warning := zoneWarning(); warning != "" {
 			notes(warning)
 		}
+		if err := checkNoFlagIsSearched(cmd); err != nil {
+			return err
+		}
 		return configure(cmd, prepared)
 	}
 	cmd, err := root.ExecuteContextC(ctx)

@@ -15,7 +15,6 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/index"
 	"loomwatch/model/query"
-	"loomwatch/model/state"
 	"loomwatch/ui/text"
 )
 
@@ -114,8 +113,11 @@ func (e events) run(ctx context.Context, m *monitor.Monitor, q *query.Query) err
 	x.OnCompact = sync.OnceFunc(func() {
 		note("Envelopes that span lines are compacted, so their bytes differ; `loomwatch show` gives the exact ones.")
 	})
-	if x.Format == text.Table && !e.count && len(e.by) == 0 {
-		x.Outdated = state.Outdated(found.Snapshot, matches.Entries())
+	var caveats []string
+	if !e.count && len(e.by) == 0 {
+		if x.Outdated, caveats, err = e.lookPast(ctx, m, found, matches); err != nil {
+			return err
+		}
 	}
 	switch {
 	case len(e.by) > 0:
@@ -124,6 +126,9 @@ func (e events) run(ctx context.Context, m *monitor.Monitor, q *query.Query) err
 		err = output(fmt.Sprintln(matches.Len()))
 	case matches.Len() > 0 || e.follow || x.Format == text.CSV:
 		err = cmp.Or(output(x.Header()), x.Write(ctx, os.Stdout, found.Reader, matches))
+	}
+	if err == nil {
+		notes(caveats...)
 	}
 	if err == nil && e.follow {
 		return e.keepPrinting(ctx, m, q, x, found, matches)

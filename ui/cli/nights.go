@@ -32,7 +32,7 @@ func newNights() *cobra.Command {
 		Short: "List what is true of each property's nights, now or at a past moment",
 		Long: "List the values and stays of each property and night that some event covers, from tonight on unless night:\n" +
 			"says otherwise. A term about events, such as status:dead, matches a night that has a value or a stay from\n" +
-			"such an event." + queryHelp(),
+			"such an event, or whose stay it moved or cancelled without reaching the endpoint." + queryHelp(),
 		Example: `  loomwatch nights property:villa-9 night:13 Oct
   loomwatch nights property:villa-9 night:13 Oct --at "yesterday 15:00"
   loomwatch nights is:closed night:2026-11-07..2026-11-10 --count --by property
@@ -104,7 +104,7 @@ func (n nights) run(ctx context.Context, m *monitor.Monitor, q *query.Query) err
 	case n.count:
 		err = output(fmt.Sprintln(found.Count))
 	default:
-		err = text.NightWriter{Exporter: x, Scope: found.Scope}.Write(os.Stdout, found.All())
+		err = text.NightWriter{Exporter: x, Grid: found.Grid}.Write(os.Stdout, found.All())
 	}
 	return cmp.Or(err, n.explain(ctx, found, m.Connection()))
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"loomwatch/model"
 	"loomwatch/model/health"
 	"loomwatch/model/query"
+	"loomwatch/model/state"
 	"loomwatch/ui/text"
 )
 
@@ -78,16 +80,21 @@ func (p prune) run(ctx context.Context, m *monitor.Monitor) error {
 	if err != nil {
 		return err
 	}
-	summary := func(verb, holds string, plan health.Pruning, left int64) string {
-		return fmt.Sprintf("%s %s from before %s; the archive of %s %s %s.", verb, model.Count(plan.Dropped, "event"),
-			text.Time(cutoff, time.Local), text.Safe(s.Integration.Slug), holds, model.Number(left))
+	summary := func(words pruneWords, plan health.Pruning, left int64) (string, error) {
+		said := fmt.Sprintf("%s %s from before %s; the archive of %s %s %s.", words.drop, model.Count(plan.Dropped, "event"),
+			text.Time(cutoff, time.Local), text.Safe(s.Integration.Slug), words.hold, model.Number(left))
+		loss, err := state.LossFrom(context.WithoutCancel(ctx), s, plan.Drop, model.Tonight(monitor.PruningTime(s)))
+		return strings.TrimSpace(said + "\n" + text.Loss(loss, words.lose)), err
 	}
 	if p.dryRun || p.asks() {
 		plan, err := m.PlanPrune(cutoff.Time(), p.force)
 		if err != nil {
 			return err
 		}
-		preview := summary("Would drop", "would hold", plan, s.Len()-plan.Dropped)
+		preview, err := summary(pruneWords{"Would drop", "would hold", "would lose"}, plan, s.Len()-plan.Dropped)
+		if err != nil {
+			return err
+		}
 		if p.dryRun {
 			explainPruning(plan, "Would keep")
 			return output(preview + "\n")
@@ -104,8 +111,12 @@ func (p prune) run(ctx context.Context, m *monitor.Monitor) error {
 		return err
 	}
 	explainPruning(done, "Kept")
-	return output(summary("Dropped", "holds", done, m.Snapshot().Len()) + "\n")
+	result, err := summary(pruneWords{"Dropped", "holds", "lost"}, done, m.Snapshot().Len())
+	return cmp.Or(output(result+"\n"), err)
 }
+
+// pruneWords is the verbs of a prune's summary, in one tense.
+type pruneWords struct{ drop, hold, lose string }
 
 // explainPruning says where a prune does more or less than its cutoff suggests.
 func explainPruning(plan health.Pruning, kept string) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"loomwatch/model"
 	"loomwatch/model/index"
 	"loomwatch/model/state"
@@ -81,11 +83,12 @@ func Missed(step state.BookingStep) string {
 func BookingTicket(steps []state.BookingStep, s *index.Snapshot, zone *time.Location) string {
 	var b strings.Builder
 	now := &steps[len(steps)-1].Event
-	fmt.Fprintf(&b, "Booking %s: %s\n", Safe(now.BookingID), join(", ", Guest(now), Booking(now)))
+	fmt.Fprintf(&b, "Booking %s: %s\n", Safe(now.BookingID), join(", ", GuestOr(state.LastGuest(steps).Name, now), Booking(now)))
 	for _, step := range steps {
 		fmt.Fprintf(&b, "%s  %s; event %d, %s\n", Time(step.Event.At, zone), BookingStep(step), step.Sequence,
 			join("; ", Missed(step), Delivery(step.Record, s, zone), LastAction(s, step.Sequence, zone)))
 	}
+	b.WriteString(around("The ", StepsLacking(steps, s), ".\n"))
 	return b.String() + strings.Join(Coverage(s, zone), " ") + "\n"
 }
 
@@ -96,4 +99,48 @@ func BookingRow(r *model.Record) string {
 		status = model.BookingDetailsOf(r.Event.Data).Status
 	}
 	return Cut(join("  ", ShortSummary(r), Safe(status), around("booking ", Safe(r.Event.BookingID), "")), longestSummary)
+}
+
+// GuestOr is the name that a booking last had, or else its id.
+func GuestOr(name string, e *model.Event) string { return Safe(cmp.Or(name, "#"+e.BookingID)) }
+
+// StepsLacking says which sequences saved files lack after a booking's last step, or else
+// before it. It is "" if they lack none, and for an archive.
+func StepsLacking(steps []state.BookingStep, s *index.Snapshot) string {
+	lacking := s.NotInFiles()
+	if later := lacking.Within(model.Above(steps[len(steps)-1].Sequence)); len(later) > 0 {
+		return "files lack " + later.Listed(2) + ": it may have changed since"
+	}
+	if steps[0].Made {
+		lacking = lacking.Within(model.Above(steps[0].Sequence))
+	}
+	return around("files lack ", lacking.Listed(2), ": steps may be missing")
+}
+
+// BookingSince says what has since happened to a booking, or "".
+func BookingSince(since state.Since, near time.Time) string {
+	var parts []string
+	if since.Reinstated {
+		parts = append(parts, "reinstated")
+	}
+	if since.MovedTo.Property != 0 {
+		parts = append(parts, "moved to "+Safe(since.MovedTo.Label()))
+	}
+	if since.Stay.Count > 0 {
+		parts = append(parts, "changed to "+Night(since.Stay.First, near)+"–"+Night(since.Stay.End(), near))
+	}
+	if since.Guest != "" {
+		parts = append(parts, "renamed to "+Cut(Safe(since.Guest), 40))
+	}
+	if since.Mobile {
+		parts = append(parts, "given another phone number")
+	}
+	if since.Cancelled {
+		parts = append(parts, "cancelled")
+	}
+	known := around("since ", english.WordSeries(parts, "and"), "")
+	if since.Unread {
+		return join("; ", known, "later changes unread")
+	}
+	return known
 }

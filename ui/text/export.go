@@ -35,7 +35,7 @@ var Formats = []Format{Table, JSONL, CSV}
 type Exporter struct {
 	Format Format
 	Zone   *time.Location
-	// Outdated marks, in a table, the events of bookings that have since moved or been cancelled.
+	// Outdated marks, in a table, the events of bookings that have since changed.
 	Outdated map[int64]state.Since
 	Terminal bool // JSON Lines go to a terminal, so raw control characters are escaped
 	Reverse  bool // the newest first
@@ -136,7 +136,7 @@ func (x Exporter) format(rows []model.Row) []byte {
 			sheet = append(sheet, fields)
 		default:
 			r, summary := summarize(row)
-			summary += around("  [", BookingSince(x.Outdated[r.Sequence], r.Event.At.Time()), "]")
+			summary += around("  [", x.since(&r), "]")
 			b.WriteString(tableLine(strconv.FormatInt(r.Sequence, 10), Time(r.Event.At, x.Zone), Status(&row), Type(&r.Event),
 				Safe(r.Event.Label()), join("  ", summary, redactionMark(&r.Event))))
 		}
@@ -146,6 +146,28 @@ func (x Exporter) format(rows []model.Row) []byte {
 		return []byte(SafeJSON(b.String()))
 	}
 	return b.Bytes()
+}
+
+func (x Exporter) since(r *model.Record) string {
+	since := x.Outdated[r.Sequence]
+	if x.Redact && since.Guest != "" {
+		since.Guest = model.Masked
+	}
+	return BookingSince(since, r.Event.At.Time())
+}
+
+// LeftOut says what an export lacks that would mislead its reader: superseded events, and
+// the later ones that state.LeftBehind lists.
+func LeftOut(superseded bool, later model.Ranges) (lines []string) {
+	if superseded {
+		lines = append(lines, "Superseded events are left out, so a past moment read from this export may be wrong. "+
+			"Add status:any to include them.")
+	}
+	if len(later) > 0 {
+		lines = append(lines, fmt.Sprintf("This export has %s out of date: it leaves out a later move, cancellation or "+
+			"reinstatement (%s). Export type:booking as well.", model.Count(later.Len(), "booking"), later))
+	}
+	return lines
 }
 
 func tableLine(sequence, occurred, status, kind, property, summary string) string {

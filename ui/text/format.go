@@ -147,7 +147,11 @@ func Coverage(s *index.Snapshot, zone *time.Location) []string {
 		lines[0] = "No events are held."
 	}
 	if s.FromFiles {
-		return append(lines, "Only the saved files were searched; Doorloom may have sent more.")
+		lines = append(lines, "Only the saved files were searched; Doorloom may have sent more.")
+		if lacking := s.NotInFiles(); len(lacking) > 0 {
+			lines = append(lines, fmt.Sprintf("They lack %s (%s).", model.Count(lacking.Len(), "event"), lacking))
+		}
+		return lines
 	}
 	if unread := s.Unread(); len(unread) > 0 {
 		lines = append(lines, fmt.Sprintf("Not read yet: %s (%s).", model.Count(unread.Len(), "event"), unread))
@@ -158,7 +162,7 @@ func Coverage(s *index.Snapshot, zone *time.Location) []string {
 	if len(s.Pruned) > 0 {
 		lines = append(lines, fmt.Sprintf("Pruned from the archive: %s (%s).", model.Count(s.Pruned.Len(), "event"), s.Pruned))
 	}
-	if s.PolledAt.IsZero() {
+	if s.Unanswered() {
 		return append(lines, "Doorloom has not answered yet.")
 	}
 	return append(lines, "Anything sent after "+Time(model.StampOf(s.PolledAt), zone)+" is not included.")

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"loomwatch/model"
 	"loomwatch/model/state"
 )
@@ -37,7 +35,7 @@ type nightColumn struct {
 // NightWriter writes nights in one format. Their grid must have read state.Everything.
 type NightWriter struct {
 	Exporter
-	Scope state.Scope
+	Grid *state.Grid
 }
 
 // Write writes the nights, after a header if the format has one.
@@ -74,19 +72,15 @@ func nightLine(property, night string, cells [3]string, rest string) string {
 func (x NightWriter) tableLine(n *state.Night) string {
 	var cells [3]string
 	var notes []string
-	for _, stay := range n.Stays {
-		details := stay.Details()
-		if x.Redact {
-			details.GuestName = model.Masked
-		}
-		notes = append(notes, Safe(join(" ", details.GuestName, "#"+details.ID.Text())))
+	for _, stay := range n.Bookings() {
+		notes = append(notes, x.stay(n, stay))
 	}
 	if n.DoubleBooked() == state.Yes {
 		notes = append(notes, DoubleBooking(n.Clashes()))
 	}
 	for i, cell := range n.Cells {
 		cells[i] = SourceValue(cell.Newest, n.Date)
-		if cell.Newest != nil && cell.Newest != cell.Accepted && cell.Newest.Status != model.NoStatus {
+		if x.Grid.Waiting(cell.Newest) {
 			notes = append(notes, fmt.Sprintf("%s: event %d is %s, and the endpoint had accepted %s", model.WindowTypes[i].Short(),
 				cell.Newest.Sequence, cmp.Or(x.status(cell.Newest), "waiting"), acceptedValue(cell.Accepted, n.Date)))
 		}
@@ -94,9 +88,11 @@ func (x NightWriter) tableLine(n *state.Night) string {
 	return nightLine(Safe(n.Label()), n.Date.Time().Format("Mon 2006-01-02"), cells, strings.Join(notes, "; "))
 }
 
+const noneAccepted = "none of those held"
+
 func acceptedValue(source *state.Source, night model.Night) string {
 	if source == nil {
-		return "none of those held"
+		return noneAccepted
 	}
 	return SourceValue(source, night)
 }
@@ -125,7 +121,7 @@ func DoubleBooking(clashes []model.Identity) string {
 // status is "" where it is not known: for a bare envelope, and for an event that had not
 // been accepted by a past moment, since the feed does not keep its earlier statuses.
 func (x NightWriter) status(source *state.Source) string {
-	if source.Status == model.NoStatus || x.Scope.At != 0 && !x.Scope.Accepted(source.Header) {
+	if source.Status == model.NoStatus || x.Grid.At != 0 && !x.Grid.Accepted(source.Header) {
 		return ""
 	}
 	return source.Status.String()
@@ -149,15 +145,11 @@ func (x NightWriter) appendJSON(b []byte, n *state.Night) []byte {
 			b = append(appendVersion(b, cell.Accepted, n.Date), "}}"...)
 		}
 	}
-	b = append(b, `,"stays":[`...)
-	for i, stay := range n.Stays {
-		if i > 0 {
-			b = append(b, ',')
-		}
-		b = appendValue(b, stay.Details().ID)
-	}
-	b = appendTruth(append(b, `],"closed":`...), n.Closed())
-	return append(appendTruth(append(b, `,"double_booked":`...), n.DoubleBooked()), "}\n"...)
+	b = appendBookingIDs(append(b, `,"stays":`...), n.Stays)
+	b = appendTruth(append(b, `,"closed":`...), n.Closed())
+	b = appendTruth(append(b, `,"double_booked":`...), n.DoubleBooked())
+	b = appendBookingIDs(append(b, `,"former_stays":`...), n.Former)
+	return append(x.appendUndelivered(append(b, `,"undelivered_bookings":`...), n), "}\n"...)
 }
 
 // appendVersion leaves its object open.
@@ -179,7 +171,7 @@ func nightHeader() []string {
 	for _, kind := range model.WindowTypes {
 		header = append(header, kind.Short()+"_sequence", kind.Short()+"_status", kind.Short()+"_accepted")
 	}
-	return header
+	return append(header, "former_stays", "undelivered_bookings", "undelivered_sequences", "undelivered_statuses")
 }
 
 func (x NightWriter) csvFields(n *state.Night) []string {
@@ -192,11 +184,7 @@ func (x NightWriter) csvFields(n *state.Night) []string {
 	if rates := n.Cells[model.Rates-model.Availability].Newest; rates != nil {
 		currency = model.Currency(rates.Context)
 	}
-	var stays []string
-	for _, stay := range n.Stays {
-		stays = append(stays, stay.Details().ID.Text())
-	}
-	fields = append(fields, currency, strings.Join(stays, " "), truthNames[n.Closed()], truthNames[n.DoubleBooked()])
+	fields = append(fields, currency, bookingIDs(n.Stays), truthNames[n.Closed()], truthNames[n.DoubleBooked()])
 	for _, versions := range n.Cells {
 		var sequence, status, accepted string
 		if versions.Newest != nil {
@@ -207,68 +195,5 @@ func (x NightWriter) csvFields(n *state.Night) []string {
 		}
 		fields = append(fields, sequence, status, accepted)
 	}
-	return fields
-}
-
-// BookingSince says what has since happened to a booking, or "".
-func BookingSince(since state.Since, near time.Time) string {
-	var parts []string
-	if since.MovedTo.Property != 0 {
-		parts = append(parts, "moved to "+Safe(since.MovedTo.Label()))
-	}
-	if since.Stay.Count > 0 {
-		parts = append(parts, "changed to "+Night(since.Stay.First, near)+"–"+Night(since.Stay.End(), near))
-	}
-	if since.Cancelled {
-		parts = append(parts, "cancelled")
-	}
-	return around("since ", english.WordSeries(parts, "and"), "")
-}
-
-// NightsCoverage says how many nights match and are unknown, and whether history was complete.
-func NightsCoverage(g *state.Grid, asked model.Ranges, matches int, unknown int64, unread model.Ranges, zone *time.Location) []string {
-	s := g.Snapshot
-	summary := fmt.Sprintf("%s found %s; %s unknown", model.Count(matches, "night"), nightsAsked(asked), model.Number(unknown))
-	if unknown > 0 {
-		summary += ", for want of an event that gives the value"
-	}
-	lines := []string{summary + "."}
-	if g.At != 0 {
-		lines = append(lines, "This is not the present, but "+Time(g.At, zone)+".")
-	}
-	oldest, _ := s.Period()
-	switch lost := s.Gaps().Plus(s.Pruned...); {
-	case s.FromFiles:
-		return append(lines, "History is incomplete: only the saved files were read.")
-	case len(unread) > 0:
-		lines = append(lines, fmt.Sprintf("History is incomplete: %s unread (%s), so any value may be out of date.",
-			model.Count(unread.Len(), "event"), unread))
-	case len(lost) > 0:
-		lines = append(lines, fmt.Sprintf("History is incomplete: events %s expired or were pruned, so what they set is unknown. "+
-			"The oldest held is from %s.", lost, Time(oldest, zone)))
-	default:
-		lines = append(lines, "History is complete.")
-	}
-	if polled := model.StampOf(s.PolledAt); g.At == 0 || g.At > polled {
-		lines[len(lines)-1] += " It ends at " + Time(polled, zone) + "."
-	}
-	return lines
-}
-
-func nightsAsked(nights model.Ranges) string {
-	if len(nights) == 0 {
-		return "on no date"
-	}
-	first, last := model.Night(nights[0].From), model.Night(nights.Max())
-	switch open := state.AllNights; {
-	case first == last:
-		return "on " + first.String()
-	case first == open.First && last == open.Last():
-		return "on any date"
-	case last == open.Last():
-		return "from " + first.String() + " on"
-	case first == open.First:
-		return "up to " + last.String()
-	}
-	return "from " + first.String() + " to " + last.String()
+	return append(append(fields, bookingIDs(n.Former)), x.undeliveredFields(n)...)
 }

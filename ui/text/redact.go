@@ -38,7 +38,7 @@ func RedactedNightTicket(p model.Identity, c *state.Calendar, night model.Night,
 	day.Stays = slices.Clone(day.Stays)
 	for i := range day.Stays {
 		stay := &day.Stays[i]
-		stay.Record = new(stay.Redacted())
+		stay.Record, stay.Guest = new(stay.Redacted()), model.Masked
 		fmt.Fprintf(&marks, "Event %d %s\n", stay.Sequence, redactionMark(&stay.Event))
 	}
 	masked := &state.Calendar{Property: c.Property, Nights: model.Span{First: night, Count: 1}, At: c.At, Days: []state.Day{day}}

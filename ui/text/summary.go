@@ -110,7 +110,7 @@ func bookingSummary(e *model.Event) []string {
 
 // Guest is the name on a booking, or else its id.
 func Guest(e *model.Event) string {
-	return Safe(cmp.Or(model.BookingDetailsOf(e.Data).GuestName, "#"+e.BookingID))
+	return GuestOr(model.BookingDetailsOf(e.Data).GuestName, e)
 }
 
 func inventorySummary(e *model.Event) string {
