@@ -143,13 +143,16 @@ func (f *Follower) merge(good []reply, now time.Time) {
 	if len(good) == 0 {
 		return
 	}
-	a, claim := f.selector.reading, f.selector.claim()
+	a := f.selector.reading
+	claim, err := f.selector.claim(good[0].page.ReadAt)
 	good[0].page.Claim = claim
 	pages := make([]*archive.Page, len(good))
 	for i, r := range good {
 		pages[i] = f.annotate(r, a.Snapshot(), now)
 	}
-	err := a.Merge(pages...)
+	if err == nil {
+		err = a.Merge(pages...)
+	}
 	if err == nil && claim != nil {
 		var notice model.Notice
 		notice, err = f.selector.settle(claim, good[0].head, now)

@@ -137,11 +137,12 @@ func (sel *selector) abandonTrial() error {
 }
 
 // claim is what a page must store with it to end the search, if there is one.
-func (sel *selector) claim() *archive.Claim {
-	if sel.search == nil || sel.reading == sel.blank {
-		return nil
+func (sel *selector) claim(now time.Time) (claim *archive.Claim, err error) {
+	if sel.search != nil && sel.reading != sel.blank {
+		claim = &archive.Claim{Owner: sel.owner, Empty: sel.search.empty}
+		claim.Resets, err = sel.resets(now)
 	}
-	return &archive.Claim{Owner: sel.owner, Empty: sel.search.empty}
+	return claim, err
 }
 
 // settle ends the search once the claim is stored. The notice tells of an archive that was left.

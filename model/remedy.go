@@ -43,6 +43,8 @@ const (
 	NameIntegration
 	CorrectIntegration
 	AcceptIntegration
+	AcknowledgeReset
+	RewindConsumer
 	GiveSecret
 	CheckSecret
 	CheckSecretFile

@@ -177,7 +177,7 @@ func (o *overview) consumerRow(c health.ConsumerLag) lagRow {
 		return r
 	case c.Passive && c.State != health.CaughtUp && c.State != health.Draining && !o.applying:
 		r.state, r.look = "not following", t.Faint
-	case c.Lost.Len() > 0:
+	case c.Lost.Len() > 0, c.State == health.Skipping:
 		r.look = t.Bad
 	case c.State == health.Rewound:
 		r.look = t.Warn

@@ -24,6 +24,9 @@ func (l Listing) BaseURL() string { return l.state.Owners.BaseURL }
 // NamedIntegration is the integration as the archive's events name it.
 func (l Listing) NamedIntegration() model.Integration { return l.state.Integration }
 
+// Polled reports whether the archive has ever had a reply.
+func (l Listing) Polled() bool { return !l.state.PolledAt.IsZero() }
+
 // OwnedBy reports whether that key has proved to read the archive's feed.
 func (l Listing) OwnedBy(o Owner) bool { return l.state.Owners.has(o) }
 

@@ -91,6 +91,8 @@ type Claim struct {
 	Owner
 	// Empty says that there was no event to compare, so the archive must still hold none.
 	Empty bool
+	// Resets is the feeds that this one has just replaced.
+	Resets []model.Reset
 }
 
 // ErrClaimed means that another process claimed the archive first, perhaps for another feed.
@@ -122,6 +124,10 @@ func (w *writer) claim(c Claim) error {
 	}
 	if o.BaseURL == "" {
 		*o = owners{BaseURL: c.BaseURL, Salt: rand.Text(), Adopted: filled}
+	}
+	for _, reset := range c.Resets {
+		outdated := func(r model.Reset) bool { return r.Archive == reset.Archive }
+		w.state.Breaks.Resets = append(slices.DeleteFunc(slices.Clone(w.state.Breaks.Resets), outdated), reset)
 	}
 	if !o.has(c.Owner) {
 		o.KeyHashes = append(slices.Clone(o.KeyHashes), o.hash(c.Key))

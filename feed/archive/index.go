@@ -92,6 +92,7 @@ func (a *Archive) load(tx *sql.Tx) error {
 	}
 	s = s.With(blocks...)
 	s.Feed, s.Pruned, s.Erased = st.feed(), st.Pruned, st.Erased
+	s.Breaks = st.Breaks
 	s.Head = max(s.Head, s.Cursor())
 	a.state = st
 	a.current.Store(&published{s, st})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"database/sql"
 	"errors"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -26,6 +27,16 @@ func (w *writer) record(action model.Action) error {
 	_, err = w.tx.Exec(`INSERT INTO actions (kind, sequences, who, at, note, target) VALUES (?, ?, ?, ?, ?, ?)`,
 		string(action.Kind), string(sequences), action.Who, action.At.UnixMilli(), action.Note, action.Target)
 	return err
+}
+
+// ChangeBreaks lets change alter the latest record of resets and overruns.
+func (a *Archive) ChangeBreaks(change func(*model.Breaks)) error {
+	return a.write(func(w *writer) error {
+		b := &w.state.Breaks
+		b.Resets, b.Overruns = slices.Clone(b.Resets), slices.Clone(b.Overruns) // snapshots share them
+		change(b)
+		return nil
+	})
 }
 
 // WebhookCursor is how far a webhook target has been sent events.

@@ -52,6 +52,7 @@ type state struct {
 	Saved         bool              `json:"saved,omitzero"`
 	Owners        owners            `json:"owners,omitzero"`
 	Newest        landmark          `json:"newest,omitzero"`
+	Breaks        model.Breaks      `json:"breaks,omitzero"`
 	Lease         Lease             `json:"lease,omitzero"`
 }
 

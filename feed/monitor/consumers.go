@@ -82,7 +82,8 @@ func (m *Monitor) addTarget(t *Target, adHoc bool) *consumer {
 	for n := 2; m.named(name); n++ {
 		name = fmt.Sprintf("%s-%d", t.Spec().Label(), n)
 	}
-	c := &consumer{every: cursorEvery, target: t, adHoc: adHoc, Consumer: health.Consumer{Name: name, Passive: adHoc}}
+	c := &consumer{every: cursorEvery, target: t, adHoc: adHoc}
+	c.Consumer = health.Consumer{Name: name, Source: sourceOf(name, t.String()), Passive: adHoc}
 	m.consumers = append(m.consumers, c)
 	return c
 }
@@ -143,6 +144,9 @@ func (m *Monitor) poll(ctx context.Context, c *consumer) {
 	}
 	m.mu.Unlock()
 	m.notify()
+	if s := a.Snapshot(); err == nil && m.config.Follow && (reading.cursor > s.Head || len(s.Breaks.Overruns) > 0) {
+		m.recordOverruns(m.View())
+	}
 	if reading.holds != nil {
 		// Someone who can't write the archive still has the reading itself.
 		_ = m.recordHoldings(a, c.target, reading.holds)
@@ -152,9 +156,16 @@ func (m *Monitor) poll(ctx context.Context, c *consumer) {
 	}
 }
 
-// errNoCursor marks a target that is only ever given chosen events. It does not
-// follow the feed, so it can't be behind.
-var errNoCursor = errors.New("it has no cursor: it has never been caught up")
+// errNoCursor marks a target that does not follow the feed through loomwatch, so it
+// can't be behind.
+var errNoCursor = errors.New("it has no cursor")
+
+var (
+	errNeverCaughtUp = fmt.Errorf("%w: it has never been caught up", errNoCursor)
+	// How far loomwatch has re-sent to the receiver's handler says nothing of what it
+	// lacks. That is the undelivered events, which the verdict judges already.
+	errDeliveredTo = fmt.Errorf("%w: Doorloom delivers to it", errNoCursor)
+)
 
 type storeReading struct {
 	answered          bool
@@ -164,6 +175,9 @@ type storeReading struct {
 }
 
 func (m *Monitor) readTarget(ctx context.Context, t *Target, a *archive.Archive) (r storeReading, err error) {
+	if t.Webhook() && t.Receiver {
+		return storeReading{answered: true}, errDeliveredTo
+	}
 	position, err := t.Position(ctx)
 	if err != nil {
 		return r, err
@@ -172,7 +186,7 @@ func (m *Monitor) readTarget(ctx context.Context, t *Target, a *archive.Archive)
 	s := a.Snapshot()
 	switch {
 	case !position.Exists && t.Webhook():
-		return r, errNoCursor
+		return r, errNeverCaughtUp
 	case !position.Exists:
 		return r, errors.New("nothing has been applied to it yet")
 	case position.Integration != 0 && s.Integration.ID != 0 && position.Integration != s.Integration.ID:
@@ -184,7 +198,7 @@ func (m *Monitor) readTarget(ctx context.Context, t *Target, a *archive.Archive)
 		}
 	}
 	if position.Cursor == 0 && !t.Webhook() {
-		return r, errNoCursor
+		return r, errNeverCaughtUp
 	}
 	return r, nil
 }

@@ -14,7 +14,7 @@ import (
 
 // parseConsumer reads the two halves of NAME=SOURCE.
 func parseConsumer(name, text string, db *database.Database) (*consumer, error) {
-	c := &consumer{every: cursorEvery, Consumer: health.Consumer{Name: name}}
+	c := &consumer{every: cursorEvery, Consumer: health.Consumer{Name: name, Source: sourceOf(name, text)}}
 	source, err := receiver.Parse(text, db)
 	cursor, isNumber := model.ParseSequence(text)
 	switch {

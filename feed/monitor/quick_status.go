@@ -38,7 +38,9 @@ func (m *Monitor) QuickStatus(ctx context.Context) (*View, error) {
 	}
 	// What a target holds can be told only against the events just read.
 	m.pollAll(ctx, func(c *consumer) bool { return c.target != nil && m.follower != nil })
-	return m.View(), err
+	v := m.View()
+	m.recordOverruns(v)
+	return v, err
 }
 
 // outwaitLag polls again for as long as a lagging server could explain a cursor past the head.

@@ -119,7 +119,9 @@ func Assess(f Facts) *Assessment {
 	a.Drift, a.Outage = JudgeDrift(f.Differences, f.Now), a.outage()
 	a.AcknowledgedDrift = a.acknowledgedDrift()
 	for _, c := range f.Consumers {
-		a.Lags = append(a.Lags, c.judge(s, f.Now, f.Connection, f.Limits))
+		lag := c.judge(s, f.Now, f.Connection, f.Limits)
+		lag.noteSkipping(s)
+		a.Lags = append(a.Lags, lag)
 	}
 	a.Verdict = a.judge()
 	return a

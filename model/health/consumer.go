@@ -13,6 +13,7 @@ const ReplicaLag = 5 * time.Second
 // Consumer is what has been read of one store's or application's cursor.
 type Consumer struct {
 	Name      string
+	Source    string       // a hash of where the cursor is read, since anyone may use the name
 	Passive   bool         // shown, but nobody promised that it keeps up
 	Problem   string       // why the last reading failed
 	Gaps      model.Ranges // accepted by a store
@@ -74,6 +75,7 @@ const (
 	Stalled       ConsumerState = "stalled"
 	Rewound       ConsumerState = "rewound"
 	Ahead         ConsumerState = "ahead of the head"
+	Skipping      ConsumerState = "skipped events"
 )
 
 // ConsumerLag is a consumer judged at one moment. Nil means unknown.
@@ -87,6 +89,7 @@ type ConsumerLag struct {
 	ETA       *time.Duration // only while draining
 	ExpiresIn *time.Duration // until Doorloom drops that event
 	Lost      model.Range    // what it needs and Doorloom has dropped
+	Skipped   model.Range    // while Skipping, what its cursor was past before it existed
 	// JustAhead says that it has been Ahead for less than ReplicaLag.
 	JustAhead bool
 }

@@ -57,6 +57,7 @@ const (
 	ConsumerExpired   Cause = "consumer_past_retention"
 	ConsumerUnknown   Cause = "consumer_unknown"
 	NewGap            Cause = "gap"
+	FeedReset         Cause = "feed_reset"
 	BadKey            Cause = "key_rejected"
 	WrongIntegration  Cause = "wrong_integration"
 	Throttled         Cause = "rate_limited"
@@ -157,6 +158,7 @@ func (a *Assessment) judge() Verdict {
 			a.judgeConsumer(&v, c)
 		}
 	}
+	a.judgeResets(&v)
 	if len(a.NewGaps) > 0 {
 		v.add(Warning, NewGap, "Events %s.", model.Gap(a.NewGaps))
 		v.explain("", "If your endpoint missed any, take a snapshot or ask for a full sync; then acknowledge the gap.")
@@ -295,6 +297,10 @@ func (a *Assessment) judgeConsumer(v *Verdict, c ConsumerLag) {
 	switch {
 	case c.Cursor == nil:
 		v.add(Unknown, ConsumerUnknown, "The cursor of %s is unknown: %s.", c.Name, cmp.Or(strings.TrimSuffix(c.Problem, "."), "not read yet"))
+	case c.State == Skipping:
+		v.add(Critical, ConsumerAhead, "%s was ahead of the head and has not gone back, so it has skipped %s (%s).",
+			c.Name, model.Count(c.Skipped.Len(), "event"), c.Skipped)
+		v.advise(model.RewindConsumer, "")
 	case c.JustAhead:
 		v.add(Unknown, ConsumerUnknown, "%s is at %s, ahead of the head (%s). Doorloom's replies may lag for a moment.",
 			c.Name, model.Sequence(*c.Cursor), model.Sequence(a.Snapshot.Head))

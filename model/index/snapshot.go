@@ -22,6 +22,7 @@ type Snapshot struct {
 	// event was pruned before that stay was over. The receiver still has it there.
 	PrunedStays  map[uint64]model.Span
 	Counts       [model.NumTypes]model.Mix
+	Breaks       model.Breaks
 	Actions      []model.Action      // oldest first
 	Verification *model.Verification // nil until the receiver has been verified
 	// Counted is the blocks of an earlier snapshot, if their census is known. It only saves time.

@@ -46,7 +46,7 @@ func newAck() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&a.note, "note", "", "record `TEXT` as the reason")
 	cmd.Flags().BoolVar(&a.undo, "undo", false, "take acknowledgements back, or a store's confirmations")
-	cmd.Flags().BoolVar(&a.gaps, "gaps", false, "include every gap; a lone seq:A..B takes the gaps in that range")
+	cmd.Flags().BoolVar(&a.gaps, "gaps", false, "include every gap, reset and consumer's skip; a lone seq:A..B takes the gaps in that range")
 	src.thresholdFlags(cmd)
 	src.flags(cmd)
 	return cmd
@@ -92,6 +92,10 @@ func (a ack) run(ctx context.Context, m *monitor.Monitor, q *query.Query, typed 
 		chosen = chosen.Plus(v.Gaps.Within(filter.Scope().Range)...)
 	}
 	changed, err := m.Ack(v, chosen, a.note, a.undo)
+	var breaks string
+	if err == nil && a.gaps {
+		breaks, err = a.ackBreaks(m, v)
+	}
 	verb, state := "Acknowledged", "at risk"
 	if a.undo {
 		verb, state = "Took back the acknowledgement or confirmation of", "acknowledged or confirmed"
@@ -104,7 +108,9 @@ func (a ack) run(ctx context.Context, m *monitor.Monitor, q *query.Query, typed 
 			note("This also ends the alarm that your endpoint is refusing Doorloom, though nothing has been delivered yet. " +
 				"The next event that fails raises it again.")
 		}
-		return output(fmt.Sprintf("%s %s: %s.\n", verb, model.Count(changed.Len(), "event"), changed))
+		return output(breaks + fmt.Sprintf("%s %s: %s.\n", verb, model.Count(changed.Len(), "event"), changed))
+	case breaks != "":
+		return output(breaks)
 	case q.Empty() && !a.undo:
 		note("No gap raises an alarm.")
 	case q.Empty():
@@ -116,4 +122,21 @@ func (a ack) run(ctx context.Context, m *monitor.Monitor, q *query.Query, typed 
 		}
 	}
 	return nil
+}
+
+// ackBreaks gives a line for each reset and each consumer's skip that it has dealt with.
+func (a ack) ackBreaks(m *monitor.Monitor, v *monitor.View) (string, error) {
+	changed, err := m.AckBreaks(v, a.note, a.undo)
+	verb := "Acknowledged"
+	if a.undo {
+		verb = "Took back the acknowledgement of"
+	}
+	var lines strings.Builder
+	for _, r := range changed.Resets {
+		fmt.Fprintf(&lines, "%s the reset that left %s behind.\n", verb, r.Archive)
+	}
+	for _, o := range changed.Overruns {
+		fmt.Fprintf(&lines, "%s the events that a consumer skipped, up to %s.\n", verb, model.Sequence(o.Cursor))
+	}
+	return lines.String(), err
 }

@@ -226,7 +226,7 @@ func TestAKeyThatWasNeverAcceptedPages(t *testing.T) {
 	u.awaitPages("trigger resolve")
 }
 
-func TestAResetOfTheFeedLosesNoResolve(t *testing.T) {
+func TestAResetOfTheFeedKeepsTheIncidentOpenUntilItIsAcknowledged(t *testing.T) {
 	u := newOnCall(t)
 	u.service(impatient...)
 	u.awaitStatus("OK: ")
@@ -234,7 +234,12 @@ func TestAResetOfTheFeedLosesNoResolve(t *testing.T) {
 	u.awaitPages("trigger")
 	u.feed.SetEndpoint(sim.Healthy)
 	u.feed.Reset(2, 80)
-	u.awaitPages("trigger resolve")
+	u.awaitPages("trigger update", "webhook")
+	u.awaitStatus("WARNING: The feed was found reset", "still at risk")
+	if said := u.run("ack", "--gaps", "--offline"); !strings.Contains(said, "Acknowledged the reset") {
+		t.Error(said)
+	}
+	u.awaitPages("trigger update resolve", "webhook")
 }
 
 func TestViewersHaveTheServicesVerdictUntilItStops(t *testing.T) {

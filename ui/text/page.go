@@ -72,8 +72,13 @@ func affected(a *health.Assessment) string {
 		around("", commonest(a, atRisk), " ("+model.Count(len(atRisk), "event")+" at risk)"),
 		around("", commonest(a, drifted), " ("+model.Count(len(drifted), "wrong value")+")"),
 	}
+	for _, r := range a.Snapshot.Breaks.NewResets() {
+		if r.LeftEvents() {
+			parts = append(parts, "those of "+model.Count(r.AtRisk+r.Waiting, "undelivered event")+" in "+r.Archive)
+		}
+	}
 	for _, c := range a.Lags {
-		lost := c.State == health.Ahead || c.State == health.Rewound || c.Lost.Len() > 0
+		lost := c.State == health.Ahead || c.State == health.Skipping || c.State == health.Rewound || c.Lost.Len() > 0
 		if !c.Passive && (lost || c.AtLeast >= a.Limits.Warn) {
 			parts = append(parts, "whatever reads from "+Safe(c.Name))
 		}
