@@ -62,7 +62,7 @@ func (f *Filter) NearGuests(ctx context.Context, r index.Reader) (notes []string
 		if slices.ContainsFunc(guests, func(g model.BookingDetails) bool { return isGuest(g, typed) }) {
 			continue
 		}
-		note := fmt.Sprintf("No booking has a guest like %q.", typed)
+		note := fmt.Sprintf("No booking held has a guest like %q.", typed)
 		if near := nearNames(typed, guests); len(near) > 0 {
 			note += " Near names: " + strings.Join(near, ", ") + "."
 		}
