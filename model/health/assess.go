@@ -178,10 +178,10 @@ func (a *Assessment) Partial() bool { return len(a.Unread) > 0 || a.Snapshot.Una
 // whole percent and rounded down: 100 means all.
 func (a *Assessment) History() int {
 	switch {
-	case a.Snapshot.Unanswered():
-		return 0
-	case len(a.Unread) == 0:
+	case !a.Partial():
 		return 100
+	case len(a.Unread) == 0:
+		return 0 // Doorloom has not said what there is
 	}
 	retained := a.Snapshot.Head - a.Snapshot.Expired
 	return min(int(100*float64(retained-a.Unread.Len())/float64(retained)), 99)
