@@ -113,7 +113,7 @@ func awkward() setting {
 var (
 	trailingSpace = regexp.MustCompile(`(?m) +$`)
 	// Ages count to a poll, which may come just before a view or just after it.
-	pollAge, minutesAge = regexp.MustCompile(`(polled|live) \ds`), regexp.MustCompile(`(\dm)\d\ds`)
+	pollAge, minutesAge = regexp.MustCompile(`(polled|live|verified|checked|drifted +) \ds`), regexp.MustCompile(`(\dm)\d\ds`)
 )
 
 const cutNumber = `\d[,.:–]?…`

@@ -248,7 +248,7 @@ func TestAConsumersSparklineOpensFilled(t *testing.T) {
 	s := setting{feed: sim.Config{Events: 300, Span: time.Hour}}
 	s.config.Consumers = []string{"pms=100"}
 	story(t, s, func(u *user) {
-		u.sees(`pms +200 behind +oldest \S+ +▁+▂+▃+▄+▅+▆+▇+█+ `, `history 100% +▁{10,} `)
+		u.sees(`pms +200 behind +oldest \S+ +▁+▂+▃+▄+▅+▆+▇+█+ `, `history 100% +▁{10,}\S* `)
 	})
 }
 

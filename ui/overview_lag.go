@@ -231,6 +231,8 @@ func (o *overview) monitorRow() lagRow {
 	default:
 		r.state, r.look = "in step", t.Good
 	}
-	r.amount, r.age, r.history = model.Number(v.MonitorLag())+" behind", fmt.Sprintf("history %d%%", v.History()), v.MonitorLags.Values()
+	r.amount, r.age = model.Number(v.MonitorLag())+" behind", fmt.Sprintf("history %d%%", v.History())
+	r.estimates = max(sparkBuckets-len(v.MonitorLags), 0)
+	r.history = append(make([]int64, r.estimates), v.MonitorLags.Values()...)
 	return r
 }

@@ -133,7 +133,7 @@ func (s *timelineScreen) draw() []string {
 	delays := max(rest-arrivals-backlog, 1)
 
 	heading := func(title, about, note string) []string {
-		return []string{t.Rule(t.Heading.Of(title)+t.Faint.Of(" "+about), t.Faint.Of(note), s.room.Width)}
+		return []string{t.Rule(t.Heading.Of(title)+t.Faint.Of(" · "+about), t.Faint.Of(note), s.room.Width)}
 	}
 	arrived := widget.Figure{
 		Value: func(bar int) int64 { return line.Buckets[bar].Mix.Total() }, Spell: model.Number[int64],

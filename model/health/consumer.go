@@ -36,15 +36,16 @@ func (c Consumer) Observe(at time.Time, cursor int64, s *index.Snapshot) Consume
 // the start come before its first reading. A cursor only rises, so they have the least
 // that the lag can have been: the events built by then that were still unread at that reading.
 func (c Consumer) Through(line *Timeline, head int64) (lags []int64, estimates int) {
-	if len(c.Lags) == 0 || len(c.Cursors) == 0 {
+	if len(c.Cursors) == 0 {
 		return nil, 0
 	}
-	readings, latest := c.Lags, c.Lags[0].Value
+	var latest int64
+	readings := c.Lags // there is none until the head is known
 	built := head - line.Mix.Total()
 	for i, b := range line.Buckets {
 		built += b.Mix.Total()
 		last := i == len(line.Buckets)-1
-		if !last && b.To <= model.StampOf(c.Lags[0].At) {
+		if len(c.Lags) == 0 || !last && b.To <= model.StampOf(c.Lags[0].At) {
 			least := max(built-c.Cursors[0].Value, 0)
 			if line.Partial {
 				least = 0

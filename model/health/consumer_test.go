@@ -110,4 +110,7 @@ func TestAConsumersLagIsEstimatedBeforeItsFirstReading(t *testing.T) {
 	lags, estimates := c.Through(NewTimeline(s, model.StampOf(s.PolledAt), 10*time.Second, 5), s.Head)
 	expect.Same(t, "lags", lags, []int64{0, 0, 1, 2, 3})
 	expect.Same(t, "estimates", estimates, 4)
+	c.Lags = nil
+	lags, _ = c.Through(NewTimeline(s, model.StampOf(s.PolledAt), 10*time.Second, 5), s.Head)
+	expect.Same(t, "read before the first poll", lags, []int64{0, 0, 1, 2, 3})
 }
