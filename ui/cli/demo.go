@@ -54,6 +54,7 @@ func demo(ctx context.Context, seed uint64, options ui.Options) (err error) {
 	application := &demoApplication{
 		feed: sim.New(feed), cursorFile: filepath.Join(dir, "cursor"), pricesFile: filepath.Join(dir, "prices.csv"),
 		losesFrom: time.Now().Add(demoLosesAfter), taken: map[int64]bool{}, prices: map[demoNight]demoPrice{},
+		lost: map[int64]bool{},
 	}
 	if err := application.catchUp(); err != nil {
 		return cmp.Or(err, listener.Close())

@@ -16,7 +16,7 @@ import (
 	"loomwatch/model"
 )
 
-// The demo's application loses a few prices, after answering 200, once the outage is over.
+// The demo's application loses prices of a few properties, after answering 200, once the outage is over.
 const (
 	demoLosesAfter = 56 * time.Second
 	demoLoses      = 3
@@ -32,7 +32,7 @@ type demoApplication struct {
 	mu     sync.Mutex
 	taken  map[int64]bool
 	prices map[demoNight]demoPrice
-	lost   int
+	lost   map[int64]bool // by property
 }
 
 type demoNight struct {
@@ -59,10 +59,14 @@ func (a *demoApplication) catchUp() error {
 			continue
 		}
 		a.taken[row.Sequence] = true
-		if a.lost < demoLoses && time.Now().After(a.losesFrom) {
-			a.lost++
-		} else if err := a.take(row.Envelope); err != nil {
+		property, prices, err := demoPrices(row.Envelope)
+		if err != nil {
 			return err
+		}
+		if len(a.lost) < demoLoses && !a.lost[property] && time.Now().After(a.losesFrom) && a.changes(prices) {
+			a.lost[property] = true
+		} else {
+			a.take(prices)
 		}
 	}
 	table := []byte("property_id,night,base_price\n")
@@ -72,7 +76,25 @@ func (a *demoApplication) catchUp() error {
 	return cmp.Or(replaceFile(a.cursorFile, strconv.AppendInt(nil, newest, 10)), replaceFile(a.pricesFile, table))
 }
 
-func (a *demoApplication) take(envelope []byte) error {
+// changes reports whether losing the prices would leave a wrong one in the table.
+func (a *demoApplication) changes(prices map[demoNight]demoPrice) bool {
+	for night, price := range prices {
+		if old, held := a.prices[night]; held && old.sequence < price.sequence && old.amount != price.amount {
+			return true
+		}
+	}
+	return false
+}
+
+func (a *demoApplication) take(prices map[demoNight]demoPrice) {
+	for night, price := range prices {
+		if a.prices[night].sequence <= price.sequence {
+			a.prices[night] = price
+		}
+	}
+}
+
+func demoPrices(envelope []byte) (property int64, prices map[demoNight]demoPrice, err error) {
 	var event struct {
 		Sequence int64 `json:"sequence"`
 		Property struct {
@@ -85,23 +107,27 @@ func (a *demoApplication) take(envelope []byte) error {
 			} `json:"dates"`
 		} `json:"data"`
 	}
-	err := json.Unmarshal(envelope, &event)
+	err = json.Unmarshal(envelope, &event)
+	prices = map[demoNight]demoPrice{}
 	for _, entry := range event.Data.Dates {
-		if night := (demoNight{event.Property.ID, entry.Date}); entry.Price != nil && a.prices[night].sequence <= event.Sequence {
-			a.prices[night] = demoPrice{*entry.Price, event.Sequence}
+		if entry.Price != nil {
+			prices[demoNight{event.Property.ID, entry.Date}] = demoPrice{*entry.Price, event.Sequence}
 		}
 	}
-	return err
+	return event.Property.ID, prices, err
 }
 
 // ServeHTTP is the webhook handler.
 func (a *demoApplication) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	envelope, err := io.ReadAll(r.Body)
+	_, prices, malformed := demoPrices(envelope)
+	if err = cmp.Or(err, malformed); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if err = cmp.Or(err, a.take(envelope)); err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-	}
+	a.take(prices)
 }
 
 // replaceFile never lets a reader see half of the content.
