@@ -43,7 +43,15 @@ type nightCell struct {
 // routine reports whether nothing is wrong with it.
 func (c nightCell) routine() bool { return c.status == model.Delivered && c.yours == "" }
 
-func (c nightCell) drift() string { return driftMark + " " + c.value + " yours " + c.yours }
+// mark says what is wrong. An event that was never delivered explains a difference by itself.
+func (c nightCell) mark() string {
+	if c.status == model.Delivered && c.yours != "" {
+		return driftMark
+	}
+	return statusMarks[c.status]
+}
+
+func (c nightCell) drift() string { return c.mark() + " " + c.value + " yours " + c.yours }
 
 // stayCell is a night's stays, as a piece of a bar. Its status is the worst of theirs.
 type stayCell struct {
@@ -109,6 +117,14 @@ func spellStays(day state.Day, at model.Stamp) (c stayCell) {
 	return c
 }
 
+// cellLook is the colour of a cell that is not routine.
+func (t *theme) cellLook(c nightCell) widget.Style {
+	if c.mark() == driftMark {
+		return t.Warn
+	}
+	return t.status[c.status]
+}
+
 // cell draws a value. One that was delivered is plain, so that the others stand out:
 // they have the mark of their status, and the last delivered value where that differs.
 func (t *theme) cell(c nightCell, supplied health.Evidence, width int) string {
@@ -117,7 +133,7 @@ func (t *theme) cell(c nightCell, supplied health.Evidence, width int) string {
 	case !c.known:
 		return t.Faint.Of("?")
 	case c.yours != "":
-		return t.Warn.Of(widget.Fitting(width, c.drift(), driftMark+" "+c.value))
+		return t.cellLook(c).Of(widget.Fitting(width, c.drift(), c.mark()+" "+c.value))
 	case c.status == model.Delivered && c.value == text.NoRestrictions:
 		return t.Border.Of("–")
 	case c.status == model.Delivered:
@@ -136,7 +152,7 @@ func stayLabel(c stayCell, supplied health.Evidence) string {
 	if c.status != model.Delivered {
 		label = strings.TrimSpace(statusMarks[c.status] + " " + label + " " + text.Standing(supplied.Of(c.sequence)))
 	}
-	if c.yours != "" {
+	if c.mark() == driftMark {
 		label = driftMark + " " + label
 	}
 	if c.double {

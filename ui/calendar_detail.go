@@ -33,7 +33,7 @@ func (c *calendarScreen) detail() []string {
 			lines = append(lines, " "+t.Faint.Of(text.Pad(label, 13)+text.Uncovered))
 			continue
 		}
-		yours, rest := yoursOn(found, cell.Current.Sequence, c.night, cell.Current.Context), ""
+		yours, rest := yoursOn(found, cell.Current.Sequence, cell.Current.Status, c.night, cell.Current.Context), ""
 		if yours == "" {
 			rest = c.atReceiver(cell)
 		}
@@ -52,7 +52,7 @@ func (c *calendarScreen) detail() []string {
 			nights = text.FormerStay(stay, c.night.Time())
 		}
 		name := text.Cut(text.GuestOr(stay.Guest, &stay.Event), 24)
-		guest := t.beside(name, yoursOn(found, stay.Sequence, c.night, nil)) + " " + t.Faint.Of(nights)
+		guest := t.beside(name, yoursOn(found, stay.Sequence, stay.Status, c.night, nil)) + " " + t.Faint.Of(nights)
 		lines = append(lines, c.detailLine(label, guest, stay.Record, stay.Waiting, rest))
 	}
 	return lines

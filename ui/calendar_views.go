@@ -86,10 +86,8 @@ func (c *calendarScreen) listedStay(stays stayCell, labelled bool) string {
 	switch {
 	case stays.double:
 		look = t.Bad
-	case stays.yours != "":
-		look = t.Warn
-	case stays.status.Undelivered():
-		look = t.status[stays.status]
+	case stays.yours != "" || stays.status.Undelivered():
+		look = t.cellLook(stays.nightCell)
 	}
 	switch {
 	case stays.starts && stays.ends:

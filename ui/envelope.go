@@ -121,7 +121,8 @@ func openEvent(ctx context.Context, s scene, subject envelopeSubject, at model.S
 	if o.record, err = readEvent(ctx, s.view, subject.seq); err != nil {
 		return o, err
 	}
-	doc, err := document(ctx, s.view, o.record, subject.mode, s.verified(at))
+	found := standingFor(s.verified(at), o.record.Sequence, o.record.Status)
+	doc, err := document(ctx, s.view, o.record, subject.mode, found)
 	if subject.filled && subject.mode == readableMode && len(o.record.Envelope) <= longestFill {
 		doc = doc.Then("Envelope", text.Pretty(o.record.Envelope))
 	}

@@ -41,10 +41,8 @@ func (cell gridCell) label(kind int) string {
 	switch {
 	case !c.known:
 		label = "?"
-	case c.yours != "":
-		label = driftMark + label
-	case c.status != model.Delivered:
-		label = statusMarks[c.status] + label
+	case !c.routine():
+		label = c.mark() + label
 	case label == text.NoRestrictions:
 		label = "–"
 	}
@@ -96,7 +94,8 @@ func (t gridTile) spell(night *state.Night, found *model.Verification) gridCell 
 	for i, versions := range night.Cells {
 		if newest := versions.Newest; newest != nil {
 			cell.values[i] = nightCell{
-				value: text.SourceBrief(newest, night.Date), yours: yoursOn(found, newest.Sequence, night.Date, newest.Context),
+				value:    text.SourceBrief(newest, night.Date),
+				yours:    yoursOn(found, newest.Sequence, newest.Status, night.Date, newest.Context),
 				sequence: newest.Sequence, status: t.status(newest), known: true,
 			}
 		}

@@ -139,10 +139,8 @@ func (g *gridScreen) cell(p place, selected bool) string {
 		label, look, cell = "·", t.Border, gridCell{}
 	case matches == state.Unknown || !c.known:
 		label, look = gridCell{double: cell.double}.label(0), t.Faint
-	case c.yours != "":
-		look = t.Warn
-	case c.status != model.Delivered:
-		look = t.status[c.status]
+	case !c.routine():
+		look = t.cellLook(c)
 	case c.value == text.NoRestrictions:
 		look = t.Border
 	case cell.closed:

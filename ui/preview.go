@@ -92,7 +92,8 @@ func (p *previewPane) draw(s scene) []string {
 	lines := widget.Paragraphs(t.status[statusThen(o.record.Status, o.waiting, o.at)], inner.Width,
 		text.DeliveryThen(o.record, o.waiting, s.view.Snapshot, s.zone))
 	if o.at == 0 {
-		if n := len(s.verified(0).Of(o.record.Sequence)); n > 0 {
+		found := standingFor(s.verified(0), o.record.Sequence, o.record.Status)
+		if n := len(found.Of(o.record.Sequence)); n > 0 {
 			lines = append(lines, t.Warn.Of(driftMark+" your application lacks "+model.Count(n, "value")+" of it"))
 		}
 		if done := text.LastAction(s.view.Snapshot, o.record.Sequence, s.zone); done != "" {

@@ -62,9 +62,17 @@ func (s scene) verified(at model.Stamp) *model.Verification {
 	return s.view.Snapshot.Verification
 }
 
+// standingFor is what was found, unless the event was only undelivered then and has been delivered since.
+func standingFor(found *model.Verification, sequence int64, status model.Status) *model.Verification {
+	if of := found.Of(sequence); len(of) > 0 && of[0].Kind == model.NotDelivered && status == model.Delivered {
+		return nil
+	}
+	return found
+}
+
 // yoursOn is what the receiver was seen to have in place of what an event gives a night, or "".
-func yoursOn(found *model.Verification, sequence int64, night model.Night, context model.Value) string {
-	return strings.Join(text.YoursOn(found, sequence, night, context), ", ")
+func yoursOn(found *model.Verification, sequence int64, status model.Status, night model.Night, context model.Value) string {
+	return strings.Join(text.YoursOn(standingFor(found, sequence, status), sequence, night, context), ", ")
 }
 
 // markDrift adds to a month what the receiver was seen to have instead.
@@ -73,11 +81,11 @@ func (m month) markDrift(found *model.Verification) month {
 		night, cells := m.Nights.First+model.Night(i), &m.days[i]
 		for kind, cell := range day.Cells {
 			if cell.Current.Record != nil {
-				cells.values[kind].yours = yoursOn(found, cell.Current.Sequence, night, cell.Current.Context)
+				cells.values[kind].yours = yoursOn(found, cell.Current.Sequence, cell.Current.Status, night, cell.Current.Context)
 			}
 		}
 		for _, stay := range day.Stays {
-			cells.stays.yours = cmp.Or(cells.stays.yours, yoursOn(found, stay.Sequence, night, nil))
+			cells.stays.yours = cmp.Or(cells.stays.yours, yoursOn(found, stay.Sequence, stay.Status, night, nil))
 		}
 	}
 	return m
