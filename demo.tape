@@ -1,6 +1,6 @@
 # Records docs/demo.gif from the real program, and keeps it under 3 MB:
-#   vhs demo.tape && gifsicle -b -O3 --colors 64 docs/demo.gif
-# The demo's outage runs from second 10 to second 38.
+#   vhs demo.tape && gifsicle -b -O3 --colors 128 --lossy=30 docs/demo.gif
+# The demo's outage runs from second 10 to second 38, and its silent loss follows at second 56.
 Output docs/demo.gif
 Require go
 
@@ -11,7 +11,7 @@ Set LetterSpacing 0
 Set Width 1080
 Set Height 600
 Set Padding 14
-Set Framerate 5
+Set Framerate 4
 Set PlaybackSpeed 1.25
 Set TypingSpeed 90ms
 Set Theme { "background": "#14161c", "foreground": "#d8dee9" }
@@ -29,17 +29,20 @@ Type "loomwatch demo"
 Enter
 
 # A healthy feed, then the outage and its verdict.
+Wait+Screen@40s /✓ OK/
+Sleep 3s
+Hide
+Wait+Screen@40s /WARNING/
+Sleep 7s
+Show
 Wait+Screen@40s /CRITICAL/
 Sleep 3s
 
-# What is at risk, and what a re-send would do.
+# What is at risk, with a preview.
 Type "4"
-Sleep 3s
-Type "a"
-Wait+Screen@20s /press y/
 Sleep 2s
-Escape
-Sleep 300ms
+Down@700ms 2
+Sleep 1s
 
 # A property's calendar, a night's history, what changed and the exact bytes.
 Type "3/v9"
@@ -51,7 +54,7 @@ Sleep 2500ms
 Enter
 Sleep 2500ms
 Enter
-Sleep 2s
+Sleep 2500ms
 Type "v"
 Sleep 1500ms
 
@@ -59,10 +62,35 @@ Sleep 1500ms
 Type "3v"
 Sleep 2500ms
 
-# Recovery.
-Type "1"
+# Recovery, and the outage on the Timeline.
+Type "5"
 Wait+Screen@60s /✓ OK/
+Sleep 3s
+
+# The application answers 200 and loses some prices. Verify finds them.
+Hide
+Type "1"
+Wait+Screen@60s /have drifted|has drifted/
+Sleep 500ms
+Show
 Sleep 4s
+Type "4g"
+Sleep 3500ms
+Type "C"
+Sleep 3500ms
+Escape
+Sleep 500ms
+
+# A re-send mends them, and verifying again proves it.
+Type "a"
+Wait+Screen@20s /press y/
+Sleep 2500ms
+Type "y"
+Wait+Screen@30s /0 still wrong/
+Sleep 3500ms
+Enter
+Type "1"
+Sleep 3s
 
 Hide
 Type "q"
