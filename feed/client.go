@@ -151,11 +151,20 @@ func readBody(resp *http.Response, room int) ([]byte, error) {
 	if resp.ContentLength > int64(room) {
 		return nil, tooLong
 	}
-	body := bytes.NewBuffer(make([]byte, 0, max(resp.ContentLength, 32<<10)+bytes.MinRead))
-	n, err := body.ReadFrom(io.LimitReader(resp.Body, int64(room)+1))
-	if n > int64(room) {
+	body, err := readAll(io.LimitReader(resp.Body, int64(room)+1), resp.ContentLength)
+	if len(body) > room {
 		return nil, tooLong
 	}
+	return body, err
+}
+
+// readAll leaves little spare capacity, whether or not the length is known.
+func readAll(from io.Reader, length int64) ([]byte, error) {
+	if length < 0 {
+		return io.ReadAll(from)
+	}
+	body := bytes.NewBuffer(make([]byte, 0, length+bytes.MinRead))
+	_, err := body.ReadFrom(from)
 	return body.Bytes(), err
 }
 

@@ -31,9 +31,12 @@ func newCodec() *codec {
 
 // pack compresses whatever fill appends.
 func (z *codec) pack(fill func([]byte) []byte) []byte {
+	const largestKept = 4 << 20 // an ordinary block has a twentieth of that
 	buf := z.scratch.Get().(*[]byte)
-	defer z.scratch.Put(buf)
 	*buf = fill((*buf)[:0])
+	if cap(*buf) <= largestKept {
+		defer z.scratch.Put(buf)
+	}
 	return seal(z.encoder.EncodeAll(*buf, make([]byte, 0, len(*buf)/8)))
 }
 
