@@ -91,9 +91,8 @@ func writeState(q querier, s state) error {
 
 func createSchema(db *sql.DB, feed model.Feed) error {
 	// auto_vacuum lets prune hand space back without rewriting the file. Its
-	// incremental mode takes quadratic time. History is stored newest first, which
-	// leaves pages half empty, so they are small.
-	_, err := db.Exec(fmt.Sprintf(`PRAGMA page_size = 2048; PRAGMA auto_vacuum = FULL; BEGIN;
+	// incremental mode takes quadratic time.
+	_, err := db.Exec(fmt.Sprintf(`PRAGMA auto_vacuum = FULL; BEGIN;
 		PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT;`, applicationID, formatVersion, schema))
 	if err != nil {
 		return err
