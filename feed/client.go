@@ -106,6 +106,9 @@ func (e *Error) Unwrap() error { return e.cause }
 // Events fetches one whole page of at most room bytes. The quota is valid with an error too.
 func (c *Client) Events(ctx context.Context, p Params, room int) (model.Page, Quota, *Error) {
 	key := c.key.value()
+	if key == "" {
+		return model.Page{}, Quota{}, failure(model.KeyRejected, "%w", c.key.problem)
+	}
 	page, quota, err := c.get(ctx, p, key, room)
 	if err != nil {
 		// A server may quote the request back, at any length, or in a redirect's URL.

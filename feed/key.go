@@ -16,16 +16,19 @@ var ErrNoKey = model.WithRemedy(errors.New("no API key"), model.GiveKey)
 
 // Key is the API key. No error or method here reveals it.
 type Key struct {
-	file string
-	mu   sync.Mutex
-	text string
+	file    string
+	mu      sync.Mutex
+	text    string
+	problem error // why there is no text yet
 }
 
-// NewKey takes the key from the file if one is named, and otherwise from text.
+// NewKey takes the key from the file if one is named, and otherwise from text. A key whose
+// file can't be read is valid beside that error: it fails each request until the file is mended.
 func NewKey(text, file string) (_ *Key, err error) {
 	k := &Key{file: file}
 	if file != "" {
 		k.text, err = readKey(file)
+		k.problem = err
 	} else {
 		k.text, err = cleanKey(text, "DOORLOOM_API_KEY")
 	}

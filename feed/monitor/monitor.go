@@ -54,9 +54,11 @@ type Config struct {
 	// Follow keeps everything fresh and never gives up. Without it, nothing is
 	// read until a method asks for it.
 	Follow bool
-	// Service says that others will have this monitor's view. So it judges by the
-	// thresholds that they do, and keeps nothing that a command printed.
+	// Service says that others will have this monitor's view. So it keeps nothing
+	// that a command printed.
 	Service bool
+	// AwaitKey has a key file that can't be read make the verdict unknown, instead of failing Open.
+	AwaitKey bool
 
 	Database  string // the user's own, for sql: sources
 	Verify    VerifyConfig
@@ -143,7 +145,7 @@ func (m *Monitor) openSource() error {
 		return m.openOffline()
 	}
 	key, err := feed.NewKey(c.Key, c.KeyFile)
-	if err != nil {
+	if err != nil && (!c.AwaitKey || c.KeyFile == "") {
 		return err
 	}
 	client, err := feed.NewClient(cmp.Or(c.URL, DefaultURL), key, c.Transport)

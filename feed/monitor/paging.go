@@ -29,6 +29,7 @@ type PagingConfig struct {
 	Notify       []string // KIND:WHERE
 	PagerDutyURL string
 	Heartbeat    string
+	Listens      bool // its metrics are served
 	Rules        health.PageRules
 
 	// Compose is given the archive's path too, which is "" until the feed has one.
@@ -110,8 +111,13 @@ func (s *Service) decide(alerts map[string]*health.Alert, v *View, now time.Time
 	newID := func(subject string) string { return fmt.Sprintf("loomwatch-%s-%d", subject, now.Unix()) }
 	pages := make([]*health.Page, 2)
 	alerts[trouble], pages[0] = s.pager.Trouble(alerts[trouble], newID(trouble))
-	alerts[blind], pages[1] = s.pager.Blindness(alerts[blind], newID(blind), v.Limits.Critical)
-	for _, subject := range []string{trouble, blind} {
+	doubt, patience := subject("doubt", api, s.m.config.Watcher), v.Limits.Critical
+	var overdue bool
+	if alerts[doubt], overdue = s.pager.Doubt(alerts[doubt], v.Contact.Failing(), patience); overdue {
+		patience = 0
+	}
+	alerts[blind], pages[1] = s.pager.Blindness(alerts[blind], newID(blind), patience)
+	for _, subject := range []string{trouble, blind, doubt} {
 		if alerts[subject] == nil {
 			delete(alerts, subject)
 		}
@@ -124,8 +130,8 @@ func (s *Service) decide(alerts map[string]*health.Alert, v *View, now time.Time
 		pages = append(pages, s.leaveOthers(alerts, trouble, watcher)...)
 	}
 	for _, page := range pages {
-		if page != nil {
-			messages = append(messages, s.paging.config.Compose(*page, forOutsiders(v.Assessment), v.Path()))
+		for _, told := range page.Told() {
+			messages = append(messages, s.paging.config.Compose(told, forOutsiders(v.Assessment), v.Path()))
 		}
 	}
 	return messages
@@ -138,7 +144,7 @@ func (s *Service) leaveOthers(alerts map[string]*health.Alert, current, watcher 
 			continue
 		}
 		if last := s.pager.Leave(open); last != nil {
-			pages = append(pages, last...)
+			pages = append(pages, last)
 			delete(alerts, subject)
 		}
 	}

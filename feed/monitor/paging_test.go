@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -181,4 +182,74 @@ func TestAnEmptyFeedIsOKOnlyWhereNoIntegrationIsExpected(t *testing.T) {
 		d.same("a new user", healthy(v), true)
 		d.says(v, "has no events yet")
 	})
+}
+
+func TestRestartsDoNotPutOffThePageAboutNotKnowing(t *testing.T) {
+	story(t, quiet, func(d *desk) {
+		var p pager
+		live := func(c Config, runs, stopped time.Duration) {
+			c.Limits = health.Thresholds{Critical: 2 * time.Minute, Quiet: health.NeverQuiet}
+			_, stop := d.serve(&p, c)
+			time.Sleep(runs)
+			stop()
+			time.Sleep(stopped)
+		}
+		down := Config{Transport: roundTrip(func(*http.Request) (*http.Response, error) { return nil, errors.New("refused") })}
+		slow := Config{Transport: roundTrip(func(r *http.Request) (*http.Response, error) {
+			time.Sleep(2 * time.Second)
+			return d.doorloom.Transport().RoundTrip(r)
+		})}
+		live(Config{}, 10*time.Second, 24*time.Hour)
+		live(down, 10*time.Second, 24*time.Hour)
+		live(slow, 30*time.Second, 0)
+		d.paged(&p)
+		for range 2 {
+			live(down, 5*time.Second, 45*time.Second)
+		}
+		d.paged(&p)
+		for range 3 {
+			live(down, 5*time.Second, 45*time.Second)
+		}
+		d.paged(&p, "trigger UNKNOWN*Can't read the feed")
+	})
+}
+
+func TestAConsumerThatIsNoLongerWatchedIsNotSaidToBeWell(t *testing.T) {
+	story(t, quiet, func(d *desk) {
+		var p pager
+		watching := Config{Consumers: []string{"pms=file:" + d.write("cursor", 10)}}
+		_, stop := d.serve(&p, watching)
+		time.Sleep(10 * time.Second)
+		d.write("cursor", 50)
+		time.Sleep(2 * time.Minute)
+		d.paged(&p, "trigger*pms", "resolve RESOLVED*Nothing is overdue")
+
+		d.write("cursor", 10)
+		time.Sleep(10 * time.Second)
+		stop()
+		time.Sleep(time.Second)
+		d.serve(&p, Config{})
+		time.Sleep(2 * time.Minute)
+		d.paged(&p, "trigger*pms", "update UNKNOWN*pms*no longer watched", "resolve CLOSED*pms*may not be over")
+	})
+}
+
+func TestAServiceThatWakesNobodyChangesNobodysPages(t *testing.T) {
+	for name, warn := range map[string]time.Duration{"stricter": 3 * time.Second, "laxer": time.Hour} {
+		t.Run(name, func(t *testing.T) {
+			story(t, quiet, func(d *desk) {
+				var p pager
+				service, _ := d.serve(&p, Config{})
+				service.until(time.Minute, "calm", healthy)
+				byHand, _ := d.serve(nil, Config{Limits: health.Thresholds{Warn: warn}})
+				d.doorloom.SetEndpoint(sim.Refusing)
+				d.doorloom.Emit(5)
+				time.Sleep(time.Minute)
+				d.paged(&p)
+				d.same("its own threshold", byHand.View().Limits.Warn, warn)
+				time.Sleep(90 * time.Second)
+				d.paged(&p, "trigger WARNING")
+			})
+		})
+	}
 }

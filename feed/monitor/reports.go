@@ -45,7 +45,7 @@ func (c *reportCache) current(a *archive.Archive, now time.Time) (reports []heal
 	}
 	if c.ownID != "" {
 		reports = append(reports, health.Report{
-			At: now, Limits: c.own.Limits, Verifies: c.own.Verifies, Notifiers: c.own.Notifiers,
+			At: now, Limits: c.own.Limits, Verifies: c.own.Verifies, Notifiers: c.own.Notifiers, Listens: c.own.Listens,
 		})
 	}
 	return reports
@@ -55,6 +55,13 @@ func (c *reportCache) setOwn(id string, r health.Report) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.ownID, c.own = id, r
+}
+
+// ownAlerts reports whether this process is a service whose verdict may wake someone.
+func (c *reportCache) ownAlerts() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.own.Alerts()
 }
 
 // expire has the next view read the reports again.

@@ -65,11 +65,13 @@ func (m *Monitor) NewService(name string, p *Paging) *Service {
 }
 
 // ShareHeartbeats has services with one heartbeat send it together, before they run.
-// Otherwise one that works would answer for one that does not.
-func ShareHeartbeats(services []*Service) {
+// Otherwise one that works would answer for one that does not. For the same reason, none is
+// sent unless these are all the services that were meant to run.
+func ShareHeartbeats(services []*Service, all bool) {
 	senders := map[string]*Service{}
 	for _, s := range services {
-		if s.paging.heartbeat == nil {
+		if s.paging.heartbeat == nil || !all {
+			s.beatsFor = nil
 			continue
 		}
 		id := s.paging.heartbeat.ID()
@@ -112,7 +114,7 @@ func (s *Service) Run(ctx context.Context) error {
 }
 
 func (s *Service) publish(stopped bool) {
-	report := health.Report{Name: s.name, Profile: s.m.config.Profile, Stopped: stopped}
+	report := health.Report{Name: s.name, Profile: s.m.config.Profile, Stopped: stopped, Listens: s.paging.config.Listens}
 	for _, outbox := range s.outboxes {
 		state, _ := outbox.State()
 		report.Notifiers = append(report.Notifiers, state)

@@ -59,7 +59,7 @@ func (m *Monitor) View() *View {
 	defer m.views.mu.Unlock()
 	v := &View{monitor: m, changed: m.changes(), taken: time.Now().Round(0)}
 	var facts health.Facts
-	if !m.config.Service { // whose thresholds count through its report, as for any viewer
+	if !m.reports.ownAlerts() { // whose thresholds count through its report, as for any viewer
 		facts.Limits = m.config.Limits
 	}
 	v.archive, facts.Connection = m.source()

@@ -49,6 +49,7 @@ type Notifier struct {
 	Apart time.Duration // the least time between two messages
 
 	id   string // the same in every process that sends there
+	chat bool   // its messages carry no id, so only their order tells which incident they end
 	body func(Message) any
 	send func(context.Context, []byte) error
 }

@@ -19,6 +19,9 @@ const (
 	longestWait    = time.Hour // whatever a reply asks for
 	// A process that is killed while it sends holds the others up for this long.
 	claimLasts = sendTimeout + 5*time.Second
+	// A resolve that is refused is sent again this often, for this long.
+	resolveAgainAfter = 5 * time.Minute
+	resolveAgainFor   = 24 * time.Hour
 )
 
 // Ledger keeps a record for each notifier, and lets one process at a time change it.
@@ -109,9 +112,8 @@ type Attempt struct {
 func (o *Outbox) SendNext(ctx context.Context) (attempt Attempt, tried bool) {
 	var next queued
 	o.update(func(r *record) {
-		// No wait is longer than longestWait, unless the clock was set back.
-		if wait := time.Until(r.NextAt); len(r.Queue) > 0 && (wait <= 0 || wait > longestWait) {
-			next, tried, r.NextAt = r.Queue[0], true, time.Now().Add(claimLasts)
+		if q, found := r.due(); found && come(r.NextAt) {
+			next, tried, r.NextAt = q, true, time.Now().Add(claimLasts)
 		}
 	})
 	if !tried {
@@ -121,15 +123,23 @@ func (o *Outbox) SendNext(ctx context.Context) (attempt Attempt, tried bool) {
 	err := shell.WithoutOutput(o.Send(context.WithoutCancel(ctx), next.Message))
 	attempt = Attempt{Notifier: o.Name, Message: next.Message, Err: err}
 	var asked time.Duration
+	var refused bool
 	if f, ok := errors.AsType[*failure](err); ok {
-		attempt.Dropped, asked = f.final, min(f.wait, longestWait)
+		refused, asked = f.final, min(f.wait, longestWait)
 	}
+	again := refused && next.Message.Event == health.Resolve && time.Since(next.Message.At) < resolveAgainFor
+	attempt.Dropped = refused && !again
 	o.update(func(r *record) {
-		attempt.Repeated = r.Failures > 0
+		attempt.Repeated = r.Failures > 0 || !next.NotBefore.IsZero()
 		r.note(err)
 		wait := max(o.Apart, asked)
-		if err == nil || attempt.Dropped {
-			r.noteAnswer(next.Message, attempt.Dropped)
+		if again {
+			r.retryLater(next.Message)
+		} else if err == nil && o.chat {
+			r.dropOvertaken(next.Message)
+		}
+		if err == nil || refused {
+			r.noteAnswer(next.Message, refused)
 			r.Queue, r.Failures = slices.DeleteFunc(r.Queue, func(q queued) bool { return q.Token == next.Token }), 0
 		} else {
 			wait = max(wait, min(time.Second<<min(r.Failures, 10), longestBackoff))

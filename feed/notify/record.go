@@ -22,6 +22,8 @@ type record struct {
 type queued struct {
 	Token   string  `json:"token"`
 	Message Message `json:"message"`
+	// NotBefore is set on a resolve that was refused. Later messages go ahead of it.
+	NotBefore time.Time `json:"not_before,omitzero"`
 }
 
 // enqueue keeps only an incident's latest update, so a notifier that was down is not flooded.
@@ -29,7 +31,35 @@ func (r *record) enqueue(m Message) {
 	if m.Event == health.Update {
 		r.Queue = slices.DeleteFunc(r.Queue, func(q queued) bool { return q.Message.ID == m.ID && q.Message.Event == m.Event })
 	}
-	r.Queue = append(r.Queue, queued{rand.Text(), m})
+	r.Queue = append(r.Queue, queued{Token: rand.Text(), Message: m})
+}
+
+// due is the oldest message that is not waiting after a refusal.
+func (r *record) due() (next queued, found bool) {
+	if i := slices.IndexFunc(r.Queue, func(q queued) bool { return come(q.NotBefore) }); i >= 0 {
+		return r.Queue[i], true
+	}
+	return next, false
+}
+
+// come reports whether a wait is over. None is longer than longestWait, unless the clock was set back.
+func come(at time.Time) bool {
+	wait := time.Until(at)
+	return wait <= 0 || wait > longestWait
+}
+
+// retryLater keeps a refused resolve, since nothing else would ever close its alert. It
+// goes without its attachment, which may be what was refused.
+func (r *record) retryLater(m Message) {
+	m.Status = nil
+	r.Queue = append(r.Queue, queued{rand.Text(), m, time.Now().Add(resolveAgainAfter)})
+}
+
+// dropOvertaken drops the refused resolves that would read as the end of a later message's incident.
+func (r *record) dropOvertaken(later Message) {
+	r.Queue = slices.DeleteFunc(r.Queue, func(q queued) bool {
+		return !q.NotBefore.IsZero() && q.Message.Profile == later.Profile && later.Event != health.Resolve
+	})
 }
 
 func (r *record) note(err error) {

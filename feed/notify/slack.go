@@ -40,7 +40,7 @@ func newSlack(address string) (*Notifier, error) {
 		}
 		return err
 	}
-	return &Notifier{id: identify("slack", to.url.String()), Apart: slackApart, body: slackBody, send: send}, nil
+	return &Notifier{id: identify("slack", to.url.String()), Apart: slackApart, chat: true, body: slackBody, send: send}, nil
 }
 
 func slackBody(m Message) any {

@@ -144,7 +144,7 @@ func (a *Assessment) refusalLevel() Level {
 func (a *Assessment) describeRecovery(v *Verdict, within time.Duration) {
 	if stall, recovered := a.Recovery(within); recovered {
 		v.add(v.Level, AcceptingAgain, "Your endpoint is accepting again since %s, after %s with no delivery.",
-			stall.End.Time().In(a.Now.Location()).Format("15:04:05 MST"), model.Age(stall.Start.Until(stall.End)))
+			stall.Resumed.Time().In(a.Now.Location()).Format("15:04:05 MST"), model.Age(stall.Start.Until(stall.End)))
 	}
 }
 

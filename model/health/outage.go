@@ -112,8 +112,8 @@ func (a *Assessment) heardAt() model.Stamp {
 	return a.AsOf
 }
 
-// Recovery is the last stall that has ended, if that was within the given time and
-// no other has begun.
+// Recovery is the last stall that has ended, if that was within the given time, events
+// like those that waited get through, and no other has begun.
 func (a *Assessment) Recovery(within time.Duration) (Stall, bool) {
 	stalls := a.Deliveries.Stalls
 	if _, lasts := a.Deliveries.lasting(); lasts {
@@ -123,5 +123,5 @@ func (a *Assessment) Recovery(within time.Duration) (Stall, bool) {
 		return Stall{}, false
 	}
 	last := stalls[len(stalls)-1]
-	return last, last.End.Until(a.AsOf) <= within
+	return last, last.Resumed != 0 && last.End.Until(a.AsOf) <= within
 }

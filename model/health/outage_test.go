@@ -66,7 +66,8 @@ func TestARefusalWithNothingAtRiskWarnsUntilItIsAcknowledged(t *testing.T) {
 }
 
 func TestARecoveryIsAnnouncedBesideWhatItLeftBehind(t *testing.T) {
-	s := storytest.Tell(3*hour+60, accepted(0), storytest.Told{At: 10, Status: model.Dead}, accepted(3*hour)).Snapshot()
+	again := storytest.Told{At: 3 * hour, Kind: model.Inventory, Status: model.Delivered}
+	s := storytest.Tell(3*hour+60, accepted(0), storytest.Told{At: 10, Status: model.Dead}, again).Snapshot()
 	expect.Same(t, "verdict", assess(s).Verdict.spoken(), "critical: Doorloom gave up on 1 event that your endpoint never accepted. "+
 		"Your endpoint is accepting again since 18:00:00 IST, after 2h59m with no delivery. 1 property is at risk. Replay after 1.")
 }
@@ -205,4 +206,19 @@ func TestOldHistoryVouchesForNothingSince(t *testing.T) {
 	s := storytest.Tell(hour, accepted(0), accepted(1)).Snapshot()
 	s.Head = 1000
 	expect.Same(t, "verdict", assess(s).Verdict.spoken(), "unknown: History is 0% read (998 events unread), so figures are provisional.")
+}
+
+func TestAnotherPropertysDeliveryIsNoRecovery(t *testing.T) {
+	delivered := func(at int, property int64, kind model.Type) storytest.Told {
+		return storytest.Told{At: at, Property: property, Kind: kind, Status: model.Delivered}
+	}
+	recovered := func(events ...storytest.Told) bool {
+		return assess(storytest.Tell(hour, events...).Snapshot()).Verdict.Has(AcceptingAgain)
+	}
+	lost := storytest.Told{At: 10, Property: 903, Kind: model.Rates, Status: model.Dead}
+	another := storytest.Told{At: 20, Property: 904, Kind: model.Rates, Status: model.Dead}
+	expect.Same(t, "another property's", recovered(lost, delivered(600, 904, model.Rates)), false)
+	expect.Same(t, "then its own", recovered(lost, delivered(600, 904, model.Rates), delivered(700, 903, model.Inventory)), true)
+	expect.Same(t, "another type's", recovered(lost, another, delivered(600, 904, model.Inventory)), false)
+	expect.Same(t, "that type's", recovered(lost, another, delivered(600, 904, model.Rates)), true)
 }

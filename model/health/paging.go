@@ -23,31 +23,6 @@ type PageRules struct {
 	Renotify time.Duration // between reminders; 0 sends none
 }
 
-// Alert is an incident that somebody has been told of. It outlives the process, and
-// several services may share it, so it notes when any of them last saw each thing.
-type Alert struct {
-	ID         string              `json:"id"`
-	Began      time.Time           `json:"began"`
-	ToldAt     time.Time           `json:"told_at"`
-	SeenAt     time.Time           `json:"seen_at"`
-	CriticalAt time.Time           `json:"critical_at,omitzero"`
-	Causes     map[Cause]time.Time `json:"causes"`             // those that were told
-	Watcher    string              `json:"watcher,omitzero"`   // the settings that last followed its feed
-	Feed       string              `json:"feed,omitzero"`      // that integration's slug
-	WrongKey   bool                `json:"wrong_key,omitzero"` // it has told of a key that reads another integration
-	Refused    PageEvent           `json:"refused,omitzero"`   // the last page, if the notifier would not take it
-}
-
-// Page is a notification that is due.
-type Page struct {
-	Event    PageEvent
-	ID       string
-	Lasted   time.Duration // since the trigger
-	Blind    bool          // the alert is about not knowing, and not about known trouble
-	Reminder bool          // an update with no news
-	Left     string        // the integration that the alert is about, if another is read now
-}
-
 // A longer pause between two verdicts, as when a laptop sleeps, is time unobserved.
 const longestPause = 30 * time.Second
 
@@ -104,15 +79,17 @@ func (p *Pager) held(since time.Time) bool { return p.now.Sub(since).Abs() >= p.
 // open, and a new one gets the id.
 func (p *Pager) Trouble(open *Alert, id string) (*Alert, *Page) {
 	level := p.verdict.Level
+	p.noteConsumers(open, Warning)
 	switch {
 	case open == nil && level < Warning:
 		return nil, nil
 	case open == nil:
 		open = p.newAlert(id)
+		p.noteConsumers(open, Warning)
 		p.noteTrouble(open)
 		return open, p.tell(open, Page{Event: Trigger})
 	case level == OK && p.held(p.steadySince) && p.held(open.SeenAt):
-		return nil, p.tell(open, Page{Event: Resolve})
+		return nil, p.tell(open, Page{Event: Resolve, Dropped: open.Consumers})
 	case level == OK:
 		return open, nil
 	}
@@ -125,15 +102,38 @@ func (p *Pager) Trouble(open *Alert, id string) (*Alert, *Page) {
 	return open, p.remind(open, Page{})
 }
 
-// Blindness does the same for the alert about not knowing, which opens after the
+// Doubt keeps count of a spell of not knowing in an alert that nobody is told of, so that a
+// restart does not start it again. It reports whether the spell has lasted for the given time.
+// A long stop counts only if requests are failing after it too.
+func (p *Pager) Doubt(spell *Alert, failing bool, after time.Duration) (_ *Alert, overdue bool) {
+	if !p.verdict.incomplete() {
+		return nil, false
+	}
+	if spell == nil || p.now.Before(spell.Began) {
+		spell = &Alert{Began: p.now, SeenAt: p.now}
+	}
+	if pause := p.now.Sub(spell.SeenAt); pause > longestPause {
+		spell.Unobserved += int64(pause.Seconds())
+	}
+	spell.SeenAt = p.now
+	lasted := p.now.Sub(spell.Began)
+	if !failing {
+		lasted -= time.Duration(spell.Unobserved) * time.Second
+	}
+	return spell, lasted >= after
+}
+
+// Blindness moves on the alert about not knowing, which opens after the
 // given time. It goes by the reasons: a warning must not hide a rejected key.
 func (p *Pager) Blindness(open *Alert, id string, after time.Duration) (*Alert, *Page) {
 	blind := p.verdict.incomplete()
+	p.noteConsumers(open, Unknown)
 	wrongKey := p.verdict.Has(WrongIntegration) // which no waiting mends
 	switch {
 	case open == nil && blind && (wrongKey || p.blindFor >= after):
 		open = p.newAlert(id)
 		open.WrongKey = wrongKey
+		p.noteConsumers(open, Unknown)
 		return open, p.tell(open, Page{Event: Trigger, Blind: true})
 	case open == nil:
 		return nil, nil
@@ -144,19 +144,34 @@ func (p *Pager) Blindness(open *Alert, id string, after time.Duration) (*Alert, 
 		open.SeenAt = p.now
 		return open, p.remind(open, Page{Blind: true})
 	case p.held(p.knownSince) && p.held(open.SeenAt):
-		return nil, p.tell(open, Page{Event: Resolve, Blind: true})
+		return nil, p.tell(open, Page{Event: Resolve, Blind: true, Dropped: open.Consumers})
 	}
 	return open, nil
 }
 
-// Leave closes an alert whose feed is no longer read, once nobody else has seen it for a
-// whole Hold. An update says why first, since PagerDuty's resolve has no words.
-func (p *Pager) Leave(open *Alert) []*Page {
+// Leave closes an alert whose feed is no longer read, once nobody else has seen it for a whole Hold.
+func (p *Pager) Leave(open *Alert) *Page {
 	if !p.held(open.SeenAt) {
 		return nil
 	}
-	left := cmp.Or(open.Feed, "its integration")
-	return []*Page{p.tell(open, Page{Event: Update, Left: left}), p.tell(open, Page{Event: Resolve, Left: left})}
+	return p.tell(open, Page{Event: Resolve, Left: cmp.Or(open.Feed, "its integration")})
+}
+
+// noteConsumers keeps the names of the consumers that have a reason of that level or
+// worse, until they are seen without any.
+func (p *Pager) noteConsumers(open *Alert, least Level) {
+	if open == nil {
+		return
+	}
+	for _, name := range p.verdict.Watched {
+		i := slices.IndexFunc(p.verdict.Reasons, func(r Reason) bool { return r.Consumer == name })
+		switch {
+		case i < 0, least == Unknown && p.verdict.Reasons[i].Level != Unknown:
+			open.Consumers = slices.DeleteFunc(open.Consumers, func(noted string) bool { return noted == name })
+		case p.verdict.Reasons[i].Level >= least && !slices.Contains(open.Consumers, name):
+			open.Consumers = append(open.Consumers, name)
+		}
+	}
 }
 
 func (p *Pager) newAlert(id string) *Alert {

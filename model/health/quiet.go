@@ -5,42 +5,19 @@ import (
 	"time"
 
 	"loomwatch/model"
-	"loomwatch/model/index"
 )
 
-// A feed is quiet when it has been silent for longer than it ever usually is.
+// A feed is quiet when it has been silent for twice as long as it usually is.
 const (
 	shortestQuiet = 30 * time.Minute
-	quietHistory  = 3 * 24 * time.Hour // less says nothing about what is usual
-	quietLookback = 28 * 24 * time.Hour
+	// With less history than this a feed's nights are not known, and only a busy one
+	// that has been silent for a whole day is quiet.
+	quietHistory = 3 * day
+	busyEvents   = 100
 )
 
 // NeverQuiet is the Thresholds.Quiet that turns the alarm off.
 const NeverQuiet time.Duration = math.MaxInt64
-
-// rhythm is how the feed has spaced its events in the weeks before its last one.
-type rhythm struct {
-	longest time.Duration // between two events
-	covered time.Duration // by events held without a break
-}
-
-func findRhythm(s *index.Snapshot, present model.Stamp) (r rhythm) {
-	var last model.Stamp
-	var next moment
-	for e, at := range datedBackward(s, 1, present) {
-		last = max(last, at)
-		// Where events are missing, the time between the others was no silence.
-		if next.sequence == e.Sequence+1 {
-			pause := at.Until(next.at)
-			r.longest, r.covered = max(r.longest, pause), r.covered+pause
-		}
-		if at.Until(last) > quietLookback {
-			break
-		}
-		next = moment{at, e.Sequence}
-	}
-	return r
-}
 
 // LastEventAge is the time since Doorloom's newest event. It is not known while
 // that event is not held.
@@ -61,13 +38,19 @@ func (a *Assessment) judgeQuiet(v *Verdict) {
 			v.explain("", advice)
 		}
 	case len(a.Unread) == 0 && a.unusual(silence):
-		v.add(Warning, FeedQuiet, "Doorloom has built no event for %s; its longest pause in four weeks was %s.",
-			model.Age(silence), model.Age(a.rhythm().longest))
+		v.add(Warning, FeedQuiet, "Doorloom has built no event for %s; its pauses usually end within %s.",
+			model.Age(silence), a.rhythm())
 		v.explain("", advice)
 	}
 }
 
 // unusual reports whether the feed's own history makes a silence an alarm.
 func (f *Findings) unusual(silence time.Duration) bool {
-	return silence > shortestQuiet && f.rhythm().covered+silence >= quietHistory && silence > 2*f.rhythm().longest
+	if silence <= shortestQuiet {
+		return false
+	}
+	r := f.rhythm()
+	silence = r.working(pause{f.LastEvent.Time(), silence})
+	known := r.covered+silence >= quietHistory || r.events >= busyEvents && silence > day
+	return known && silence > max(shortestQuiet, 2*r.usual)
 }

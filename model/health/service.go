@@ -20,6 +20,7 @@ type Report struct {
 	Stopped    bool
 	Limits     Thresholds // zero where it was given none
 	Verifies   bool       // on a schedule
+	Listens    bool       // it serves metrics, which may be what pages
 	Consumers  []Consumer
 	Notifiers  []Notifier
 	Connection model.Connection
@@ -36,9 +37,12 @@ type Notifier struct {
 // Live reports whether the service is still running.
 func (r Report) Live(now time.Time) bool { return !r.Stopped && now.Sub(r.At).Abs() < reportLasts }
 
+// Alerts reports whether the service's verdict may wake someone.
+func (r Report) Alerts() bool { return len(r.Notifiers) > 0 || r.Listens }
+
 // PagesSoonerThan reports whether the service pages for trouble that those thresholds let pass.
 func (r Report) PagesSoonerThan(limits Thresholds) bool {
-	its, others := r.Limits.Or(limits.Or(DefaultThresholds)), limits.Or(DefaultThresholds)
+	its, others := r.Limits.Or(DefaultThresholds), limits.Or(DefaultThresholds)
 	return len(r.Notifiers) > 0 && (its.Warn < others.Warn || its.Critical < others.Critical)
 }
 
@@ -56,22 +60,40 @@ type Service struct {
 // win, and so do the consumers that it can read. Afterwards every threshold has a value.
 func (f *Facts) Adopt(reports []Report) {
 	reports = slices.SortedFunc(slices.Values(reports), func(a, b Report) int { return b.At.Compare(a.At) })
-	var limits Thresholds
+	var counted []Report
 	for _, r := range reports {
 		if r.Live(f.Now) {
 			f.adoptLive(r)
-			limits = limits.stricter(r.Limits)
+			counted = append(counted, r)
 		}
 	}
-	live := limits
+	live := strictest(counted)
 	for _, r := range reports {
 		if !r.Live(f.Now) && (f.misses(r) || r.PagesSoonerThan(live)) {
 			f.adoptConsumers(r, "the service that read it has stopped")
 			f.Service.Missing, f.Service.LastSeen, f.Service.Profile = true, r.At, r.Profile
+			counted = append(counted, r)
+		}
+	}
+	f.Limits = f.Limits.Or(strictest(counted).Or(DefaultThresholds))
+}
+
+// strictest goes by the services that may wake someone, if there are any, so that one run
+// by hand changes nobody's pages. One of those that was given no thresholds has the defaults.
+func strictest(reports []Report) (limits Thresholds) {
+	alerting, byHistory := slices.ContainsFunc(reports, Report.Alerts), false
+	for _, r := range reports {
+		switch {
+		case r.Alerts():
+			limits, byHistory = limits.stricter(r.Limits.Or(DefaultThresholds)), byHistory || r.Limits.Quiet == 0
+		case !alerting:
 			limits = limits.stricter(r.Limits)
 		}
 	}
-	f.Limits = f.Limits.Or(limits.Or(DefaultThresholds))
+	if byHistory && limits.Quiet == NeverQuiet {
+		limits.Quiet = 0
+	}
+	return limits
 }
 
 func (f *Facts) adoptLive(r Report) {

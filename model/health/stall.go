@@ -15,6 +15,7 @@ const firstAttempt = 10 * time.Second
 type Stall struct {
 	Start     model.Stamp // the time of the first event after the last delivery
 	End       model.Stamp // the next delivery; 0 while it lasts
+	Resumed   model.Stamp // the first delivery of the kind that waited; 0 until there is one
 	Sequences model.Range // from the first event that waited to the last
 
 	// A property or a type that was failing before the last delivery is a narrower
@@ -111,10 +112,33 @@ func FindDeliveries(s *index.Snapshot, from, present model.Stamp, shortest time.
 			continue
 		}
 		if stall := newStall(s, waiting, before, end.at); stall.general(end.at, shortest) {
+			stall.Resumed = resumedAt(s, waiting, accepted[next:])
 			d.Stalls = append(d.Stalls, stall)
 		}
 	}
 	return d
+}
+
+// A stall of this many properties was not theirs alone.
+const manyProperties = 3
+
+// resumedAt finds the first of the deliveries that speaks for the events that waited. Where
+// those were few properties', it is one of theirs; where several had one type alone, of that type.
+func resumedAt(s *index.Snapshot, waiting []sighting, since []moment) model.Stamp {
+	properties, oneType := map[int64]bool{}, true
+	for _, e := range waiting {
+		properties[s.PropertyOf(e.Header)], oneType = true, oneType && e.Type == waiting[0].Type
+	}
+	delete(properties, 0)
+	for _, delivery := range since {
+		e, _ := s.Find(delivery.sequence)
+		otherType := oneType && len(properties) > 1 && e.Type != waiting[0].Type
+		otherProperty := len(properties) > 0 && len(properties) < manyProperties && !properties[s.PropertyOf(e.Header)]
+		if !otherProperty && !otherType {
+			return delivery.at
+		}
+	}
+	return 0
 }
 
 // reachOfStalls bounds the search: a stall that reaches from began after the

@@ -79,6 +79,7 @@ type Reason struct {
 	Advice   string // what to do
 
 	Properties []int64 // those that Affected counts
+	Consumer   string  // the one that it is about, if any
 
 	Remedy model.Remedy // finishes Text
 	Then   string       // follows them, and says more of how things stand
@@ -94,6 +95,7 @@ func (r Reason) Text() string {
 type Verdict struct {
 	Level   Level
 	Reasons []Reason // worst first; never empty
+	Watched []string // the consumers that were judged
 }
 
 // Has reports whether one of the reasons has that cause.
@@ -151,11 +153,18 @@ func (t Thresholds) Level(age time.Duration) Level {
 func (a *Assessment) judge() Verdict {
 	var v Verdict
 	a.judgeDelivery(&v)
-	watched := false
 	for _, c := range a.Lags {
-		if !c.Passive {
-			watched = true
-			a.judgeConsumer(&v, c)
+		if c.Passive {
+			continue
+		}
+		before := len(v.Reasons)
+		a.judgeConsumer(&v, c)
+		if len(v.Reasons) > before {
+			v.Reasons[before].Consumer = c.Name
+		}
+		// Before the first poll a cursor has no lag, so its having no reason shows nothing.
+		if len(v.Reasons) > before || c.Lag != nil {
+			v.Watched = append(v.Watched, c.Name)
 		}
 	}
 	a.judgeResets(&v)
@@ -173,7 +182,7 @@ func (a *Assessment) judge() Verdict {
 	a.judgeService(&v)
 	a.judgeKnowledge(&v)
 	if v.Level == OK {
-		a.describeHealth(&v, watched)
+		a.describeHealth(&v, len(v.Watched) > 0)
 	}
 	a.describeNotifiers(&v)
 	slices.SortStableFunc(v.Reasons, func(x, y Reason) int { return cmp.Compare(y.Level, x.Level) })

@@ -53,7 +53,8 @@ func TestTheVerdictSaysWhoseProblemItIs(t *testing.T) {
 
 		"warning: Your endpoint accepts events, but some are up to 3m00s late: 2 waiting. Your endpoint is accepting again " +
 			"since 15:02:59 IST, after 2m59s with no delivery. 2 properties are at risk. Replay after 0.": storytest.Tell(180,
-			storytest.Told{Status: model.Failed}, storytest.Told{Property: 903, Kind: model.Inventory, Status: model.Failed}, accepted(179)),
+			storytest.Told{Status: model.Failed}, storytest.Told{Property: 903, Kind: model.Inventory, Status: model.Failed},
+			storytest.Told{At: 179, Kind: model.Inventory, Status: model.Delivered}),
 
 		"warning: Doorloom gave up on 1 event that your endpoint never accepted. 1 property is at risk. Replay after 0.": storytest.Tell(60, storytest.Told{Status: model.Dead}),
 

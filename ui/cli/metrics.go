@@ -27,6 +27,8 @@ func newMetrics() *cobra.Command {
 	return cmd
 }
 
+const upHelp = "1 while loomwatch itself is working, as /healthz says."
+
 // collector describes nothing in advance, since gauges come and go with what is known.
 type collector struct {
 	services []*service
@@ -37,13 +39,19 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(to chan<- prometheus.Metric) {
 	for _, s := range c.services {
+		if s.failure != nil {
+			out := gauges{to, []string{"integration", s.Profile, "profile", s.Profile}}
+			out.verdict(health.Unknown)
+			gauge(out, "up", upHelp, truth(false))
+			continue
+		}
 		a, out := s.running.View().Assessment, gauges{to: to}
 		if c.labelled {
 			// Two profiles may have one slug, at different URLs, or none yet.
 			out.labels = []string{"integration", cmp.Or(a.Snapshot.Integration.Slug, s.Profile), "profile", s.Profile}
 		}
 		out.collect(a)
-		gauge(out, "up", "1 while loomwatch itself is working, as /healthz says.", truth(s.running.Problem() == nil))
+		gauge(out, "up", upHelp, truth(s.running.Problem() == nil))
 	}
 }
 
@@ -74,12 +82,16 @@ func truth(b bool) *int {
 	return new(0)
 }
 
+func (out gauges) verdict(current health.Level) {
+	for _, level := range health.Levels {
+		gauge(out, "verdict", "1 for the current verdict and 0 for the others.", truth(level == current), "verdict", level.String())
+	}
+}
+
 // collect takes its figures from status --json, so that the two can't disagree.
 func (out gauges) collect(a *health.Assessment) {
 	st, s := newStatusJSON(a), a.Snapshot
-	for _, level := range health.Levels {
-		gauge(out, "verdict", "1 for the current verdict and 0 for the others.", truth(level == a.Verdict.Level), "verdict", level.String())
-	}
+	out.verdict(a.Verdict.Level)
 	gauge(out, "latest_sequence", "The feed's head at the last good poll.", st.LatestSequence)
 	gauge(out, "last_poll_timestamp_seconds", "When the last good poll began, on this machine's clock.",
 		when(a.Polled(), s.PolledAt.Add(-s.ClockOffset).Unix()))

@@ -62,7 +62,7 @@ func (s *service) compose(p health.Page, a *health.Assessment, path string) moni
 		Event: p.Event, ID: p.ID, Profile: s.Profile, Source: text.Safe(slug), At: time.Now().UTC().Truncate(time.Second),
 		Summary: words.Summary, Affects: words.Affects, Level: a.Verdict.Level.String(), Status: encodeStatus(newStatusJSON(a)),
 	}
-	if p.Left != "" || p.Blind && p.Event != health.Resolve {
+	if p.Abandons() || p.Blind && p.Event != health.Resolve {
 		m.Level = health.Unknown.String()
 	}
 	if words.Next != "" {

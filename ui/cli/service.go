@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -31,6 +32,7 @@ type service struct {
 	log     *slog.Logger
 	monitor *monitor.Monitor
 	running *monitor.Service
+	failure error // why it could not be started; then it has neither of those
 }
 
 // serviceOnly is the flags that mean nothing to a sync that ends.
@@ -95,6 +97,7 @@ func (s *service) chosen(cmd *cobra.Command) (services []*service, err error) {
 			one.log.Info("left out, since it is offline")
 			continue
 		}
+		one.AwaitKey = len(in.file.profiles) > 1
 		services = append(services, one)
 	}
 	if len(services) == 0 {
@@ -104,7 +107,8 @@ func (s *service) chosen(cmd *cobra.Command) (services []*service, err error) {
 	return services, nil
 }
 
-// runServices starts all or none, so that a mistake shows at once.
+// runServices starts those that it can, so that one profile's missing file leaves the others
+// watched.
 func runServices(cmd *cobra.Command, services []*service, address string, labelled bool) (err error) {
 	var listener net.Listener
 	if address != "" {
@@ -114,20 +118,29 @@ func runServices(cmd *cobra.Command, services []*service, address string, labell
 		defer func() { _ = listener.Close() }() // serving closes it too
 	}
 	var running []*monitor.Service
+	var opened, unopened []*service
 	for _, s := range services {
-		if err := s.open(cmd); err != nil {
-			return err
+		s.paging.Listens = listener != nil
+		if s.failure = s.open(cmd); s.failure != nil {
+			unopened = append(unopened, s)
+			continue
 		}
 		defer func() { err = cmp.Or(err, s.monitor.Close()) }()
-		running = append(running, s.running)
+		opened, running = append(opened, s), append(running, s.running)
 	}
-	monitor.ShareHeartbeats(running)
+	if len(opened) == 0 {
+		return unopened[0].failure
+	}
+	for _, s := range unopened {
+		s.log.Error("not watched, so no heartbeat is sent until a restart", "error", text.Error(s.failure))
+	}
+	monitor.ShareHeartbeats(running, len(unopened) == 0)
 	g, ctx := errgroup.WithContext(cmd.Context())
 	if listener != nil {
 		newLogger().Info("serving", "url", "http://"+listener.Addr().String()+"/metrics")
 		g.Go(func() error { return serve(ctx, listener, serviceHandler(services, labelled)) })
 	}
-	for _, s := range services {
+	for _, s := range opened {
 		g.Go(func() error {
 			var logging sync.WaitGroup
 			logging.Go(func() { s.logProblems(ctx) })
@@ -138,7 +151,7 @@ func runServices(cmd *cobra.Command, services []*service, address string, labell
 	}
 	if labelled {
 		g.Go(func() error {
-			logTwins(ctx, services)
+			logTwins(ctx, opened)
 			return nil
 		})
 	}
@@ -205,6 +218,14 @@ func (s *service) logProblems(ctx context.Context) {
 	}
 }
 
+// problem is why the profile is not being watched, or nil.
+func (s *service) problem() error {
+	if s.failure != nil {
+		return errors.New("it could not be started: the log says why")
+	}
+	return s.running.Problem()
+}
+
 func serviceHandler(services []*service, labelled bool) http.Handler {
 	registry, mux := prometheus.NewRegistry(), http.NewServeMux()
 	registry.MustRegister(collector{services, labelled})
@@ -212,7 +233,7 @@ func serviceHandler(services []*service, labelled bool) http.Handler {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		var problems []string
 		for _, s := range services {
-			if problem := s.running.Problem(); problem != nil {
+			if problem := s.problem(); problem != nil {
 				problems = append(problems, text.Safe(text.Error(inProfile(s.Profile, problem))))
 			}
 		}

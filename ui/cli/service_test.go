@@ -460,3 +460,24 @@ func TestProfilesThatReadOneFeedAreTold(t *testing.T) {
 		t.Error(log)
 	}
 }
+
+func TestOneProfilesMissingFileLeavesTheOthersWatched(t *testing.T) {
+	u, dir, address := newOnCall(t), t.TempDir(), freeAddress(t)
+	notify := "notify = ['" + u.pagers.Spec("webhook") + "']"
+	all := u.profiles(dir, map[string]string{"prod": "", "keyless": notify, "mute": "notify = ['slack:@missing']"})
+	if err := os.Remove(filepath.Join(dir, "keyless")); err != nil {
+		t.Fatal(err)
+	}
+	u.start(append([]string{"metrics", "--listen", address, "--critical-after", "2s", "--heartbeat", u.pagers.URL("heartbeat")}, all...)...)
+	u.awaitReply("http://"+address+"/metrics", http.StatusOK, `loomwatch_up{integration="acme-pms",profile="prod"} 1`)
+	u.awaitPages("trigger", "webhook")
+	if said := u.pagers.Accepted("webhook")[0].Summary; !strings.Contains(said, "UNKNOWN keyless: can't read the key's file") {
+		t.Error(said)
+	}
+	u.write(filepath.Join(dir, "keyless"), clitest.Key)
+	u.awaitReply("http://"+address+"/metrics", http.StatusOK, `loomwatch_up{integration="acme-pms",profile="keyless"} 1`)
+	u.awaitReply("http://"+address+"/healthz", http.StatusServiceUnavailable, "profile mute: it could not be started")
+	if len(u.pagers.Accepted("heartbeat")) > 0 {
+		t.Error("a heartbeat answered for a profile that is not watched")
+	}
+}

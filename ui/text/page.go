@@ -23,16 +23,12 @@ type PageWords struct {
 func Page(p health.Page, a *health.Assessment, feed string) PageWords {
 	feed, lasted := Safe(feed), model.Age(p.Lasted)
 	switch {
-	case p.Left != "":
+	case p.Abandons():
 		heading := "UNKNOWN "
 		if p.Event == health.Resolve {
 			heading = "CLOSED "
 		}
-		return PageWords{
-			Summary: heading + feed + ": its key now reads another integration. The incident on " + Safe(p.Left) +
-				" is no longer watched, and may not be over. Check the key.",
-			Affects: "not known: trouble could go unseen",
-		}
+		return PageWords{Summary: heading + feed + ": " + whyAbandoned(p), Affects: "not known: trouble could go unseen"}
 	case p.Event == health.Resolve && p.Blind:
 		return PageWords{Summary: "RESOLVED " + feed + ": loomwatch can tell again. The verdict is " + a.Verdict.Level.String() + "."}
 	case p.Event == health.Resolve:
@@ -57,6 +53,13 @@ func Page(p health.Page, a *health.Assessment, feed string) PageWords {
 		words.Affects = "not known: trouble could go unseen"
 	}
 	return words
+}
+
+func whyAbandoned(p health.Page) string {
+	if p.Left != "" {
+		return "its key now reads another integration. The incident on " + Safe(p.Left) + " is no longer watched, and may not be over."
+	}
+	return "the service no longer reads " + Safe(strings.Join(p.Dropped, ", ")) + ". That trouble is no longer watched, and may not be over."
 }
 
 // affected names the properties that are stale or have drifted, and the consumers in trouble.
