@@ -122,6 +122,7 @@ func TestAnOfflineMonitorFollowsAnothersWrites(t *testing.T) {
 		support.until(10*time.Second, "the new events", func(v *View) bool { return v.Snapshot.Len() == 57 && healthy(v) })
 		d.doorloom.Reset(2, 20)
 		support.until(time.Minute, "the new feed", func(v *View) bool { return v.Snapshot.Head == 20 && wasReset(v) })
+		support.ackBreaks(false)
 		poller.stop()
 		support.says(support.until(40*time.Second, "doubt", verdict(health.Unknown, health.NoContact)), "nothing is keeping the archive fresh")
 	})

@@ -236,6 +236,9 @@ func TestAResetOfTheFeedKeepsTheIncidentOpenUntilItIsAcknowledged(t *testing.T) 
 	u.feed.Reset(2, 80)
 	u.awaitPages("trigger update", "webhook")
 	u.awaitStatus("WARNING: The feed was found reset", "still at risk")
+	if said := u.run("report", "--offline"); !strings.Contains(said, "The feed was found reset at") {
+		t.Error(said)
+	}
 	if said := u.run("ack", "--gaps", "--offline"); !strings.Contains(said, "Acknowledged the reset") {
 		t.Error(said)
 	}

@@ -43,7 +43,7 @@ var remedies = map[model.Remedy]string{
 	model.CorrectIntegration:   ". Check the key, and --integration or the profile's integration",
 	model.AcceptIntegration: ". Put the right key back or, if the change is meant, " +
 		"name the new integration with --integration or in the profile",
-	model.AcknowledgeReset: ". Open that file with --offline --integration. " +
+	model.AcknowledgeReset: ". --offline --integration FILE opens that archive. " +
 		"Take a snapshot or ask for a full sync, then run `loomwatch ack --gaps`",
 	model.RewindConsumer: ". Set its cursor back or, once it has them some other way, run `loomwatch ack --gaps`",
 	model.Rebind: ". Check the key and the API's URL; " +

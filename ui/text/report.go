@@ -57,6 +57,10 @@ func Report(ctx context.Context, a *health.Assessment, c *index.Catalog, reader 
 	r.line("From %s to %s. An event is overdue when it died, or its nights or booking stayed stale for %s.\n",
 		Time(from, zone), Time(to, zone), model.Age(a.Limits.Warn))
 	r.line("%s", strings.Join(Coverage(s, zone), " "))
+	for _, reset := range s.Breaks.Resets {
+		r.line("\nThe feed was found reset at %s. Its earlier events are not in this report: they are in %s, with %s that the receiver lacked.",
+			Time(model.StampOf(reset.At), zone), reset.Archive, model.Count(reset.AtRisk+reset.Waiting, "event"))
+	}
 	if redact {
 		r.line("\nThis report is redacted: people's notes are masked, and each booking has the SHA-256 of its original envelope.")
 	}
