@@ -19,7 +19,7 @@ func TestAResetReplacesWhatIsOnScreen(t *testing.T) {
 		u.server.SetEndpoint(sim.Healthy)
 		u.server.Reset(2, 700)
 		u.wait(time.Minute)
-		u.sees(`The feed was reset`, `✓ OK`)
+		u.sees(`The feed was reset`, `WARNING +The feed was found reset .* \d+ still at risk`)
 		u.doesNotSee(`nearest stay first`)
 	})
 }
