@@ -20,12 +20,12 @@ func (m *Monitor) ProveRepair(ctx context.Context, before *View, resent model.Ra
 		last := time.Now().After(deadline.Add(time.Second))
 		result, err := m.Verify(ctx, new(query.Query))
 		if nothing, ok := errors.AsType[*state.NothingCompared](err); ok && len(nothing.Awaited) > 0 {
-			result, err = &Verified{Outcome: nothing.Outcome}, nil
+			result, err = &Verified{Outcome: nothing.Outcome, Snapshot: m.Snapshot()}, nil
 		}
 		if err != nil {
 			return nil, err
 		}
-		waiting := check.Take(result.Outcome)
+		waiting := check.Take(result.Outcome, result.Snapshot.Verification)
 		if !waiting || last {
 			return &check.Repair, nil
 		}

@@ -305,6 +305,24 @@ func TestDriftLastsUntilItIsMendedAcknowledgedOrOver(t *testing.T) {
 	})
 }
 
+func TestARepairCountsWhatAnotherVerifySawMendedFirst(t *testing.T) {
+	story(t, smallFeed, func(d *desk) {
+		p := newPMS(deadWorker)
+		d.suffer(p, nil)
+		d, export := d.verifying(p, Config{Targets: []string{production}})
+		d.verify("")
+		target, err := d.Target(production)
+		d.ok(err)
+		before := d.View()
+		sent := d.send(target, Job{Query: d.query("is:drifted")})
+		export()
+		d.verify("")
+		repair, err := d.ProveRepair(d.Context(), before, sent.Accepted)
+		d.ok(err)
+		d.same("mended and unchecked", []int{repair.Mended, repair.Unchecked}, []int{len(before.Drift.Differences), 0})
+	})
+}
+
 func TestAHandlerThatDropsAReSendIsFoundOut(t *testing.T) {
 	story(t, smallFeed, func(d *desk) {
 		p := newPMS(oneSequence)

@@ -29,9 +29,15 @@ func NewRepairCheck(before *model.Verification, resent model.Ranges, tonight mod
 	return c
 }
 
-// Take takes in one more verify, and reports whether any value is still awaited.
-func (c *RepairCheck) Take(o *Outcome) (waiting bool) {
+// Take takes in one more verify, and reports whether any value is still awaited. standing is
+// the differences on record when it began, of which another verify may have ended some.
+func (c *RepairCheck) Take(o *Outcome, standing *model.Verification) (waiting bool) {
 	differing := map[model.ValueKey]bool{}
+	if standing != nil {
+		for _, d := range standing.Differences {
+			differing[d.Key] = !o.Decided[d.Key]
+		}
+	}
 	for _, d := range slices.Concat(o.Differences, o.Awaited) {
 		differing[d.Key] = true
 		if c.resent.Contains(d.Sequence) {
@@ -39,8 +45,7 @@ func (c *RepairCheck) Take(o *Outcome) (waiting bool) {
 		}
 	}
 	for key := range c.open {
-		// Only a known key can be one that these sources do not cover.
-		if !differing[key] && (o.Decided[key] || !c.known[key]) {
+		if !differing[key] {
 			c.Mended++
 			delete(c.open, key)
 		}
