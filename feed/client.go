@@ -106,7 +106,7 @@ func (e *Error) Unwrap() error { return e.cause }
 // Events fetches one whole page of at most room bytes. The quota is valid with an error too.
 func (c *Client) Events(ctx context.Context, p Params, room int) (model.Page, Quota, *Error) {
 	key := c.key.value()
-	if key == "" {
+	if key == "" && c.key.problem != nil {
 		return model.Page{}, Quota{}, failure(model.KeyRejected, "%w", c.key.problem)
 	}
 	page, quota, err := c.get(ctx, p, key, room)
