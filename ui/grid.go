@@ -82,21 +82,29 @@ func (g *gridScreen) subject() gridSubject {
 	if g.moment.at != 0 {
 		from = model.Tonight(g.moment.at.Time())
 	}
-	return gridSubject{g.query, g.moment.at, g.zone, from, g.pinned}
+	zone := g.zone
+	if g.query == "" {
+		zone = time.UTC // no time is typed, so another zone gives the same answer
+	}
+	return gridSubject{g.query, g.moment.at, zone, from, g.pinned}
 }
 
-// findNights answers a subject, and reads those values besides the ones that it asks about.
-func (subject gridSubject) findNights(ctx context.Context, v *monitor.View, also state.Reading) (*monitor.FoundNights, error) {
+// findNights answers a subject, with all the nights' values or with none.
+func (subject gridSubject) findNights(ctx context.Context, v *monitor.View, values bool) (*monitor.FoundNights, error) {
 	q, err := query.Parse(subject.query, time.Now().In(subject.zone))
 	if err != nil {
 		return nil, err
 	}
-	return v.Nights(ctx, monitor.NightQuestion{Query: q, At: subject.at, Usual: state.From(subject.from), Reading: also})
+	question := monitor.NightQuestion{Query: q, At: subject.at, Usual: state.From(subject.from), MatchesOnly: !values}
+	if values {
+		question.Reading = state.Everything
+	}
+	return v.Nights(ctx, question)
 }
 
 func answerGrid(ctx context.Context, v *monitor.View, subject gridSubject) (a gridAnswer, err error) {
 	a.gridSubject = subject
-	if a.FoundNights, err = subject.findNights(ctx, v, state.Reading{}); err != nil {
+	if a.FoundNights, err = subject.findNights(ctx, v, false); err != nil {
 		return a, err
 	}
 	first, last := state.AllNights.Last(), state.AllNights.First
@@ -217,7 +225,7 @@ func (g *gridScreen) exportNights() tea.Msg {
 	if !g.answer.good() {
 		return say("The grid is not final yet: wait for the search, or mend the query.")
 	}
-	v, a := g.view, g.answer.value
+	v, a, zone := g.view, g.answer.value, g.zone
 	title, name := "Export "+model.Count(a.Count, "night"), "nights.csv"
 	if a.at != 0 {
 		title += " as of " + text.Time(a.at, g.zone)
@@ -225,12 +233,12 @@ func (g *gridScreen) exportNights() tea.Msg {
 	}
 	const hint = "End the name in .csv for a spreadsheet, or in .jsonl for the rows of `loomwatch nights`."
 	return askForFile(title, hint, name, false, func(path string, _ bool) (contents, error) {
-		x := text.Exporter{Format: exportFormats[strings.ToLower(filepath.Ext(path))], Zone: a.zone}
+		x := text.Exporter{Format: exportFormats[strings.ToLower(filepath.Ext(path))], Zone: zone}
 		if x.Format == "" {
 			return nil, errors.New("end the name in .csv or .jsonl")
 		}
 		return func(ctx context.Context, w io.Writer) error {
-			found, err := a.findNights(ctx, v, state.Everything)
+			found, err := a.findNights(ctx, v, true)
 			if err != nil {
 				return err
 			}

@@ -21,6 +21,8 @@ type NightQuestion struct {
 	Usual model.Span
 	// Reading is the values to be shown, besides those that the query needs.
 	Reading state.Reading
+	// MatchesOnly is as in query.NightFilter.
+	MatchesOnly bool
 
 	// These two are as in state.Scope.
 	only        []model.Type
@@ -50,7 +52,7 @@ func (q NightQuestion) answer(ctx context.Context, s *index.Snapshot, r index.Re
 	if err != nil {
 		return nil, err
 	}
-	filter.Only, filter.AllBookings = q.only, q.allBookings
+	filter.Only, filter.AllBookings, filter.MatchesOnly = q.only, q.allBookings, q.MatchesOnly
 	nights, err := filter.Search(ctx, r, q.Reading)
 	return &FoundNights{nights, filter, r}, usageIfMistyped(err)
 }

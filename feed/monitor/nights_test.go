@@ -240,6 +240,9 @@ func (d *desk) nights(typed string, at time.Time) (rows []plainNight, unknown in
 		rows = append(rows, row)
 	}
 	d.same("count", found.Count, len(rows))
+	counted, err := d.FetchNights(d.Context(), NightQuestion{Query: d.query(typed), At: model.StampOf(at), MatchesOnly: true})
+	d.ok(err)
+	d.same(typed+", only counted", []int64{int64(counted.Count), counted.Unknown}, []int64{int64(found.Count), found.Unknown})
 	return rows, found.Unknown
 }
 
@@ -293,6 +296,7 @@ func (d *desk) checkNights(all map[string]*plainNight, at time.Time) {
 	check("", func(*plainNight) (bool, bool) { return true, true })
 	for typed, meets := range naiveTerms {
 		check(typed, meets)
+		d.nights(typed+" night:"+tonight+".."+(model.Tonight(time.Now())+90).String(), at)
 		check("-"+typed, func(n *plainNight) (bool, bool) {
 			holds, known := meets(n)
 			return !holds, known

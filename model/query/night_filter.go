@@ -39,6 +39,8 @@ type NightFilter struct {
 	// These two are as in state.Scope. The caller may set them.
 	Only        []model.Type
 	AllBookings bool
+	// MatchesOnly says that the caller will ask which nights match, and not what they hold.
+	MatchesOnly bool
 
 	// Filter has the whole query, for its notes.
 	*Filter
@@ -134,12 +136,12 @@ func (f *NightFilter) Search(ctx context.Context, r index.Reader, also state.Rea
 			return nil, err
 		}
 	}
-	scope := state.Scope{Properties: f.Properties, Nights: spanOf(f.Nights), At: f.at, Only: f.Only, AllBookings: f.AllBookings}
-	g, err := state.NewGrid(ctx, f.snapshot, scope)
+	reading := f.query.conditions.reading().Plus(f.words.reading()).Plus(also)
+	g, err := state.NewGrid(ctx, f.snapshot, f.gridScope(reading))
 	if err != nil {
 		return nil, err
 	}
-	if err := g.Read(ctx, r, f.query.conditions.reading().Plus(f.words.reading()).Plus(also)); err != nil {
+	if err := g.Read(ctx, r, reading); err != nil {
 		return nil, err
 	}
 	ids := g.PropertyIDs()
@@ -150,8 +152,7 @@ func (f *NightFilter) Search(ctx context.Context, r index.Reader, also state.Rea
 	})
 	found := &Nights{Grid: g, sources: sources, matches: map[int64][]model.Night{}, undecided: map[int64][]model.Night{}, asked: f.Nights}
 	found.aboutEvents = f.sources != nil
-	whole := spanOf(f.Nights)
-	bounded := whole.Count > 0 && whole.Count <= model.MaxNights && f.sources == nil
+	bounded := f.bounded()
 	if bounded {
 		found.Unknown = f.Nights.Len() * int64(max(len(ids), len(f.Properties)))
 	}
@@ -165,6 +166,23 @@ func (f *NightFilter) Search(ctx context.Context, r index.Reader, also state.Rea
 		}
 	}
 	return found, err
+}
+
+// bounded reports whether every night that is asked about counts, covered or not.
+func (f *NightFilter) bounded() bool {
+	nights := spanOf(f.Nights).Count
+	return nights > 0 && nights <= model.MaxNights && f.sources == nil
+}
+
+// gridScope leaves out of the grid what neither the query nor the caller will look at.
+func (f *NightFilter) gridScope(reading state.Reading) state.Scope {
+	scope := state.Scope{Properties: f.Properties, Nights: spanOf(f.Nights), At: f.at, Only: f.Only, AllBookings: f.AllBookings}
+	if f.MatchesOnly && f.sources == nil && !reading.Stays && !f.query.usesDoubleBooking() {
+		// Within bounds, a night that lacks the values asked about is unknown whatever else covers it.
+		scope.Only = reading.WindowTypes()
+		scope.MarkOthers = !f.bounded() || len(scope.Only) == 0
+	}
+	return scope
 }
 
 // tally is the answer for one property.

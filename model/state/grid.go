@@ -18,8 +18,10 @@ type Scope struct {
 	// are not superseded. A moment counts all that were built by then: none was
 	// superseded before its successor was built.
 	At model.Stamp
-	// Only, unless it is empty, leaves out the bookings and the other windowed types.
-	Only []model.Type
+	// Only, unless it is nil, leaves out the bookings and the other windowed types. With
+	// MarkOthers they still make their nights Covered, which takes little memory.
+	Only       []model.Type
+	MarkOthers bool
 	// AllBookings keeps the bookings that were never on a night of the scope, too.
 	AllBookings bool
 }
@@ -51,6 +53,7 @@ type Grid struct {
 	// Pruned counts, by night, the stays that went with a prune. Their properties are not known.
 	Pruned map[model.Night]int
 
+	kept       [model.NumTypes]bool // by Only
 	properties map[int64]*property
 	members    map[int64][]*property // by the head of their cluster, which is not among them
 	bookings   map[uint64]*Booking   // those that were ever on a night of the scope
@@ -63,7 +66,8 @@ func NewGrid(ctx context.Context, s *index.Snapshot, scope Scope) (*Grid, error)
 	g := &Grid{Scope: scope, Snapshot: s, properties: map[int64]*property{}, members: map[int64][]*property{}}
 	var taken [model.NumTypes]bool
 	for kind := range model.NumTypes {
-		taken[kind] = scope.Only == nil || slices.Contains(scope.Only, kind)
+		g.kept[kind] = scope.Only == nil || slices.Contains(scope.Only, kind)
+		taken[kind] = g.kept[kind] || scope.MarkOthers
 	}
 	byIdentity := make([]*property, len(s.Identities))
 	var ofBookings []index.Entry
@@ -118,6 +122,10 @@ func (g *Grid) takeWindow(p *property, e index.Entry) {
 		part := rest.Intersect(model.Span{First: pageStart(rest.First), Count: pageNights})
 		rest = model.Between(part.End(), rest.Last())
 		pg, nights := p.pageFor(part.First), uint32(1<<part.Count-1)<<(part.First-pageStart(part.First))
+		if !g.kept[e.Type] {
+			pg.marked |= nights
+			continue
+		}
 		asNewest, asAccepted := nights&^pg.hasNewest[kind], nights&^pg.hasAccepted[kind]
 		if !accepted {
 			asAccepted = 0

@@ -19,11 +19,14 @@ type Night struct {
 	// that the endpoint accepted still has them here.
 	Former []*Booking
 
-	grid *Grid
+	marked bool // see Scope.MarkOthers
+	grid   *Grid
 }
 
 // Covered reports whether any event says anything about the night.
-func (n *Night) Covered() bool { return n.Cells != [3]Versions{} || len(n.Stays)+len(n.Former) > 0 }
+func (n *Night) Covered() bool {
+	return n.marked || n.Cells != [3]Versions{} || len(n.Stays)+len(n.Former) > 0
+}
 
 // Data is the newest entry of dates[] for a windowed type, or nil. It needs Grid.Read.
 func (n *Night) Data(kind model.Type) model.Value {
@@ -71,6 +74,7 @@ func (n *Night) fill(pg *page) {
 		n.Cells[i] = pg.cell(kind, n.Date)
 	}
 	n.Stays, n.Former = pg.staysOn(n.Date), pg.formerOn(n.Date)
+	n.marked = pg != nil && pg.marked&nightBit(n.Date) != 0
 }
 
 // NightsOf yields a property's nights that some event covers, in order.

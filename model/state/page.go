@@ -9,6 +9,7 @@ type page struct {
 	first model.Night
 	// A bit for each night that has that version, which spares old events a look at each.
 	hasNewest, hasAccepted [3]uint32
+	marked                 uint32                   // the same, for the events of Scope.MarkOthers
 	cells                  [3]*[pageNights]Versions // by model.WindowTypes; nil until needed
 	stays, former          *nightlyBookings         // as in Night; nil until needed
 }
@@ -33,6 +34,8 @@ func (list *nightlyBookings) with(b *Booking, n model.Night) *nightlyBookings {
 }
 
 func pageStart(n model.Night) model.Night { return n &^ (pageNights - 1) }
+
+func nightBit(n model.Night) uint32 { return 1 << (n - pageStart(n)) }
 
 // cell is a night's versions of one type. The page may be nil.
 func (pg *page) cell(kind model.Type, n model.Night) Versions {

@@ -34,6 +34,11 @@ func (r Reading) With(types ...model.Type) Reading {
 	return r
 }
 
+// WindowTypes lists the windowed types that are read. It is not nil.
+func (r Reading) WindowTypes() []model.Type {
+	return slices.DeleteFunc(slices.Clone(model.WindowTypes[:]), func(kind model.Type) bool { return !r.Types[kind-model.Availability] })
+}
+
 // Plus reads what either does.
 func (r Reading) Plus(o Reading) Reading {
 	for i, wanted := range o.Types {

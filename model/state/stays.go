@@ -41,11 +41,15 @@ func (g *Grid) formClusters() {
 // takeBookings finds the versions of the scope's bookings, from all bookings' events, newest
 // first. A booking may have left the scope since, so any of its events can bring it in.
 func (g *Grid) takeBookings(events []index.Entry, byIdentity []*property) {
-	g.bookings = map[uint64]*Booking{}
+	var keys []uint64
 	for _, e := range events {
 		if g.AllBookings || byIdentity[e.Identity].staysWanted && e.Nights().Overlaps(g.Nights) {
-			g.bookings[e.Booking] = nil
+			keys = append(keys, e.Booking)
 		}
+	}
+	g.bookings = make(map[uint64]*Booking, len(keys)/2) // most have an event or two
+	for _, key := range keys {
+		g.bookings[key] = nil
 	}
 	type withNewest struct {
 		Booking
@@ -115,16 +119,24 @@ func (g *Grid) placeStays() {
 			p := g.properties[id]
 			for n := nights.First; n < nights.End(); n++ {
 				pg := p.pageFor(n)
-				pg.stays = pg.stays.with(b, n)
+				g.place(b, n, pg, &pg.stays)
 			}
 		}
 		formerID, former := g.stillAt(b)
 		for n := former.First; n < former.End(); n++ {
 			if p := g.properties[formerID]; p.wanted && (formerID != id || !nights.Contains(n)) {
 				pg := p.pageFor(n)
-				pg.former = pg.former.with(b, n)
+				g.place(b, n, pg, &pg.former)
 			}
 		}
+	}
+}
+
+func (g *Grid) place(b *Booking, n model.Night, pg *page, list **nightlyBookings) {
+	if g.kept[model.Booking] {
+		*list = (*list).with(b, n)
+	} else {
+		pg.marked |= nightBit(n)
 	}
 }
 

@@ -67,8 +67,8 @@ func newNights() *cobra.Command {
 }
 
 func (n nights) question(m *monitor.Monitor, q *query.Query) (question monitor.NightQuestion, err error) {
-	question.Query = q
-	if !n.count && n.by == "" {
+	question.Query, question.MatchesOnly = q, n.count || n.by != ""
+	if !question.MatchesOnly {
 		question.Reading = state.Everything
 	}
 	if n.at == "" {
