@@ -13,6 +13,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"loomwatch/feed/monitor"
+	"loomwatch/model"
 	"loomwatch/ui/text"
 	"loomwatch/ui/widget"
 )
@@ -58,11 +59,14 @@ func (a *app) Init() tea.Cmd {
 // nextView waits for the monitor off the loop. One is asked for at a time, so a
 // slow terminal gets fewer views and never holds the monitor up.
 func (a *app) nextView(last *monitor.View) tea.Cmd {
-	m := a.monitor
+	m, onBurst := a.monitor, a.options.OnBurst
 	return func() tea.Msg {
 		v, err := m.Next(a.terminal.ctx, last)
 		if err != nil {
 			return nil
+		}
+		if onBurst != nil && v.Snapshot.Len()-last.Snapshot.Len() >= model.PageSize {
+			onBurst()
 		}
 		return prepared(v)
 	}

@@ -36,6 +36,7 @@ type Options struct {
 	Queries  string   // the file that keeps the history of queries, or ""
 	Source   []string // the flags that make a command read the same events
 	Warning  string   // shown until the first key
+	OnBurst  func()   // if set, is called whenever a page of events or more has arrived at once
 }
 
 // Run shows the monitor until the user quits or ctx ends.

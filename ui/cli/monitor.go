@@ -58,6 +58,7 @@ func show(ctx context.Context, config monitor.Config, o ui.Options) error {
 		if !config.Follow {
 			return status{}.run(ctx, m)
 		}
+		o.OnBurst = collectLessForAWhile
 		return ui.Run(ctx, m, o)
 	})
 }
