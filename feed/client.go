@@ -31,8 +31,7 @@ type Client struct {
 	endpoint *url.URL
 	key      *Key
 	http     *http.Client
-	// decoding has a place for each core. A burst of replies then leaves the screen its threads.
-	decoding chan struct{}
+	cores    cores
 }
 
 // NewClient checks the base URL. A nil transport means the real network.
@@ -52,7 +51,7 @@ func NewClient(base string, key *Key, transport http.RoundTripper) (*Client, err
 		t.MaxIdleConnsPerHost = maxInFlight
 		transport = t
 	}
-	return &Client{u, key, &http.Client{Transport: transport, CheckRedirect: sameOrigin}, make(chan struct{}, model.Workers())}, nil
+	return &Client{u, key, &http.Client{Transport: transport, CheckRedirect: sameOrigin}, make(cores, model.Workers())}, nil
 }
 
 func sameOrigin(next *http.Request, via []*http.Request) error {
@@ -143,15 +142,9 @@ func (c *Client) get(ctx context.Context, p Params, key string, room int) (page 
 
 	body, err := readBody(resp, room)
 	if err == nil {
-		page, err = c.decode(body)
+		c.cores.run(func() { page, err = model.DecodePage(body) })
 	}
 	return page, readQuota(resp), judge(resp, body, page, p, err)
-}
-
-func (c *Client) decode(body []byte) (model.Page, error) {
-	c.decoding <- struct{}{}
-	defer func() { <-c.decoding }()
-	return model.DecodePage(body)
 }
 
 func readBody(resp *http.Response, room int) ([]byte, error) {

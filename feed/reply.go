@@ -68,7 +68,7 @@ func (f *Follower) fetch(ctx context.Context, req request, into *archive.Archive
 	if page.HasMore {
 		r.covered.To = min(r.covered.To, reach(page))
 	}
-	r.page = into.Prepare(records)
+	f.client.cores.run(func() { r.page = into.Prepare(records) })
 	r.page.Dated, r.page.ClockOffset = !r.quota.Date.IsZero(), offset
 	r.page.ReadAt, r.page.Head, r.page.RetentionDays = readAt, r.head, page.RetentionDays
 	return r

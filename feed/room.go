@@ -44,3 +44,15 @@ func (r *room) observe(got reply) {
 		r.alone = max(r.alone-1, 0)
 	}
 }
+
+// cores has a place for each core that the work on replies may take at once.
+type cores chan struct{}
+
+func (c cores) run(work func()) {
+	c <- struct{}{}
+	defer func() { <-c }()
+	work()
+}
+
+// LeaveACore keeps a burst of replies from holding up a screen. It must come before any request.
+func (c *Client) LeaveACore() { c.cores = make(cores, max(model.Workers()-1, 1)) }

@@ -54,6 +54,8 @@ type Config struct {
 	// Follow keeps everything fresh and never gives up. Without it, nothing is
 	// read until a method asks for it.
 	Follow bool
+	// OnScreen says that someone is waiting for each key, so a download leaves a core free.
+	OnScreen bool
 	// Service says that others will have this monitor's view. So it keeps nothing
 	// that a command printed.
 	Service bool
@@ -151,6 +153,9 @@ func (m *Monitor) openSource() error {
 	client, err := feed.NewClient(cmp.Or(c.URL, DefaultURL), key, c.Transport)
 	if err != nil {
 		return Usage(err)
+	}
+	if c.OnScreen {
+		client.LeaveACore()
 	}
 	options := feed.Options{MaxRPM: c.MaxRPM, Follow: c.Follow, OnChange: m.notify, Guard: m.guard}
 	options.Admit = func(i model.Integration) error { return m.expected.admit(i, client.Owner().BaseURL) }

@@ -40,8 +40,10 @@ func sourceFlags(cmd *cobra.Command, src source) (flags []string) {
 	return flags
 }
 
-// onScreen keeps someone who only looks from verifying on a schedule, which is recorded for everyone.
+// onScreen is the TUI's configuration. Someone who only looks does not verify on a schedule,
+// which is recorded for everyone.
 func onScreen(config monitor.Config, o ui.Options) monitor.Config {
+	config.OnScreen = true
 	if o.ReadOnly || o.Kiosk {
 		config.Verify.Every = 0
 	}
