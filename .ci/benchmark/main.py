@@ -235,7 +235,7 @@ def state() -> None:
     jsonl, database = f"{args.work}/state.jsonl", f"{args.work}/state.duckdb"
     first = datetime.date.today() + datetime.timedelta(1)
     last = first + datetime.timedelta(364)
-    with feed(args.events) as url:
+    with feed(args.events, "--horizon", 365) as url:
         afresh("sync", "--url", url)
     once(BINARY, "events", "status:any", "--offline", "--format", "jsonl", into=jsonl)
     duckdb = (f"{args.peers}/duckdb", database, "-noheader", "-list", "-c")
@@ -328,10 +328,15 @@ def scale():
             took.update(tour(screen))
             screen.idle(1)
             row("peak memory of the TUI", spell(screen.peak_megabytes(), "MB"), "", "")
+            screen.press("33v")
+            took["the grid"] = screen.until("₹")
+            screen.idle(1)
+            row("the same after the grid", spell(screen.peak_megabytes(), "MB"), "", "")
     row("archive size", spell(archive_megabytes(), "MB"), "", "")
     for command in (
         ["status"], ["events", "--count", "property:902 type:rates"], ["events", "--count", "kulkarni"], ["events", "--format", "jsonl"],
-        ["events", "--format", "csv"], ["show", "1"], ["report"], ["apply", "--target", f"{args.work}/{next(names)}.db"], ["prune", "--before", "15d", "--yes"],
+        ["events", "--format", "csv"], ["events", "--count", "--by", "property,type"], ["nights", "--count", "price<1100"], ["nights", "property:902"],
+        ["show", "1"], ["report"], ["apply", "--target", f"{args.work}/{next(names)}.db"], ["prune", "--before", "15d", "--yes"],
     ):
         took["`" + " ".join(command).replace(f"{args.work}/", "") + "`"] = once(BINARY, *command, "--offline")
     for work, seconds in took.items():
